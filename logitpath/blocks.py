@@ -1,0 +1,60 @@
+"""Rows in blocks. Every pass over the data is a function of one block, mapped and summed.
+
+Block functions are pure and can be pickled, so the same ones run on Dask. Blocks are cut by the
+data's shape, never by the number of cores, and summed in order, so results are reproducible.
+"""
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache, reduce
+from typing import Any, Generic, TypeVar
+
+Block = TypeVar("Block")
+Result = TypeVar("Result")
+
+
+def add(left: Any, right: Any) -> Any:
+    """Tuples add by position, dicts by key, and all else with `+`."""
+    if isinstance(left, tuple):
+        return tuple(map(add, left, right))
+    if isinstance(left, dict):
+        return left | {key: add(left[key], v) if key in left else v for key, v in right.items()}
+    return left + right
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+@cache
+def _threads(process: int) -> ThreadPoolExecutor:
+    # One pool for each process, since threads do not survive a fork.
+    return ThreadPoolExecutor(cores())
+
+
+class Blocks(Generic[Block]):
+    """Blocks held in memory, worked on by threads. Block functions must not use Blocks."""
+
+    def __init__(self, blocks: Iterable[Block]) -> None:
+        self._blocks = list(blocks)
+
+    def __len__(self) -> int:
+        return len(self._blocks)
+
+    def map(self, function: Callable[..., Result], *args: Any) -> "Blocks[Result]":
+        """New blocks, which stay where the rows are."""
+        return Blocks(self._each(function, args))
+
+    def sum(self, function: Callable[..., Result], *args: Any) -> Result:
+        """The blocks' results, added up with `add`."""
+        return reduce(add, self._each(function, args))
+
+    def collect(self, function: Callable[..., Result], *args: Any) -> list[Result]:
+        """Each block's result, in order. Keep them small: on Dask they cross the network."""
+        return list(self._each(function, args))
+
+    def _each(self, function: Callable[..., Result], args: tuple[Any, ...]) -> Iterator[Result]:
+        if len(self._blocks) == 1:
+            return iter([function(self._blocks[0], *args)])
+        return _threads(os.getpid()).map(lambda block: function(block, *args), self._blocks)
