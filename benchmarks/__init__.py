@@ -1,0 +1,1 @@
+"""Side-by-side timings. Each module runs as `python -m benchmarks.NAME`."""

@@ -1,0 +1,88 @@
+"""Write files whole or not at all; JSON; and tidy tables as CSV that is safe in a spreadsheet."""
+
+import csv
+import io
+import json
+import math
+import os
+import re
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+# A tidy table: column name → equal-length list or array. None and NaN are undefined values.
+Table = dict[str, Any]
+
+# A spreadsheet runs text that starts so. Counting earlier apostrophes makes the guard reversible.
+FORMULA = r"^'*[=+\-@\t\r]"
+_formula = re.compile(FORMULA)
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A scratch path that becomes `path` only if the block finishes."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        yield scratch
+        scratch.replace(path)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str) -> None:
+    with replacing(path) as scratch:
+        scratch.write_text(text, encoding="utf-8", newline="")
+
+
+def write_json(path: Path, content: Any, indent: int | None = 1) -> None:
+    """NumPy arrays and numbers are written as lists and numbers."""
+    text = json.dumps(content, ensure_ascii=False, indent=indent, default=lambda a: a.tolist())
+    write_text(path, text + "\n")
+
+
+def read_json(path: Path) -> Any:
+    return json.loads(path.read_bytes())
+
+
+def table_to_csv(table: Mapping[str, Any]) -> str:
+    """Text is quoted and numbers are not, so that `read_table` gives each its type back."""
+    text = io.StringIO()
+    writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
+    writer.writerow(map(_cell, table))
+    columns = (c.tolist() if hasattr(c, "tolist") else c for c in table.values())
+    writer.writerows(zip(*(map(_cell, column) for column in columns), strict=True))
+    return text.getvalue()
+
+
+def write_table(path: Path, table: Mapping[str, Any]) -> None:
+    text = table_to_csv(table)
+    # Excel needs a byte order mark to read anything but ASCII.
+    write_text(path, text if text.isascii() else "\ufeff" + text)
+
+
+def read_table(path: Path) -> Table:
+    """A table that `write_table` wrote, as lists of text or of floats (NaN where undefined)."""
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        names, *rows = csv.reader(file, quoting=csv.QUOTE_NONNUMERIC)
+    return {_text(name): _column([row[i] for row in rows]) for i, name in enumerate(names)}
+
+
+def _cell(value: Any) -> Any:
+    if isinstance(value, str):
+        return "'" + value if _formula.match(value) else str(value)
+    if value is None or math.isnan(value):
+        return ""
+    number = value.item() if hasattr(value, "item") else value
+    return int(number) if isinstance(number, bool) else number
+
+
+def _text(cell: str) -> str:
+    return cell[1:] if _formula.match(cell) else cell
+
+
+def _column(cells: list[Any]) -> list[Any]:
+    if any(isinstance(cell, str) and cell for cell in cells):
+        return [_text(cell) if isinstance(cell, str) else cell for cell in cells]
+    return [math.nan if cell == "" else cell for cell in cells]

@@ -1,0 +1,150 @@
+"""Every key of params.yaml, with its default and what it allows."""
+
+import math
+from dataclasses import dataclass, field
+from typing import Any
+
+from logitpath.errors import UserError
+from logitpath.params.values import (
+    COSTS,
+    NAMES,
+    PAIRS,
+    POSITIVE,
+    Costs,
+    Parser,
+    number,
+    optional,
+    text,
+    whole,
+    word,
+)
+
+COLUMN = text("a column's name")
+AUTO = word("auto")
+
+
+def key(default: Any, parser: Parser) -> Any:
+    return field(default_factory=lambda: default, metadata={"parser": parser})
+
+
+class Section:
+    def effective(self) -> dict[str, Any]:
+        """The keys that change the result: sections equal in these are the same experiment."""
+        return dict(vars(self))
+
+
+@dataclass(frozen=True)
+class Prepare(Section):
+    data: str = key("", text("the path of a table, or of a folder of tables"))
+    target: str = key("", COLUMN)
+    positive: str | None = key(None, optional(text("one of the target's labels")))
+    features: tuple[str, ...] | None = key(None, optional(NAMES))
+    drop: tuple[str, ...] = key((), NAMES)
+    categorical: tuple[str, ...] = key((), NAMES)
+    reference: dict[str, str] = key({}, PAIRS)
+    weight: str | None = key(None, optional(COLUMN))
+    group: str | None = key(None, optional(COLUMN))
+    time: str | None = key(None, optional(COLUMN))
+    test_size: float = key(0.2, number("a share from 0 to below 1", lambda v: 0 <= v < 1))
+    folds: int = key(5, whole(2, 100))
+    seed: int = key(0, whole(0, 2**32 - 1))
+    engine: str = key("auto", word("auto", "memory", "dask"))
+    # Each of these overrides a guess about the file.
+    encoding: str | None = key(None, optional(text("an encoding such as gbk")))
+    separator: str | None = key(None, optional(text('a character such as ";", tab or space')))
+    decimal: str | None = key(None, optional(word(".", ",")))
+    header: int | None = key(None, optional(whole(0, 1000)))
+    sheet: str | None = key(None, optional(text("a sheet's name or number")))
+    date_format: str | None = key(None, optional(text('a format such as "%d/%m/%Y"')))
+    missing: tuple[str, ...] = key((), NAMES)
+
+    def __post_init__(self) -> None:
+        for name in ("data", "target"):
+            if not getattr(self, name):
+                raise UserError(f"prepare.{name} is missing; add it to params.yaml.")
+
+
+@dataclass(frozen=True)
+class Scale(Section):
+    method: str = key("standard", word("standard", "none"))
+
+
+@dataclass(frozen=True)
+class Train(Section):
+    # "auto" for C or l1_ratio: chosen by cross-validation.
+    C: float | str = key(
+        1.0, number("a number above 0 (larger is a weaker penalty)", lambda v: v > 0) | AUTO
+    )
+    penalty: str = key("l2", word("l2", "l1", "elasticnet", "none", "firth"))
+    l1_ratio: float | str | None = key(
+        0.5, optional(number("a number from 0 to 1", lambda v: 0 <= v <= 1) | AUTO)
+    )
+    select: str = key("min", word("min", "1se"))
+    class_weight: str | None = key(None, optional(word("balanced")))
+    unpenalized: tuple[str, ...] = key((), NAMES)
+    solver: str = key("auto", word("auto", "lbfgs", "saga", "gd"))
+    learning_rate: float | None = key(None, optional(POSITIVE))
+    tol: float | None = key(None, optional(POSITIVE))
+    max_iter: int | None = key(None, optional(whole(1, 10**9)))
+
+    def __post_init__(self) -> None:
+        if math.inf == self.C and self.penalized:
+            object.__setattr__(self, "penalty", "none")
+        if self.penalty == "elasticnet" and self.l1_ratio is None:
+            raise UserError("train.l1_ratio must be a number from 0 to 1, or auto, for elasticnet.")
+
+    @property
+    def penalized(self) -> bool:
+        return self.penalty not in ("none", "firth")
+
+    @property
+    def mixing(self) -> float | str | None:
+        """The l1 share of the penalty that is really used."""
+        return {"elasticnet": self.l1_ratio, "l1": 1.0}.get(self.penalty, 0.0)
+
+    @property
+    def tuned(self) -> bool:
+        return self.penalized and "auto" in (self.C, self.mixing)
+
+    def effective(self) -> dict[str, Any]:
+        solver = self.solver if self.penalty != "firth" else None
+        in_effect = {
+            "C": self.penalized,
+            "unpenalized": self.penalized,
+            "l1_ratio": self.penalty == "elasticnet",
+            "select": self.tuned,
+            "solver": solver is not None,
+            "learning_rate": solver == "gd",
+            "tol": solver == "gd",
+            "max_iter": solver in ("gd", "lbfgs", "saga"),
+        }
+        return {name: value for name, value in vars(self).items() if in_effect.get(name, True)}
+
+
+@dataclass(frozen=True)
+class Evaluate(Section):
+    threshold: float | str | Costs = key(
+        0.5, number("a number between 0 and 1", lambda v: 0 < v < 1) | word("youden", "f1") | COSTS
+    )
+    subgroups: tuple[str, ...] = key((), NAMES)
+
+    def effective(self) -> dict[str, Any]:
+        shown = str(self.threshold) if isinstance(self.threshold, Costs) else self.threshold
+        return {"threshold": shown, "subgroups": self.subgroups}
+
+
+@dataclass(frozen=True)
+class Params:
+    prepare: Prepare
+    scale: Scale
+    train: Train
+    evaluate: Evaluate
+
+    def effective(self, stage: str | None = None) -> dict[str, Any]:
+        """The settings that take effect, of one stage or of all, named as in `-S`."""
+        return {
+            f"{name}.{setting}": list(value) if isinstance(value, tuple) else value
+            for name, section in vars(self).items()
+            if stage in (None, name)
+            for setting, value in section.effective().items()
+        }

@@ -1,0 +1,27 @@
+"""What every stage does around its own work: read the params, keep a record, report a failure."""
+
+import shutil
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from logitpath.layout import REPORTS
+from logitpath.params.load import load_params
+from logitpath.params.settings import Params
+from logitpath.record import Record
+from logitpath.terminal import short_errors
+
+
+@contextmanager
+def stage(name: str) -> Iterator[tuple[Params, Record]]:
+    with short_errors():
+        params = load_params()
+        record = Record(REPORTS / name, params=params.effective(name))
+        shutil.rmtree(record.folder, ignore_errors=True)
+        record.folder.mkdir(parents=True)
+        try:
+            yield params, record
+        finally:
+            for finding in record.findings:
+                print(f"{finding['level'].capitalize()}: {finding['text']}", file=sys.stderr)
+        record.save()

@@ -1,0 +1,39 @@
+prepare:
+  data: data/breast_cancer.csv
+  target: diagnosis
+  positive: malignant  # null: the later of two labels in sorted order
+  features: null       # null: every other usable column
+  drop: []
+  categorical: []      # numbers that are really codes
+  reference: {}        # column: level; otherwise the first in sorted order
+  weight: null         # a column; a weight of 3 means the row three times
+  group: null          # a column; rows of one group stay on one side of every split
+  time: null           # a column; test on later rows than were trained on
+  test_size: 0.2       # 0: fit on all rows, and evaluate out of fold
+  folds: 5
+  seed: 0
+  engine: auto         # memory, dask
+  # How to read the file. null: worked out from the file.
+  encoding: null       # utf-8, gbk, cp1252, ...
+  separator: null      # ",", ";", tab, space, ...
+  decimal: null        # "." or ","
+  header: null         # the number of the row that holds the names; 0: there is none
+  sheet: null          # a workbook's sheet, by name or number
+  date_format: null    # such as "%d/%m/%Y"
+  missing: []          # more values that mean "not known"
+scale:
+  method: standard     # none
+train:
+  C: 1.0               # larger is a WEAKER penalty; auto: chosen by cross-validation
+  penalty: l2          # l1, elasticnet, none, firth
+  l1_ratio: 0.5        # read by elasticnet only; auto
+  select: min          # for auto; 1se: the strongest penalty within one standard error
+  class_weight: null   # balanced
+  unpenalized: []
+  solver: auto         # lbfgs, saga (scikit-learn's); gd (gradient descent)
+  learning_rate: null  # read by gd only; null: a safe step
+  tol: null            # read by gd only
+  max_iter: null       # read by gd, lbfgs and saga
+evaluate:
+  threshold: 0.5       # youden, f1, or "5:1": a miss costs five false alarms
+  subgroups: []        # columns to break the scores down by
