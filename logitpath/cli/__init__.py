@@ -1,0 +1,35 @@
+"""The `logitpath` command. Each subcommand is a module with `add_arguments` and `run`."""
+
+import argparse
+import sys
+from importlib import import_module
+
+from logitpath import __version__
+from logitpath.terminal import short_errors
+
+COMMANDS = {
+    "new": "make a project round a table, and run it",
+    "sweep": "run a grid of settings as DVC experiments, and compare them",
+    "compare": "rank the project's runs, and write a page to choose from",
+    "ui": "start the MLflow UI on this machine",
+    "predict": "score the rows of a file",
+    "export": "write the model as SQL or as a scorecard",
+}
+
+
+def main(argv: list[str] | None = None) -> None:
+    words = sys.argv[1:] if argv is None else argv
+    parser = argparse.ArgumentParser(
+        prog="logitpath", description="Fit, compare and ship a logistic regression."
+    )
+    parser.add_argument("--version", action="version", version=f"logitpath {__version__}")
+    commands = parser.add_subparsers(required=True, metavar="COMMAND")
+    for name, summary in COMMANDS.items():
+        command = commands.add_parser(name, help=summary, description=summary)
+        if words[:1] == [name]:  # Only the chosen command pays for its imports.
+            module = import_module(f"logitpath.cli.{name}")
+            module.add_arguments(command)
+            command.set_defaults(run=module.run)
+    arguments = parser.parse_args(words or ["--help"])
+    with short_errors():
+        arguments.run(arguments)
