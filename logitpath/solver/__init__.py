@@ -1,0 +1,1 @@
+"""Loss, Newton steps and the path over C. Knows nothing of tables, files or names."""

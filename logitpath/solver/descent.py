@@ -1,0 +1,58 @@
+"""Gradient descent as textbooks write it, to be read and compared."""
+
+import numpy as np
+
+from logitpath.progress import progress
+from logitpath.solver.newton import NotConverged
+from logitpath.solver.objective import Objective
+
+LEARNING_RATE = 0.5
+TOLERANCE = 1e-6
+MAX_ITERATIONS = 100_000
+
+
+def descend(
+    objective: Objective,
+    scale: np.ndarray,
+    C: float,
+    l1_ratio: float,
+    learning_rate: float,
+    tol: float,
+    max_iter: int,
+) -> tuple[np.ndarray, list[float]]:
+    """From zero, repeat  w ← shrink(w − η·(Xᵀ(p − y)/N + (1 − ρ)w/(NC)), ηρ/(NC)).
+
+    X is what the penalty sees: the columns as given if `scale` is ones, and otherwise the
+    standardised ones. Returns the model in the objective's units, and the objective at each step.
+    """
+    penalty = objective.penalty(C, l1_ratio)
+    as_given = np.isin(scale, (0, 1)).all() and scale.any()
+    size = np.where(scale > 0, scale, 1 if as_given else objective.spread)
+    # X's columns are stretch · (unit column) + offset.
+    stretch = np.divide(objective.spread, size, np.zeros(len(size)), where=size > 0)
+    offset = objective.summary.mean * (stretch > 0) * as_given
+    strength = (scale > 0) / (objective.summary.weight * C)
+
+    w, b = np.zeros((objective.k, len(scale))), np.zeros(objective.k)
+    losses: list[float] = []
+    for _ in progress(range(max_iter + 1), "Gradient descent"):
+        point = objective.at(np.column_stack([w * stretch, b + w @ offset]), objective.exact)
+        losses.append(point.loss + penalty(point.beta))
+        if penalty.violations(point.beta, point.gradient).max() <= tol:
+            return point.beta, losses
+        if not losses[-1] < 1000 * losses[0] or (len(losses) > 100 and losses[-1] > losses[0]):
+            break
+        gradient = point.gradient[:, :-1] * stretch + point.gradient[:, -1:] * offset
+        w = w - learning_rate * (gradient + (1 - l1_ratio) * strength * w)
+        w = np.sign(w) * np.maximum(np.abs(w) - learning_rate * l1_ratio * strength, 0)
+        b = b - learning_rate * point.gradient[:, -1]
+
+    if not np.all(np.diff(losses[len(losses) // 2 - 1 :]) <= 1e-12 * losses[0]):
+        raise NotConverged(
+            f"Gradient descent diverged: its loss rises with learning_rate {learning_rate:g}. "
+            "Lower learning_rate, standardise the columns, or use solver: auto."
+        )
+    raise NotConverged(
+        f"Gradient descent did not reach tol {tol:g} in {max_iter} steps. "
+        "Raise max_iter, learning_rate or tol, or use solver: auto."
+    )

@@ -1,0 +1,106 @@
+"""What the solver is given: blocks of rows, with dense columns followed by sparse ones."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from logitpath.blocks import Blocks
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
+
+# Few enough numbers to stay in the processor's cache between two products, and enough that
+# threads spend their time outside the interpreter.
+CACHED_ENTRIES = 1_500_000
+WORTH_A_THREAD = 400_000
+
+
+@dataclass(frozen=True)
+class Design:
+    """One block of rows, unscaled and uncentred. It may have no rows."""
+
+    dense: np.ndarray  # (n, d); d may be 0
+    sparse: csr_array | None  # (n, s); its columns follow the dense ones
+    label: np.ndarray  # 0..K-1; of two classes, 1 is the positive one
+    weight: np.ndarray  # row weight times class weight
+
+    @property
+    def width(self) -> int:
+        return self.dense.shape[1] + (0 if self.sparse is None else self.sparse.shape[1])
+
+    def rows(self, chosen: slice | np.ndarray) -> Design:
+        sparse = None if self.sparse is None else self.sparse[chosen]
+        return Design(self.dense[chosen], sparse, self.label[chosen], self.weight[chosen])
+
+    def columns(self, chosen: np.ndarray) -> Design:
+        """Only the columns at these increasing positions."""
+        if len(chosen) == self.width:
+            return self
+        d = self.dense.shape[1]
+        if self.sparse is None:
+            return Design(self.dense[:, chosen], None, self.label, self.weight)
+        cut = np.searchsorted(chosen, d)
+        sparse = self.sparse[:, chosen[cut:] - d]
+        return Design(self.dense[:, chosen[:cut]], sparse, self.label, self.weight)
+
+    def chunks(self) -> Iterator[Design]:
+        """The same rows in pieces whose dense part fits the cache; at least one piece."""
+        count = min(math.ceil(self.dense.size / CACHED_ENTRIES), len(self.label))
+        return iter([self]) if count <= 1 else map(self.rows, _slices(len(self.label), count))
+
+    def times(self, coef: np.ndarray) -> np.ndarray:
+        """coef·Xᵀ: (k, p) to (k, n), in coef's precision unless X has more."""
+        if self.sparse is None:
+            return coef @ self.dense.T
+        d = self.dense.shape[1]
+        product = np.ascontiguousarray((self.sparse @ coef[:, d:].T).T)
+        return product + coef[:, :d] @ self.dense.T if d else product
+
+    def column_sums(self, by_row: np.ndarray) -> np.ndarray:
+        """by_row·[X 1]: (k, n) to (k, p + 1) in float64. The last column is the intercept's."""
+        d = self.dense.shape[1]
+        sums = np.empty((len(by_row), self.width + 1))
+        sums[:, :d] = by_row @ self.dense
+        if self.sparse is not None:
+            sums[:, d:-1] = (self.sparse.T @ by_row.T).T
+        sums[:, -1] = by_row.sum(axis=1)
+        return sums
+
+
+@dataclass(frozen=True)
+class Problem:
+    rows: Blocks[Design]
+    n_classes: int
+    # The penalty applies to scale·w: the columns' standard deviations for a standardised fit,
+    # ones for X as given, and 0 for an unpenalised column.
+    scale: np.ndarray
+
+
+def in_blocks(X: Any, label: np.ndarray, weight: np.ndarray) -> Blocks[Design]:
+    """Cut an array (without copying it) or a SciPy sparse matrix into blocks, by its shape."""
+    if isinstance(X, np.ndarray):
+        whole, entries = Design(X, None, label, weight), X.size
+    else:
+        from scipy.sparse import csr_array
+
+        sparse = csr_array(X)
+        if not sparse.has_canonical_format:
+            sparse = sparse.copy()
+            sparse.sum_duplicates()
+        whole, entries = Design(np.empty((len(label), 0)), sparse, label, weight), sparse.nnz
+    if entries < 2 * WORTH_A_THREAD:
+        return Blocks([whole])
+    count = 2 * math.ceil(entries / CACHED_ENTRIES / 2)
+    # Each block sends back a number for every column, so it should hold many more than that.
+    count = min(count, max(2, entries // (200 * whole.width)))
+    return Blocks(map(whole.rows, _slices(len(label), count)))
+
+
+def _slices(length: int, count: int) -> list[slice]:
+    return [slice(*ends) for ends in pairwise(length * i // count for i in range(count + 1))]

@@ -1,0 +1,228 @@
+"""Proximal Newton's method, which keeps its point and its Hessian from one penalty to the next.
+
+It starts thrifty: float32 passes, and a Hessian from a sample of rows that is reused. Whenever
+a fresh Hessian fails to make good progress it takes more rows, and in the end float64.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitpath.errors import UserError
+from logitpath.progress import progress
+from logitpath.solver.curvature import Matrix, Products
+from logitpath.solver.objective import Objective, Penalty, Point, View
+from logitpath.solver.quadratic import Quadratic
+
+KKT_TOLERANCE = 1e-9
+STEP_TOLERANCE = 1e-7  # a flat objective has a small gradient even far from its optimum
+PATH_TOLERANCE = 1e-6  # the predicted relative gain of the last step, which is still taken
+MAX_ITERATIONS = 300
+
+ROWS_PER_COLUMN = 150  # in a sampled Hessian, at first
+SMALL_MATRIX, LARGEST_MATRIX = 400, 4000
+CHEAP_HESSIAN = 2e6  # multiplications
+
+
+class NotConverged(UserError):
+    """A fit that did not converge is an error, never a result."""
+
+
+@dataclass(frozen=True)
+class Step:
+    beta: np.ndarray  # where it ends
+    decrease: float  # predicted
+    damped: bool  # whether the guard against rounding, and not the data, limited it
+
+
+class Newton:
+    def __init__(self, objective: Objective, beta: np.ndarray) -> None:
+        self.objective = objective
+        self.view = objective.rough
+        self.point = objective.at(beta, self.view)
+        self.iterations = 0
+        self.rows_per_column = ROWS_PER_COLUMN
+        self.precise = self.view.dtype is np.float64  # whether the Hessian is in float64
+        self.insist_on_matrix = False
+        self.curvature: Matrix | Products | None = None
+        self.columns = self.usable = np.flatnonzero(objective.spread)
+        self.built_at = self.point
+
+    def move_to(self, beta: np.ndarray, penalty: Penalty) -> bool:
+        """Go on from a guess, if it is better than the present point."""
+        point = self.objective.at(beta, self.view)
+        if point.loss + penalty(beta) < self.point.loss + penalty(self.point.beta):
+            self._accept(point)
+        return self.point is point
+
+    def approach(self, penalty: Penalty, tolerance: float = PATH_TOLERANCE) -> np.ndarray:
+        """A model whose objective is within `tolerance` of the optimum, relatively."""
+        previous = math.inf
+        for _ in range(MAX_ITERATIONS):
+            value = self.point.loss + penalty(self.point.beta)
+            step = self._step(penalty, previous)
+            if step.decrease <= tolerance * value:
+                if self.precise or not step.damped:
+                    return step.beta
+                self._use_float64()
+                continue
+            previous = step.decrease
+            if not self._search(penalty, step) and not self._try_harder():
+                return self.point.beta
+        raise _not_converged(MAX_ITERATIONS, self.residual(penalty))
+
+    def finish(self, penalty: Penalty, tolerance: float, max_iterations: int) -> Point:
+        """The optimum, with a KKT residual under `tolerance` in float64."""
+        previous = best = math.inf
+        stalls = 0
+        for _ in progress(range(max_iterations), "Fitting", total=0):
+            residual = self.residual(penalty)
+            step = self._step(penalty, previous)
+            beta = self.point.beta
+            size = np.abs(step.beta - beta).max() / max(1, np.abs(beta).max())
+            stalls = 0 if residual < best / 2 else stalls + 1
+            previous, best = step.decrease, min(best, residual)
+            if self.view.dtype is np.float64:
+                at_rest = size <= STEP_TOLERANCE * tolerance / KKT_TOLERANCE
+                if residual <= tolerance and (at_rest or stalls > 3 or residual < 1e-15):
+                    return self.point
+            elif step.decrease < 1e-9 * self.point.loss or residual < 1e-6:
+                self.view, best = self.objective.exact, math.inf
+                self.point = self.objective.at(step.beta, self.view)
+                continue
+            if step.damped and not self.precise:
+                self._use_float64()
+            elif not self._search(penalty, step) and not self._try_harder():
+                break
+        if self.view.dtype is np.float64 and self.residual(penalty) <= tolerance:
+            return self.point
+        raise _not_converged(self.iterations, self.residual(penalty))
+
+    def residual(self, penalty: Penalty) -> float:
+        return float(penalty.violations(self.point.beta, self.point.gradient).max())
+
+    def forget_curvature(self) -> None:
+        self.curvature = None
+
+    def _step(self, penalty: Penalty, previous_decrease: float) -> Step:
+        """Minimise the quadratic model, with a fresh Hessian if the old one has stopped serving."""
+        self.iterations += 1
+        needed, wanted = self._working_set(penalty)
+        if self._is_stale(needed):
+            self._build(wanted)
+        step = self._minimise_model(penalty)
+        if step.decrease > 0.1 * previous_decrease and self.built_at is not self.point:
+            if abs(self.built_at.loss - self.point.loss) < 1e-3 * self.point.loss:
+                self.rows_per_column *= 2  # it was built nearby, so its sample is to blame
+            self._build(wanted)
+            step = self._minimise_model(penalty)
+        return step
+
+    def _working_set(self, penalty: Penalty) -> tuple[np.ndarray, np.ndarray]:
+        """The columns that this step must be free to move, and those worth having at hand."""
+        k, n = self.objective.k, self.objective.summary.n_rows
+        if not penalty.l1.any() or (
+            k * len(self.usable) <= SMALL_MATRIX and n > 5 * len(self.usable)
+        ):
+            return self.usable, self.usable
+        l1 = penalty.l1[:-1]
+        pull = np.abs(self.point.gradient[:, :-1]).max(axis=0)
+        kept = self.point.beta[:, :-1].any(axis=0) | ((l1 == 0) & (self.objective.spread > 0))
+        near = np.flatnonzero((pull > 0.9 * l1) & ~kept)
+        room = max(30, np.count_nonzero(kept) // 2, n // 20)
+        if len(near) > room:
+            near = near[np.argpartition(l1[near] - pull[near], room)[:room]]
+        wanted = kept.copy()
+        wanted[near] = True
+        kept[near] = pull[near] > l1[near]
+        return np.flatnonzero(kept), np.flatnonzero(wanted)
+
+    def _is_stale(self, needed: np.ndarray) -> bool:
+        if not isinstance(self.curvature, Matrix):
+            return True
+        if self.objective.summary.n_rows * self.curvature.matrix.size < CHEAP_HESSIAN:
+            return True
+        if abs(self.built_at.loss - self.point.loss) > 0.2 * self.point.loss:
+            return True
+        return needed is not self.columns and not np.isin(needed, self.columns, kind="table").all()
+
+    def _build(self, columns: np.ndarray) -> None:
+        objective, beta = self.objective, self.point.beta
+        view: View = objective.centred if self.precise else objective.rough
+        size = objective.k * (len(columns) + 1)
+        roomy = size * size <= 2 * objective.k * objective.summary.entries[columns].sum()
+        self.curvature = None  # frees its memory first
+        self.columns, self.built_at = columns, self.point
+        self.moving = np.append(columns, len(objective.spread))
+        self.share = self.rows_per_column * (len(columns) + 10) / objective.summary.n_rows
+        if size <= SMALL_MATRIX or (size <= LARGEST_MATRIX and (roomy or self.insist_on_matrix)):
+            self.share = 1 if self.share > 0.5 or self.precise else self.share
+            self.curvature = Matrix(objective, view, beta, columns, self.share)
+        else:
+            self.share = 1
+            self.curvature = Products(objective, view, beta, columns)
+
+    def _minimise_model(self, penalty: Penalty) -> Step:
+        assert self.curvature is not None
+        k, moving, diagonal = self.objective.k, self.moving, self.curvature.diagonal
+        start = self.point.beta[:, moving].ravel()
+        l1, l2 = (np.concatenate([factors[moving]] * k) for factors in (penalty.l1, penalty.l2))
+        # Repeated columns make the Hessian singular, and rounding could then make it indefinite.
+        damping = (1e-13 if self.precise else 1e-6) * (diagonal + 1e-3 * diagonal.max()) + 1e-30
+        slope = self.point.gradient[:, moving].ravel() + l2 * start
+        end, decrease = Quadratic(self.curvature, l2 + damping, l1).minimise(start, slope, 1e-3)
+        if isinstance(self.curvature, Products) and self.curvature.struggled:
+            self.insist_on_matrix = True
+        beta = self.point.beta.copy()
+        beta[:, moving] = end.reshape(k, -1)
+        return Step(beta, decrease, damping @ (end - start) ** 2 > 0.5 * decrease)
+
+    def _search(self, penalty: Penalty, step: Step) -> bool:
+        """Take as much of the step as lowers the objective. False if none of it does."""
+        if step.decrease <= 0:
+            return False
+        origin, beta, fraction = self.point, step.beta, 1.0
+        value = origin.loss + penalty(origin.beta)
+        rounding = value * (1e-12 if self.view.dtype is np.float64 else 5e-7)
+        while fraction > 1e-12:
+            point = self.objective.at(beta, self.view)
+            rise = point.loss + penalty(beta) - value
+            if rise <= rounding - 1e-3 * fraction * step.decrease:
+                self._accept(point)
+                if fraction < 1:
+                    self.rows_per_column *= 2 if self.built_at is origin else 1
+                    self.curvature = None
+                return True
+            expected = fraction * step.decrease
+            fraction *= max(0.1, min(0.5, expected / (rise + 2 * expected)))
+            beta = origin.beta + fraction * (step.beta - origin.beta)
+        return False
+
+    def _accept(self, point: Point) -> None:
+        if isinstance(self.curvature, Matrix):
+            step = (point.beta - self.point.beta)[:, self.moving].ravel()
+            if np.abs(step).max() > (1e-11 if self.view.dtype is np.float64 else 1e-4):
+                change = (point.gradient - self.point.gradient)[:, self.moving].ravel()
+                self.curvature.learn(step, change)
+        self.point = point
+
+    def _try_harder(self) -> bool:
+        """False once a fresh, exact Hessian has been tried."""
+        if self.precise and self.built_at is self.point:
+            return False
+        self._use_float64()
+        return True
+
+    def _use_float64(self) -> None:
+        self.precise, self.curvature = True, None
+        if self.view.dtype is not np.float64:
+            self.view = self.objective.exact
+            self.point = self.objective.at(self.point.beta, self.view)
+
+
+def _not_converged(iterations: int, residual: float) -> NotConverged:
+    return NotConverged(
+        f"The fit did not converge in {iterations} iterations (optimality residual "
+        f"{residual:.1e}). Use a stronger penalty (a smaller C), or raise max_iter if you set it."
+    )

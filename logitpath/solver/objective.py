@@ -1,0 +1,213 @@
+"""The objective as solvers see it: the mean loss, on centred columns of unit size.
+
+In these units a model is one array `beta`, (k, p + 1) with the intercept last, and the penalty
+is a pair of factors for each column.
+"""
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import Any
+
+import numpy as np
+
+from logitpath.blocks import Blocks, add
+from logitpath.solver.design import Design, Problem
+from logitpath.solver.loss import loss_and_gradient
+from logitpath.solver.summary import summarise
+
+SMALL = 40_000  # entries, below which float32 saves nothing
+ABSENT_SCORE = -18.0  # a class with no rows gets a probability near 1e-8
+
+
+@dataclass(frozen=True)
+class Penalty:
+    l1: np.ndarray  # (p + 1,)
+    l2: np.ndarray
+
+    def __call__(self, beta: np.ndarray) -> float:
+        return float(np.vdot(np.abs(beta), self.l1 + 0.5 * self.l2 * np.abs(beta)))
+
+    def violations(self, beta: np.ndarray, gradient: np.ndarray) -> np.ndarray:
+        """How far each coefficient is from its optimality (KKT) condition."""
+        slope = np.abs(gradient + self.l2 * beta + self.l1 * np.sign(beta))
+        return np.maximum(slope - self.l1 * (beta == 0), 0)
+
+
+@dataclass(frozen=True)
+class Point:
+    beta: np.ndarray
+    loss: float
+    gradient: np.ndarray
+
+
+@dataclass(frozen=True)
+class UnitChunk(Design):
+    """A chunk of the working copy. Its sparse part is stored by column, and is not centred."""
+
+    reach: np.ndarray  # each row's squared length, a stand-in for its leverage
+
+
+@dataclass(frozen=True)
+class View:
+    """Rows in one precision, and how their columns become unit ones: (x − centre) · factor."""
+
+    blocks: Blocks[Any]  # each a Design or a list of chunks
+    dtype: type
+    weight: float
+    centre: np.ndarray
+    factor: np.ndarray
+    shift: np.ndarray | None = None  # taken from the dense columns on the way, before `centre`
+
+    def model(self, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        coef = beta[:, :-1] * self.factor
+        return coef.astype(self.dtype), (beta[:, -1] - coef @ self.centre).astype(self.dtype)
+
+    def to_units(self, sums: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
+        """Sums over rows, one for each of `columns` and the intercept, become means, in place."""
+        sums /= self.weight
+        centre = self.centre[columns]
+        if centre.any():
+            sums[..., :-1] -= sums[..., -1:] * centre
+        sums[..., :-1] *= self.factor[columns]
+        return sums
+
+    def sum(self, function: Callable[..., Any], *args: Any) -> Any:
+        return self.blocks.sum(_sum_chunks, self.shift, function, *args)
+
+    def map(self, function: Callable[..., Any], *args: Any) -> Blocks[list[Any]]:
+        return self.blocks.map(_map_chunks, self.shift, function, *args)
+
+
+class Objective:
+    """A problem's passes over its rows, which it counts."""
+
+    def __init__(self, problem: Problem) -> None:
+        self.summary = summary = summarise(problem)
+        self.passes = 1
+        self.n_classes = problem.n_classes
+        self.present = np.flatnonzero(summary.class_weights)
+        self.k = 1 if self.n_classes == 2 else len(self.present)
+        self.rows = problem.rows
+        if self.k > 1 and self.k < self.n_classes:
+            self.rows = self.rows.map(_relabel, np.cumsum(summary.class_weights > 0) - 1)
+        self.spread = summary.spread
+        self.factor = np.divide(1, self.spread, np.zeros_like(self.spread), where=self.spread > 0)
+        self.penalty_scale = np.append(problem.scale * self.factor, 0)
+        self.entries = int(summary.entries.sum())
+        self.is_dense = np.arange(len(self.spread)) < summary.n_dense
+
+    @cached_property
+    def rough(self) -> View:
+        """A standardised working copy, in float32 unless it is small: half the bytes to read."""
+        summary, dtype = self.summary, np.float32 if self.entries > SMALL else np.float64
+        self.passes += 1
+        mean_weight = summary.weight / summary.n_rows
+        blocks = self.rows.map(_standardise, summary.mean, self.factor, mean_weight, dtype)
+        centre = np.where(self.is_dense, 0, summary.mean * self.factor)
+        return View(blocks, dtype, summary.n_rows, centre, np.sign(self.factor))
+
+    @cached_property
+    def centred(self) -> View:
+        """The rows as given, centred in float64 as they are read: the most precise, and slowest."""
+        if self.entries <= SMALL:
+            return self.rough
+        mean = self.summary.mean
+        centre = np.where(self.is_dense, 0, mean)
+        shift = mean[self.is_dense]
+        return View(self.rows, np.float64, self.summary.weight, centre, self.factor, shift)
+
+    @cached_property
+    def exact(self) -> View:
+        """Float64 on all rows, centring the sums rather than the rows where that loses little."""
+        if self.entries <= SMALL or (np.abs(self.summary.mean) * self.factor > 1e3).any():
+            return self.centred
+        return replace(self.centred, centre=self.summary.mean, shift=None)
+
+    def at(self, beta: np.ndarray, view: View) -> Point:
+        self.passes += 1
+        loss, sums = view.sum(loss_and_gradient, *view.model(beta))
+        gradient = view.to_units(sums)
+        if self.k > 1:
+            gradient -= gradient.mean(axis=0)  # zero but for rounding, which nothing would resist
+        return Point(beta, loss / view.weight, gradient)
+
+    def penalty(self, C: float, l1_ratio: float) -> Penalty:
+        strength = 1 / (C * self.summary.weight)
+        scale = self.penalty_scale
+        return Penalty(strength * l1_ratio * scale, strength * (1 - l1_ratio) * scale * scale)
+
+    def base_rate(self) -> np.ndarray:
+        """The fully shrunk model."""
+        beta = np.zeros((self.k, len(self.spread) + 1))
+        logs = np.log(self.summary.class_weights[self.present])
+        if len(logs) > 1:
+            beta[:, -1] = logs[1] - logs[0] if self.k == 1 else logs - logs.mean()
+        elif self.n_classes == 2:
+            beta[:, -1] = ABSENT_SCORE * (1 - 2 * self.present[0])
+        return beta
+
+    def to_model(self, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Coefficients and intercepts of `beta` (..., k, p + 1) for the columns as given."""
+        if self.k > 1:
+            # Softmax ignores what all classes share: where no penalty decides, they sum to zero.
+            beta = beta - beta.mean(axis=-2, keepdims=True) * (self.penalty_scale == 0)
+        if self.n_classes > 2 and self.k < self.n_classes:
+            every = np.zeros((*beta.shape[:-2], self.n_classes, beta.shape[-1]))
+            every[..., -1] = ABSENT_SCORE
+            every[..., self.present, :] = beta
+            beta = every
+        coef = beta[..., :-1] * self.factor + 0.0  # adding zero clears the sign of -0.0
+        intercept = beta[..., -1] - coef @ self.summary.mean
+        if self.n_classes > 2:
+            intercept -= intercept.mean(axis=-1, keepdims=True)
+        return coef, intercept
+
+    def from_model(self, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
+        beta = np.column_stack([coef * self.spread, intercept + coef @ self.summary.mean])
+        return beta[self.present] if len(beta) > self.k else beta
+
+
+def _chunks(block: Design | list[Design], shift: np.ndarray | None) -> Iterable[Design]:
+    chunks = block if isinstance(block, list) else block.chunks()
+    if shift is None:
+        return chunks
+    return (replace(chunk, dense=chunk.dense - shift) for chunk in chunks)
+
+
+def _sum_chunks(block: Any, shift: Any, function: Callable[..., Any], *args: Any) -> Any:
+    return reduce(add, (function(chunk, *args) for chunk in _chunks(block, shift)))
+
+
+def _map_chunks(block: Any, shift: Any, function: Callable[..., Any], *args: Any) -> list[Any]:
+    return [function(chunk, *args) for chunk in _chunks(block, shift)]
+
+
+def _relabel(block: Design, new_label: np.ndarray) -> Design:
+    return replace(block, label=np.maximum(new_label, 0)[block.label])
+
+
+def _standardise(
+    block: Design, mean: np.ndarray, factor: np.ndarray, mean_weight: float, dtype: type
+) -> list[UnitChunk]:
+    chunks = []
+    for chunk in block.chunks():
+        n, d = chunk.dense.shape
+        # Wide data is read a few columns at a time, and tall data a sample of rows at a time.
+        dense: np.ndarray = np.empty((n, d), dtype, order="F" if d > n else "C")
+        step = max(16, 40_000 // max(d, 1))
+        for first in range(0, n, step):
+            unit = chunk.dense[first : first + step] - mean[:d]
+            unit *= factor[:d]
+            dense[first : first + step] = unit
+        reach = 1 + np.einsum("ij,ij->i", dense, dense)
+        sparse = None
+        if chunk.sparse is not None:
+            sparse = chunk.sparse.tocsc()
+            sparse.data = (sparse.data * np.repeat(factor[d:], np.diff(sparse.indptr))).astype(
+                dtype
+            )
+            reach += np.bincount(sparse.indices, sparse.data**2, n)
+        weight = (chunk.weight / mean_weight).astype(dtype)
+        chunks.append(UnitChunk(dense, sparse, chunk.label.astype(np.int16), weight, reach))
+    return chunks
