@@ -1,0 +1,14 @@
+"""The sizes past which a table is refused. docs/tables.md states them."""
+
+MAX_COLUMNS = 200_000
+MAX_LEVELS = 100_000
+MAX_CLASSES = 100
+MAX_SUBGROUPS = 50
+MAX_ROW_BYTES = 64 * 2**20
+# A compressed file may unpack to this many times its size, or to FREELY_UNPACKED_BYTES.
+MAX_PACKING_RATIO = 200
+FREELY_UNPACKED_BYTES = 2**30
+# A workbook is read whole.
+MAX_WORKBOOK_BYTES = 4 * 2**30
+MAX_WORKBOOK_CELLS = 100_000_000
+MIN_ROWS = 10

@@ -1,0 +1,27 @@
+"""Learn from the training rows how columns become terms, and each term's mean and scale."""
+
+from logitpath.stage import stage
+from logitpath.table.encoding import learn_encoding
+from logitpath.table.prepared import Prepared
+
+
+def main() -> None:
+    with stage("scale") as (params, record):
+        prepared = Prepared.load()
+        encoding = learn_encoding(prepared.schema, prepared.training(), params.scale.method)
+        encoding.save()
+
+        order = encoding.order
+        record.log_metrics({"terms": len(order)})
+        record.log_table(
+            "scaling",
+            {
+                "term": [encoding.terms[index].name for index in order],
+                "mean": encoding.mean[order],
+                "scale": encoding.scale[order],
+            },
+        )
+
+
+if __name__ == "__main__":
+    main()
