@@ -1,0 +1,1 @@
+"""Our solver beside glmnet, adelie, glum, skglm and scikit-learn."""

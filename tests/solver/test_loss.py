@@ -1,0 +1,43 @@
+import numpy as np
+import pytest
+from sklearn.metrics import log_loss
+
+from logitpath.solver import loss
+from tests.solver.problems import correlated, problem
+
+
+@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize("dense", [0, 2, 5])
+def test_loss_gradient_and_hessian_agree_with_differences(classes, dense):
+    X, y = correlated(60, 5, classes)
+    random = np.random.default_rng(0)
+    weight = random.random(60)
+    rows = problem(X, y, weight, cuts=(0, 20), dense=dense).rows
+    model, direction = random.normal(size=(2, 1 if classes == 2 else classes, 6))
+    coef, intercept = model[:, :-1], model[:, -1]
+
+    value, gradient = rows.sum(loss.loss_and_gradient, coef, intercept)
+    p = loss.probabilities(np.concatenate(rows.collect(loss.scores, coef, intercept)))
+    assert value == pytest.approx(log_loss(y, p, sample_weight=weight, normalize=False))
+
+    up, down = (
+        rows.sum(loss.loss_and_gradient, near[:, :-1], near[:, -1])
+        for near in (model + 1e-5 * direction, model - 1e-5 * direction)
+    )
+    assert np.vdot(gradient, direction) == pytest.approx((up[0] - down[0]) / 2e-5)
+    change = (up[1] - down[1]) / 2e-5
+    hessian = rows.sum(loss.hessian, coef, intercept)
+    np.testing.assert_allclose(hessian @ direction.ravel(), change.ravel(), atol=1e-6)
+    product = rows.sum(
+        lambda block: loss.hessian_times(
+            block, loss.class_shares(block, coef, intercept), direction
+        )
+    )
+    np.testing.assert_allclose(product, change, atol=1e-6)
+
+
+@pytest.mark.parametrize("z", [[[40, 1e4]], [[0, 0], [40, 1e4], [-1e4, 0]]])
+def test_extreme_scores_keep_their_precision(z):
+    losses, residuals = loss.cross_entropy(np.array(z, dtype=float), np.array([1, 0]))
+    np.testing.assert_allclose(losses, [np.exp(-40), 1e4], rtol=1e-7)
+    np.testing.assert_allclose(residuals[len(z) // 2], [-np.exp(-40), 1], rtol=1e-7)

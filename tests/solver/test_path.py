@@ -1,0 +1,92 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import sparse
+
+from logitpath import fit_path
+from logitpath.errors import UserError
+from logitpath.solver.fit import Fit, fit
+from tests.solver.problems import HARD, correlated, kkt, objective, problem
+
+
+def worst_gap(X, y, path, l1_ratio, every=1):
+    """Against fits whose optimality is checked by the tests' own formula."""
+    gaps = []
+    for C, coef, intercept in list(zip(path.Cs, path.coef, path.intercept, strict=True))[::-every]:
+        best = fit(problem(X, y), C, l1_ratio, start=Fit(coef, intercept, 0, math.inf, 0))
+        assert kkt(X, y, C, l1_ratio, best) < 1e-8
+        optimum = objective(X, y, C, l1_ratio, best.coef, best.intercept)
+        gaps.append(objective(X, y, C, l1_ratio, coef, intercept) / optimum - 1)
+    return max(gaps)
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 0.5, 1])
+@pytest.mark.parametrize("name", HARD)
+def test_points_are_within_a_millionth_of_the_optimum(name, l1_ratio):
+    X, y = HARD[name]()
+    assert worst_gap(X, y, fit_path(X, y, l1_ratio=l1_ratio), l1_ratio, every=6) < 1e-6
+
+
+@pytest.mark.parametrize("name", ["tall", "wide", "polynomial", "nearly separable", "four classes"])
+def test_cs_may_be_far_apart_repeated_and_in_any_order(name):
+    X, y = HARD[name]()
+    Cs = [1e6, 1e-6, 1, 0.01, 1, 1.0001, 300]
+    path = fit_path(X, y, Cs)
+    assert path.Cs.tolist() == Cs
+    assert worst_gap(X, y, path, 1) < 1e-6
+
+
+@pytest.mark.parametrize("unpenalized", [[], [0, 3]])
+def test_the_derived_grid_starts_where_the_first_column_enters(unpenalized):
+    X, y = correlated(500, 8)
+    path = fit_path(X, y, 30, unpenalized=unpenalized)
+    penalised = np.delete(path.coef, unpenalized, axis=2)
+    assert path.coef.shape == (30, 1, 8)
+    assert path.intercept.shape == (30, 1)
+    assert not penalised[0].any()
+    assert penalised[1].any()
+    assert penalised[-1].all()
+
+
+def test_the_path_may_end_with_no_penalty():
+    X, y = correlated(500, 4, 3)
+    path = fit_path(X, y, [0.1, 1, math.inf])
+    np.testing.assert_allclose(path.coef[2], fit(problem(X, y), math.inf, 0).coef, atol=1e-3)
+
+
+def test_passes_are_few_and_do_not_grow_with_the_rows():
+    few, many = (fit_path(*correlated(n, 15)).passes for n in (8000, 80_000))
+    assert many <= 1.2 * few
+    assert many < 100
+
+
+def test_labels_weights_and_any_sparse_format():
+    X, y = correlated(120, 4)
+    X, times = np.round(X).astype(int), np.arange(120) % 3
+    expected = fit_path(X.repeat(times, axis=0).tolist(), y.repeat(times), [0.5])
+    for form in (sparse.coo_matrix, sparse.csc_array, sparse.lil_array):
+        path = fit_path(form(X), np.array(["否", "是"])[y], [0.5], sample_weight=times)
+        np.testing.assert_allclose(path.coef, expected.coef, atol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"X": [[1, math.nan]] * 4}, "Column 1 .* NaN"),
+        ({"X": sparse.csr_array([[math.inf, 1]] * 4)}, "Column 0 .* infinity"),
+        ({"X": [["a"]] * 4}, "numbers only"),
+        ({"X": [1, 2, 3, 4]}, "rows and columns"),
+        ({"y": [0, 1]}, "one label for each"),
+        ({"y": [1, 1, 1, 1]}, "only one class"),
+        ({"y": [0, 1, math.nan, 1]}, "class labels"),
+        ({"y": ["a", None, "b", "a"]}, "gaps"),
+        ({"sample_weight": [1, -1, 1, 1]}, "negative"),
+        ({"Cs": []}, "at least one"),
+        ({"Cs": [1, -1]}, "above 0"),
+        ({"unpenalized": [4]}, "from 0 to 3"),
+    ],
+)
+def test_bad_input_is_named(change, message):
+    with pytest.raises(UserError, match=message):
+        fit_path(**{"X": np.eye(4), "y": [0, 1, 0, 1]} | change)
