@@ -37,3 +37,5 @@ train:
 evaluate:
   threshold: 0.5       # youden, f1, or "5:1": a miss costs five false alarms
   subgroups: []        # columns to break the scores down by
+track:
+  experiment: logitpath  # the MLflow experiment that holds the runs

@@ -19,8 +19,8 @@ class Record:
     folder: Path
     params: dict[str, Any] = field(default_factory=dict)
     metrics: dict[str, float] = field(default_factory=dict)
-    # The values of a metric at steps 0, 1, 2, …
-    series: dict[str, list[float]] = field(default_factory=dict)
+    # A metric's curve: its `values`, `stride` steps apart from step 0.
+    series: dict[str, dict[str, Any]] = field(default_factory=dict)
     # What later stages and the report need to know, such as the names of the classes.
     facts: dict[str, Any] = field(default_factory=dict)
     # What was done unasked ("note") and what deserves a look ("warning"), in plain words.
@@ -32,10 +32,10 @@ class Record:
             if math.isfinite(value):
                 self.metrics[name] = value if type(value) is int else float(value)
 
-    def log_series(self, name: str, values: Iterable[float]) -> None:
+    def log_series(self, name: str, values: Iterable[float], stride: int = 1) -> None:
         series = [float(value) for value in values]
         if series and all(map(math.isfinite, series)):
-            self.series[name] = series
+            self.series[name] = {"stride": stride, "values": series}
 
     def log_table(self, name: str, table: Table) -> None:
         write_table(self.folder / f"{name}.csv", table)

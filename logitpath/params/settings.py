@@ -106,6 +106,12 @@ class Train(Section):
     def tuned(self) -> bool:
         return self.penalized and "auto" in (self.C, self.mixing)
 
+    @property
+    def solving(self) -> dict[str, Any]:
+        """The solver and those of its options that are set and apply to it."""
+        options = ("solver", "learning_rate", "tol", "max_iter")
+        return {k: v for k, v in self.effective().items() if k in options and v is not None}
+
     def effective(self) -> dict[str, Any]:
         solver = self.solver if self.penalty != "firth" else None
         in_effect = {
@@ -134,11 +140,20 @@ class Evaluate(Section):
 
 
 @dataclass(frozen=True)
+class Track(Section):
+    experiment: str = key("logitpath", text("the name of an MLflow experiment"))
+
+    def effective(self) -> dict[str, Any]:
+        return {}
+
+
+@dataclass(frozen=True)
 class Params:
     prepare: Prepare
     scale: Scale
     train: Train
     evaluate: Evaluate
+    track: Track
 
     def effective(self, stage: str | None = None) -> dict[str, Any]:
         """The settings that take effect, of one stage or of all, named as in `-S`."""

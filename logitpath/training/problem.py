@@ -1,0 +1,66 @@
+"""Pose typed rows as the solver's problem: their terms, their weights and what is penalised."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from logitpath.blocks import Blocks
+from logitpath.errors import UserError, nearest
+from logitpath.params.settings import Train
+from logitpath.solver.design import Design, Problem
+from logitpath.table.encoding import Encoding
+from logitpath.table.rows import Rows
+
+
+@dataclass(frozen=True)
+class Posed:
+    """The same for all the training rows as for those of one fold."""
+
+    encoding: Encoding
+    problem: Problem
+    class_weights: np.ndarray | None
+    offset: np.ndarray
+
+    @classmethod
+    def of(cls, encoding: Encoding, rows: Blocks[Rows], n_classes: int, settings: Train) -> "Posed":
+        class_weights, offset = None, np.zeros(n_classes)
+        if settings.class_weight == "balanced":
+            totals = rows.sum(_class_totals, n_classes)
+            share = np.count_nonzero(totals) * totals / totals.sum()
+            class_weights = 1 / np.where(totals > 0, share, 1)
+            # Weighting a class by c multiplies its odds by c: the prior correction.
+            offset = np.log(class_weights).mean() - np.log(class_weights)
+        problem = make_problem(encoding, rows, n_classes, class_weights, settings.unpenalized)
+        return cls(encoding, problem, class_weights, np.diff(offset) if n_classes == 2 else offset)
+
+
+def make_problem(
+    encoding: Encoding,
+    rows: Blocks[Rows],
+    n_classes: int,
+    class_weights: np.ndarray | None = None,
+    unpenalized: Sequence[str] = (),
+) -> Problem:
+    free = [term.name in unpenalized or term.column in unpenalized for term in encoding.terms]
+    scale = np.where(free, 0.0, encoding.scale)
+    return Problem(rows.map(_design, encoding, class_weights), n_classes, scale)
+
+
+def check_unpenalized(names: Sequence[str], encoding: Encoding) -> None:
+    known = [rule.column.name for rule in encoding.rules] + [term.name for term in encoding.terms]
+    for name in names:
+        if name not in known:
+            raise UserError(
+                f'train.unpenalized names "{name}", which is not a column or term of the model.'
+                + nearest(name, known)
+            )
+
+
+def _class_totals(rows: Rows, n_classes: int) -> np.ndarray:
+    return np.bincount(rows.label, rows.weight, n_classes).astype(float)
+
+
+def _design(rows: Rows, encoding: Encoding, class_weights: np.ndarray | None) -> Design:
+    weight = rows.weight if class_weights is None else rows.weight * class_weights[rows.label]
+    return Design(*encoding.encode(rows), rows.label, weight)
