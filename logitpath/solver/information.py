@@ -1,0 +1,82 @@
+"""Whole matrices over the terms, which unpenalised fits need, on columns of unit size.
+
+Centring and scaling the columns first keeps a column such as a year from ruining an inverse.
+A model in these units is `beta`, (k, p + 1), with the intercept last.
+"""
+
+from collections.abc import Callable
+from functools import reduce
+from typing import Any
+
+import numpy as np
+
+from logitpath.blocks import add
+from logitpath.errors import UserError
+from logitpath.solver import loss
+from logitpath.solver.design import Design, Problem
+from logitpath.solver.summary import summarise
+
+MAX_COEFFICIENTS = 3000
+
+
+class Units:
+    """A problem's rows, standardised as they are read. Constant columns become zeros."""
+
+    def __init__(self, problem: Problem) -> None:
+        terms, k = len(problem.scale), 1 if problem.n_classes == 2 else problem.n_classes
+        if terms * k > MAX_COEFFICIENTS:
+            raise UserError(
+                f"A fit without a penalty takes at most {MAX_COEFFICIENTS:,} coefficients, and "
+                f"this one has {terms * k:,}. Use penalty l2 or l1, or fewer columns."
+            )
+        summary = summarise(problem)
+        self.rows, self.class_weights = problem.rows, summary.class_weights
+        self.weight = summary.weight
+        self.factor = np.divide(1, summary.spread, np.zeros(terms), where=summary.spread > 0)
+        self.shift = np.where(np.arange(terms) < summary.n_dense, summary.mean, 0)
+
+    def sum(self, function: Callable[..., Any], *args: Any) -> Any:
+        return self.rows.sum(_sum_in_units, self.shift, self.factor, function, *args)
+
+    def from_model(self, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
+        slopes = np.divide(coef, self.factor, np.zeros(coef.shape), where=self.factor > 0)
+        return np.column_stack([slopes, intercept + coef @ self.shift])
+
+    def to_model(self, beta: np.ndarray) -> np.ndarray:
+        """The same shape (..., p + 1), for the columns as given."""
+        coef = beta[..., :-1] * self.factor
+        return np.concatenate([coef, beta[..., -1:] - (coef @ self.shift)[..., None]], axis=-1)
+
+    def gram(self) -> np.ndarray:
+        """The weighted mean of xxᵀ."""
+        return self.sum(_gram) / self.weight
+
+    def derivatives(self, beta: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+        """The summed loss, its flat gradient and the information matrix.
+
+        Softmax's first class is held fixed as the reference, so it has no part in either.
+        """
+        total, gradient, hessian = self.sum(_derivatives, beta)
+        free = slice(beta.shape[1] if len(beta) > 1 else 0, None)
+        return total, gradient.ravel()[free], hessian[free, free]
+
+
+def in_units(block: Design, shift: np.ndarray, factor: np.ndarray) -> Design:
+    d = block.dense.shape[1]
+    sparse = None if block.sparse is None else block.sparse.multiply(factor[d:]).tocsr()
+    return Design((block.dense - shift[:d]) * factor[:d], sparse, block.label, block.weight)
+
+
+def _sum_in_units(
+    block: Design, shift: np.ndarray, factor: np.ndarray, function: Callable[..., Any], *args: Any
+) -> Any:
+    return reduce(add, (function(in_units(part, shift, factor), *args) for part in block.chunks()))
+
+
+def _gram(block: Design) -> np.ndarray:
+    return loss.hessian_from(block, np.sqrt(block.weight)[None])
+
+
+def _derivatives(block: Design, beta: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
+    model = beta[:, :-1], beta[:, -1]
+    return *loss.loss_and_gradient(block, *model), loss.hessian(block, *model)
