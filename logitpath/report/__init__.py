@@ -1,0 +1,1 @@
+"""Figures and pages, drawn from the tidy tables that the stages logged."""

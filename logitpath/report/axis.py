@@ -1,0 +1,72 @@
+"""The range of an axis, and its marks."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+from numpy.typing import ArrayLike
+
+from logitpath.report.text import brief, shorten
+
+
+@dataclass(frozen=True)
+class Axis:
+    label: str
+    low: float
+    high: float
+    marks: dict[float, str]
+    grid: bool = True
+
+
+def shares(label: str) -> Axis:
+    """From 0% to 100%, with room for a line that runs along either end."""
+    return Axis(label, -0.012, 1.012, {step / 4: f"{25 * step}%" for step in range(5)})
+
+
+def linear(label: str, values: ArrayLike, pad: float = 0.05, percent: bool = False) -> Axis:
+    low, high = _span(values, pad)
+    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+    factor, unit = (100, "%") if percent else (1, "")
+    # Enough digits to tell neighbours apart, however narrow the range.
+    digits = 2 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low) + 1))
+    marks = {t: brief(t * factor, digits) + unit for t in ticks if low <= t <= high}
+    return Axis(label, low, high, marks)
+
+
+def logarithmic(label: str, exponents: ArrayLike, pad: float = 0.04) -> Axis:
+    """What is drawn on it is the log10 of a value; the marks show the values themselves."""
+    low, high = _span(exponents, pad)
+    if high - low < 1:
+        ticks = np.log10(_positive(MaxNLocator(4).tick_values(10**low, 10**high)))
+    elif high - low < 2.2:
+        decades = np.arange(math.floor(low), high)
+        ticks = (decades[:, None] + np.log10([1, 2, 5])).ravel()
+    else:
+        step = math.ceil((high - low) / 5.5)
+        ticks = np.arange(math.floor(low / step) * step, high, step)
+    shown = [float(t) for t in ticks if max(low, -300) <= t <= min(high, 300)]
+    return Axis(label, low, high, {t: brief(10**t, 4) for t in shown})
+
+
+def names(label: str, labels: Sequence[str], room: float, downward: bool = False) -> Axis:
+    """One name at each of 0, 1, 2, …, shortened to `room` points."""
+    ends = (-0.5, len(labels) - 0.5)
+    low, high = ends[::-1] if downward else ends
+    marks = {float(place): shorten(name, room) for place, name in enumerate(labels)}
+    return Axis(label, low, high, marks, grid=False)
+
+
+def _positive(values: ArrayLike) -> np.ndarray:
+    array = np.asarray(values)
+    return array[array > 0]
+
+
+def _span(values: ArrayLike, pad: float) -> tuple[float, float]:
+    array = np.asarray(values, float)
+    finite = array[np.isfinite(array)]
+    low, high = (float(finite.min()), float(finite.max())) if finite.size else (0.0, 1.0)
+    flat = high - low <= 1e-9 * max(abs(low), abs(high))
+    margin = (abs(high) / 10 or 1.0) if flat else pad * (high - low)
+    return low - margin, high + margin

@@ -1,0 +1,129 @@
+"""The frame of every figure: a title, a key and two axes, in a fixed layout measured in points."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.collections import PolyCollection
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.patches import Polygon
+from matplotlib.transforms import IdentityTransform
+from numpy.typing import ArrayLike
+
+from logitpath.report import style
+from logitpath.report.axis import Axis
+from logitpath.report.svg import to_svg
+from logitpath.report.text import shorten, width
+
+# What a line of the key says, and the Line2D properties of its sample.
+Key = tuple[str, dict[str, Any]]
+
+_EDGE, _RIGHT, _LINE, _SAMPLE = 4, 18, 17, 22
+
+
+@dataclass(frozen=True)
+class Picture:
+    name: str
+    svg: str
+    # How to read it.
+    caption: str
+
+
+class Chart:
+    """Marks and keys are plain text and lines: Matplotlib's own cost several times as much."""
+
+    def __init__(
+        self, title: str, x: Axis, y: Axis, keys: Sequence[Key] = (), height: float = 240
+    ) -> None:
+        self.title, self.x, self.y = shorten(title, style.WIDTH - 30, 14), x, y
+        placed = _flow(keys)
+        top = 32 + _LINE * (placed[-1][1] + 1 if placed else 0)
+        left = max(map(width, y.marks.values()), default=0) + (28 if y.label else 10)
+        bottom = 44 if x.label else 26
+        across, tall = style.WIDTH - left - _RIGHT, top + height + bottom
+        self.figure = Figure(figsize=(style.WIDTH / 72, tall / 72), dpi=72)
+        box = (left / style.WIDTH, bottom / tall, across / style.WIDTH, height / tall)
+        self.axes = self.figure.add_axes(box, xlim=(x.low, x.high), ylim=(y.low, y.high))
+        self.axes.set_axis_off()
+
+        self._write(_EDGE, tall - 16, self.title, size=14, weight=600, color=style.INK)
+        for start, row, label, look in placed:
+            level = tall - 34 - _LINE * row
+            self._sample(start, level, look)
+            self._write(start + _SAMPLE, level - 4, label)
+        for value, label in x.marks.items():
+            place = left + across * (value - x.low) / (x.high - x.low)
+            self._write(place, bottom - 16, label, ha="center")
+        for value, label in y.marks.items():
+            place = bottom + height * (value - y.low) / (y.high - y.low)
+            self._write(left - 6, place - 4, label, ha="right")
+        label = shorten(x.label, style.WIDTH - 2 * _EDGE)
+        middle = min(left + across / 2, style.WIDTH - _EDGE - width(label) / 2)
+        self._write(middle, 8, label, ha="center", color=style.INK)
+        upright = {"rotation": 90, "rotation_mode": "anchor", "ha": "center", "color": style.INK}
+        self._write(14, bottom + height / 2, shorten(y.label, height + 50), **upright)
+        grid = [((v, y.low), (v, y.high)) for v in x.marks if x.grid]
+        grid += [((x.low, v), (x.high, v)) for v in y.marks if y.grid]
+        self.segments(grid, color=style.GRID, linewidth=0.9, zorder=0)
+
+    def line(self, x: ArrayLike, y: ArrayLike, **look: Any) -> None:
+        self.axes.add_artist(Line2D(np.asarray(x, float), np.asarray(y, float), **look))
+
+    def segments(self, ends: ArrayLike, **look: Any) -> None:
+        """Many ((x, y), (x, y)) strokes as one line with gaps."""
+        pairs = np.asarray(ends, float).reshape(-1, 2, 2)
+        points = np.concatenate([pairs, np.full((len(pairs), 1, 2), np.nan)], axis=1)
+        self.line(points[..., 0].ravel(), points[..., 1].ravel(), solid_capstyle="butt", **look)
+
+    def vertical(self, x: float, **look: Any) -> None:
+        self.line([x, x], [self.y.low, self.y.high], **look)
+
+    def horizontal(self, y: float, **look: Any) -> None:
+        self.line([self.x.low, self.x.high], [y, y], **look)
+
+    def area(self, corners: ArrayLike, color: str, alpha: float) -> None:
+        self.axes.add_artist(Polygon(np.asarray(corners), facecolor=color, alpha=alpha))
+
+    def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, color: str) -> None:
+        points = np.column_stack(np.broadcast_arrays(x, low, high))
+        points = points[np.isfinite(points).all(axis=1)]
+        if len(points):
+            self.area(np.vstack([points[:, :2], points[::-1, ::2]]), color, 0.13)
+
+    def tiles(self, colours: np.ndarray) -> None:
+        """A (rows, columns, RGB) grid of cells, centred on whole numbers."""
+        rows, columns = np.indices(colours.shape[:2]).reshape(2, -1)
+        square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
+        cells = np.column_stack([columns, rows])[:, None] + square
+        look: dict[str, Any] = {"edgecolors": "white", "linewidths": 2}
+        self.axes.add_artist(PolyCollection(list(cells), facecolors=colours.reshape(-1, 3), **look))
+
+    def label(self, x: float, y: float, text: str, **look: Any) -> None:
+        self.axes.text(x, y, text, **{"ha": "center", "va": "center", **look})
+
+    def picture(self, name: str, caption: str) -> Picture:
+        return Picture(name, to_svg(self.figure, name, self.title), caption)
+
+    def _write(self, x: float, y: float, text: str, **look: Any) -> None:
+        self.figure.text(x, y, text, transform=IdentityTransform(), **{"color": style.MUTED} | look)
+
+    def _sample(self, start: float, level: float, look: dict[str, Any]) -> None:
+        xs = [start, start + 8, start + 16]
+        sample = Line2D(xs, [level] * 3, transform=IdentityTransform(), markevery=[1], **look)
+        self.figure.add_artist(sample)
+
+
+def _flow(keys: Sequence[Key]) -> list[tuple[float, int, str, dict[str, Any]]]:
+    """Lay the key out like words in a paragraph: (start, row, label, look) of each entry."""
+    room = style.WIDTH - 2 * _EDGE if len(keys) <= 6 else style.WIDTH / 2 - 12
+    placed, start, row = [], float(_EDGE), 0
+    for name, look in keys:
+        label = shorten(name, room - _SAMPLE)
+        needed = _SAMPLE + width(label)
+        if start + needed > style.WIDTH:
+            start, row = _EDGE, row + 1
+        placed.append((start, row, label, look))
+        start += needed + 10
+    return placed

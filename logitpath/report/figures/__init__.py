@@ -1,0 +1,1 @@
+"""One function for each figure: tidy tables in, a Picture out."""

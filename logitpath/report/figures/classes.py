@@ -1,0 +1,166 @@
+"""Where the rows of each class fall: in the confusion matrix, along the sigmoid, on a map."""
+
+import math
+from dataclasses import replace
+
+import numpy as np
+from matplotlib.colors import to_rgb
+
+from logitpath.report import axis, style
+from logitpath.report.chart import Chart, Key, Picture
+from logitpath.report.results import Results
+from logitpath.report.tables import rows_of, split_by
+from logitpath.report.text import count, percent, width
+
+
+def tint(colour: str, strength: np.ndarray) -> np.ndarray:
+    """RGB for each strength, from nearly white at 0 to the colour itself at 1."""
+    palest = np.array(to_rgb("#f3f5f7"))
+    return palest + strength[..., None] * (np.array(to_rgb(colour)) - palest)
+
+
+def confusion(results: Results) -> Picture:
+    classes, cells = results.drawn_classes, rows_of(results.table("confusion"))
+    found = {(cell["actual"], cell["predicted"]): cell["count"] for cell in cells}
+    counts = np.array([[found.get((a, p), 0) for p in classes] for a in classes], float)
+    totals = np.array([[sum(found.get((a, p), 0) for p in results.classes)] for a in classes])
+    shares = counts / np.where(totals > 0, totals, 1)
+    x, y = class_axes(classes, "Predicted", "Actual")
+    chart = Chart("Confusion matrix", x, y, height=257)
+    chart.tiles(tint(style.BLUE, shares))
+    roomy = len(classes) <= 4
+    longest = max(width(count(value), 1) for value in counts.flat)
+    size = min(17 if roomy else 11, 240 / len(classes) / longest)
+    for (row, column), value in np.ndenumerate(counts):
+        colour = "white" if shares[row, column] > 0.7 else style.INK
+        if roomy:
+            lift = 0.035 * len(classes)
+            chart.label(column, row - lift, count(value), color=colour, size=size, weight=600)
+            chart.label(column, row + lift, percent(shares[row, column]), color=colour)
+        elif value:
+            chart.label(column, row, count(value), color=colour, size=size)
+    rule = (
+        f"A row is predicted to be a case from a probability of {percent(results.threshold)}."
+        if results.binary
+        else "Each row is given its likeliest class."
+    )
+    return chart.picture(
+        "confusion",
+        f"Right answers lie on the diagonal; shading is the share of the actual class. {rule}",
+    )
+
+
+def class_axes(classes: list[str], across: str, down: str) -> tuple[axis.Axis, axis.Axis]:
+    """Names too long for a column are numbered, and spelt out at the left."""
+    room = 250 / len(classes)
+    if len(classes) <= 3 or max(map(width, classes)) <= room:
+        return axis.names(across, classes, room), axis.names(down, classes, 100, downward=True)
+    numbers = [f"({place + 1})" for place in range(len(classes))]
+    spelt = [f"{name} {number}" for name, number in zip(classes, numbers, strict=True)]
+    return axis.names(across, numbers, 40), axis.names(down, spelt, 110, downward=True)
+
+
+def sigmoid(results: Results) -> Picture | None:
+    bins = rows_of(results.table("score_histogram"))
+    if not bins:
+        return None
+    # Rows that are cases, then the others. Several classes are pooled, each against the rest.
+    sides: tuple[dict, dict] = ({}, {})
+    for row in bins:
+        side = sides[row["actual"] != row.get("class", results.positive)]
+        side[row["low"], row["high"]] = side.get((row["low"], row["high"]), 0) + row["count"]
+    cut = _log_odds(results.threshold) if results.binary else 0.0
+    edges = [edge for side in sides for pair in side for edge in pair]
+    x = axis.linear("Score (log-odds)", [*edges, cut, -4, 4], pad=0.02)
+    names = results.classes[::-1] if results.binary else ["A row's own class", "The other classes"]
+    colours = (style.RAISES, style.LOWERS)
+    keys = [(name, _swatch(colour)) for name, colour in zip(names, colours, strict=True)]
+    keys += [("Threshold", style.CHOICE)] * results.binary
+    chart = Chart("Scores along the sigmoid", x, axis.shares("Probability"), keys)
+    for side, colour, base, reach in zip(sides, colours, (1, 0), (-0.42, 0.42), strict=True):
+        tallest = max(side.values(), default=0) or 1
+        outline = [
+            corner
+            for (low, high), rows in sorted(side.items())
+            for top in [base + reach * rows / tallest]
+            for corner in ((low, base), (low, top), (high, top), (high, base))
+        ]
+        if outline:
+            chart.area(outline, colour, 0.6)
+    scores = np.union1d(np.linspace(x.low, x.high, 40), np.linspace(-7, 7, 57))
+    chart.line(scores, 0.5 + 0.5 * np.tanh(scores / 2), color=style.INK, linewidth=1.6)
+    if results.binary:
+        chart.vertical(cut, **style.CHOICE)
+    return chart.picture(
+        "sigmoid",
+        "The curve turns a score into a probability. Cases hang from the top and the rest stand "
+        "below, each to its own scale: the less they overlap, the better.",
+    )
+
+
+def boundary(results: Results) -> Picture | None:
+    view = results.evaluate.facts.get("boundary")
+    if not view:
+        return None
+    x = replace(axis.linear(view["x_label"], view["x_range"], pad=0.02), grid=False)
+    y = replace(axis.linear(view["y_label"], view["y_range"], pad=0.02), grid=False)
+    looks = {name: style.dots(i) for i, name in enumerate(results.drawn_classes)}
+    title = "Decision boundary" + ("" if view["exact"] else " (a projection)")
+    keys: list[Key] = [(name, look | {"markersize": 7}) for name, look in looks.items()]
+    chart = Chart(title, x, y, keys)
+
+    rows = rows_of(results.table("boundary_planes"))
+    planes = {row["class"]: np.array([row["x"], row["y"], row["intercept"]]) for row in rows}
+    if results.binary:
+        level = np.array([0, 0, _log_odds(results.threshold)])
+        planes = dict(zip(results.classes, [level, *planes.values()], strict=True))
+    frame = np.array([(x.low, y.low), (x.high, y.low), (x.high, y.high), (x.low, y.high)])
+    for name in filter(planes.__contains__, looks):
+        region = frame
+        for rival in planes.values():
+            region = clip(region, planes[name] - rival)
+        if len(region):
+            chart.area(region, looks[name]["color"], 0.09)
+            chart.line(*np.vstack([region, region[:1]]).T, color=style.FAINT, linewidth=0.9)
+
+    cells = results.table("boundary_cells")
+    fullest = max(*cells["count"], 4 * min(cells["count"]))
+    for name, part in split_by(cells, "actual").items():
+        # A few sizes, since each size is one shape that the SVG can reuse.
+        sizes = np.ceil(4 * np.sqrt(part["count"] / fullest))
+        for size in np.unique(sizes) if name in looks else ():
+            look = looks[name] | {"markersize": 1.5 + 1.7 * size, "alpha": 0.72}
+            chart.line(part["x"][sizes == size], part["y"][sizes == size], **look)
+    caveat = (
+        "The boundary is exact."
+        if view["exact"]
+        else "The model has more directions than a page, so this is a flattened view."
+    )
+    return chart.picture(
+        "boundary",
+        "The background is the class predicted; marks are the actual classes, counted on a grid "
+        f"and larger for more rows. {caveat}",
+    )
+
+
+def clip(polygon: np.ndarray, plane: np.ndarray) -> np.ndarray:
+    """The part of a convex polygon where a·x + b·y + c ≥ 0, for the plane (a, b, c)."""
+    heights = polygon @ plane[:2] + plane[2]
+    kept = []
+    for here in range(len(polygon)):
+        before = here - 1
+        if (heights[before] >= 0) != (heights[here] >= 0):
+            part = heights[before] / (heights[before] - heights[here])
+            kept.append(polygon[before] + part * (polygon[here] - polygon[before]))
+        if heights[here] >= 0:
+            kept.append(polygon[here])
+    return np.reshape(kept, (-1, 2))
+
+
+def _log_odds(probability: float) -> float:
+    bounded = min(max(probability, 1e-15), 1 - 1e-15)
+    return math.log(bounded / (1 - bounded))
+
+
+def _swatch(colour: str) -> dict:
+    return {"color": colour, "alpha": 0.6, "linewidth": 8, "solid_capstyle": "butt"}

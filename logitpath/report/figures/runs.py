@@ -1,0 +1,116 @@
+"""Several runs on the same data and split, side by side."""
+
+import numpy as np
+
+from logitpath.files import Table
+from logitpath.report import axis, style
+from logitpath.report.chart import Chart, Key, Picture
+from logitpath.report.figures.effects import forest, whiskers
+from logitpath.report.figures.tuning import loss_chart, path_chart
+from logitpath.report.tables import Row, rows_of, split_by
+
+MOST_SERIES = 10
+MOST_RUNS = 15
+MOST_PATH_FIGURES = 4
+
+MARKS = {
+    "best": {**style.dots(0), "color": style.INK, "marker": "*", "markersize": 13},
+    "simplest": {
+        **style.dots(0),
+        **{"color": style.INK, "marker": "D", "markersize": 10},
+        **{"markerfacecolor": "none", "markeredgewidth": 1.2},
+    },
+}
+_MARK_KEYS: list[Key] = [(mark.capitalize(), look) for mark, look in MARKS.items()]
+
+
+def scores(name: str, runs: Table) -> Picture | None:
+    parts = split_by(runs, "series")
+    marked = [run for run in rows_of(runs) if run["mark"]]
+    shown = list(dict.fromkeys([run["series"] for run in marked] + list(parts)))[:MOST_SERIES]
+    curves = {
+        series: tuple(part[c].astype(float) for c in ("C", "cv_log_loss", "cv_log_loss_se"))
+        for series, part in parts.items()
+        if series in shown
+    }
+    if len(runs["name"]) < 2 or all(np.isnan(curve[0]).all() for curve in curves.values()):
+        return None
+    chart = loss_chart("Score against C", curves, _MARK_KEYS)
+    middle = (chart.x.low + chart.x.high) / 2
+    for run in marked:
+        _mark(chart, run, np.log10(run["C"]) if run["C"] > 0 else middle, run["cv_log_loss"])
+    caption = "Lower is better; bands are ± one standard error."
+    if any(np.isnan(curve[0]).all() for curve in curves.values()):
+        caption += " A fit without a penalty has no C, and is a level line."
+    if len(parts) > len(shown):
+        caption += f" Shown: the leading {len(shown)} of {len(parts):,} series."
+    return chart.picture(name, caption)
+
+
+def differences(name: str, runs: Table) -> Picture | None:
+    every = rows_of(runs)
+    rows = [run for place, run in enumerate(every) if place < MOST_RUNS or run["mark"]]
+    if len(rows) < 2:
+        return None
+    middle, low, high = (
+        np.array([run[column] for run in rows], float)
+        for column in ("difference", "difference_low", "difference_high")
+    )
+    x = axis.linear("Log loss above the best", [0, *middle, *low, *high], pad=0.07)
+    labels = [f"{run['rank']:.0f}. {run['name']}" for run in rows]
+    chart = forest("Difference from the best", x, labels, _MARK_KEYS)
+    chart.vertical(0, **style.REFERENCE)
+    whiskers(chart, low, high, color=style.BLUE, linewidth=1.3, alpha=0.6)
+    chart.line(middle, range(len(rows)), **style.dots(0) | {"markersize": 6})
+    for place, run in enumerate(rows):
+        _mark(chart, run, run["difference"], place)
+    caption = (
+        "Bars are 95% intervals, paired over the same folds. A run whose bar reaches zero cannot "
+        "be told from the best."
+    )
+    if len(every) > len(rows):
+        caption += f" Shown: {len(rows)} of {len(every):,} runs."
+    return chart.picture(name, caption)
+
+
+def roc(name: str, table: Table) -> Picture | None:
+    curves = split_by(table, "name") if table else {}
+    if not curves:
+        return None
+    looks = {run: style.series(index) for index, run in enumerate(curves)}
+    x, y = axis.shares("Other rows flagged (1 − specificity)"), axis.shares("Cases found (recall)")
+    chart = Chart("ROC curves of the leading runs", x, y, list(looks.items()))
+    chart.line([0, 1], [0, 1], **style.REFERENCE)
+    for run, curve in reversed(curves.items()):
+        chart.line(np.append(0, curve["fpr"]), np.append(0, curve["tpr"]), **looks[run])
+    return chart.picture(
+        name,
+        "Nearer the top left corner is better. These curves are of the rows each run was "
+        "evaluated on, and play no part in the ranking.",
+    )
+
+
+def paths(name: str, table: Table, runs: Table) -> list[Picture]:
+    """One figure for each leading series that was run at more than one C."""
+    parts = split_by(table, "series") if table else {}
+    leaders: dict[str, Row] = {}
+    for run in rows_of(runs):
+        if run["series"] in parts and run["C"] > 0:
+            leaders.setdefault(run["series"], run)
+    varied = [series for series in leaders if len(set(parts[series]["C"].tolist())) > 1]
+    pictures = []
+    for place, series in enumerate(varied[:MOST_PATH_FIGURES]):
+        terms = split_by(parts[series], "term")
+        curves = {str(term): (part["C"], part["standardized"]) for term, part in terms.items()}
+        best = np.log10(leaders[series]["C"])
+        chart = path_chart(f"Coefficients: {series}", curves, best, [("Its best C", style.CHOICE)])
+        chart.vertical(best, **style.CHOICE)
+        caption = "Each line is a leading term. Moving right the penalty weakens and they grow."
+        pictures.append(chart.picture(f"{name}-{place}", caption))
+    return pictures
+
+
+def _mark(chart: Chart, run: Row, x: float, y: float) -> None:
+    for mark, look in MARKS.items():
+        if mark in run["mark"]:
+            chart.line([x], [y], **look, zorder=4, clip_on=False)

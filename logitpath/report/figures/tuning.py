@@ -1,0 +1,105 @@
+"""What changes with C: the cross-validated score and the coefficients."""
+
+import numpy as np
+
+from logitpath.report import axis, style
+from logitpath.report.chart import Chart, Key, Picture
+from logitpath.report.results import Results
+from logitpath.report.tables import split_by
+from logitpath.report.text import C_AXIS, brief
+
+NAMED_PATHS = 6
+MOST_PATHS = 30
+
+# Values of C, and something measured at each.
+Curve = tuple[np.ndarray, ...]
+
+
+def cv_curve(results: Results) -> Picture | None:
+    table = results.train.table("cv_curve")
+    if not table:
+        return None
+    parts = split_by(table, "l1_ratio")
+    curves = {
+        f"l1_ratio {brief(ratio)}" if len(parts) > 1 else "Mean over folds": (
+            part["C"],
+            part["log_loss"],
+            part["std_error"],
+        )
+        for ratio, part in parts.items()
+    }
+    chart = loss_chart("Choosing C", curves, [_choice_key(results)])
+    chart.vertical(results.train.metrics["log10_C"], **style.CHOICE)
+    return chart.picture(
+        "cv_curve",
+        "Lower is better; the band is ± one standard error. To the left the penalty holds the "
+        "model back, and to the right the model is freer to fit noise.",
+    )
+
+
+def path(results: Results) -> Picture | None:
+    table = results.train.table("path")
+    if not table or not table["term"]:
+        return None
+    keys = [name for name in ("class", "term") if name in table]
+    curves = {
+        ": ".join(label) if len(keys) > 1 else label: (part["C"], part["standardized"])
+        for label, part in split_by(table, *keys).items()
+    }
+    chosen = results.train.metrics["log10_C"]
+    chart = path_chart("Coefficient path", curves, chosen, [_choice_key(results)])
+    chart.vertical(chosen, **style.CHOICE)
+    return chart.picture(
+        "path",
+        "Each line is a leading term. Moving right the penalty weakens and coefficients grow; "
+        "those that leave zero first matter most.",
+    )
+
+
+def loss_chart(title: str, curves: dict[str, Curve], keys: list[Key]) -> Chart:
+    """Each curve is (C, log loss, standard error). C is NaN for a fit without a penalty."""
+    Cs, losses, errors = (np.concatenate(part) for part in zip(*curves.values(), strict=True))
+    x = axis.logarithmic(C_AXIS, np.log10(Cs))
+    y = axis.linear("Cross-validated log loss", [*losses, *losses - errors, *losses + errors])
+    looks = {name: style.series(index) for index, name in enumerate(curves)}
+    chart = Chart(title, x, y, [*looks.items(), *keys])
+    for name, curve in curves.items():
+        C, loss, error = _in_order(curve)
+        colour = looks[name]["color"]
+        if np.isnan(C).all():
+            C, loss, error = np.array([x.low, x.high]), loss[[0, 0]], error[[0, 0]]
+        elif len(C) <= 12:
+            chart.line(C, loss, **style.dots(0) | {"color": colour})
+        if len(C) == 1:
+            chart.line(C[[0, 0]], [*loss - error, *loss + error], color=colour, alpha=0.3)
+        chart.band(C, loss - error, loss + error, colour)
+        chart.line(C, loss, **looks[name])
+    return chart
+
+
+def path_chart(title: str, curves: dict[str, Curve], focus: float, keys: list[Key]) -> Chart:
+    """Each curve is (C, coefficient). The largest where log10 C is `focus` get a name."""
+    paths = {name: _in_order(curve) for name, curve in curves.items()}
+
+    def size(name: str) -> tuple[float, float]:
+        C, coefficient = paths[name]
+        return abs(np.interp(focus, C, coefficient)), np.abs(coefficient).max()
+
+    leading = sorted(paths, key=size, reverse=True)[:MOST_PATHS]
+    x = axis.logarithmic(C_AXIS, np.concatenate([paths[name][0] for name in leading]))
+    sizes = np.concatenate([[0], *(paths[name][1] for name in leading)])
+    looks = {name: style.series(index) for index, name in enumerate(leading[:NAMED_PATHS])}
+    chart = Chart(title, x, axis.linear("Standardised coefficient", sizes), [*looks.items(), *keys])
+    for name in reversed(leading):
+        chart.line(*paths[name], **looks.get(name, {"color": "#c5ccd4", "linewidth": 0.9}))
+    return chart
+
+
+def _in_order(curve: Curve) -> Curve:
+    """By rising C, which becomes its log10."""
+    order = np.argsort(curve[0], kind="stable")
+    return np.log10(curve[0][order]), *(values[order] for values in curve[1:])
+
+
+def _choice_key(results: Results) -> Key:
+    return f"Chosen: C = {brief(results.train.metrics['C'])}", style.CHOICE

@@ -1,0 +1,103 @@
+"""One run as the report sees it: the records of the four stages before `plot`."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path, PureWindowsPath
+from typing import Any
+
+import numpy as np
+
+from logitpath.files import Table
+from logitpath.record import Record
+from logitpath.report.tables import Row, rows_of, split_by
+from logitpath.report.terms import Terms
+
+# More lines or cells than this cannot be told apart; the tables under reports/ have them all.
+MOST_CLASSES = 10
+
+
+@dataclass
+class Results:
+    prepare: Record
+    scale: Record
+    train: Record
+    evaluate: Record
+
+    @classmethod
+    def load(cls, project: Path = Path()) -> "Results":
+        return cls(*(Record.load(s, project) for s in ("prepare", "scale", "train", "evaluate")))
+
+    @property
+    def records(self) -> tuple[Record, ...]:
+        return self.prepare, self.scale, self.train, self.evaluate
+
+    @cached_property
+    def params(self) -> dict[str, Any]:
+        """The page travels, so it names the data's file and not the folders above it."""
+        params = {name: value for record in self.records for name, value in record.params.items()}
+        # A Windows path splits at either kind of slash.
+        return params | {"prepare.data": PureWindowsPath(params["prepare.data"]).name}
+
+    @property
+    def classes(self) -> list[str]:
+        return self.prepare.facts["classes"]
+
+    @property
+    def binary(self) -> bool:
+        return len(self.classes) == 2
+
+    @property
+    def positive(self) -> str:
+        return self.prepare.facts["positive"]
+
+    @property
+    def outcome(self) -> str:
+        """What a probability is of. A label such as "1" or "yes" means nothing by itself."""
+        target = self.prepare.facts["target"]
+        return f"{target} = {self.positive}" if self.binary else target
+
+    @property
+    def class_counts(self) -> dict[str, float]:
+        return self.prepare.facts["class_counts"]
+
+    @cached_property
+    def drawn_classes(self) -> list[str]:
+        commonest = sorted(self.classes, key=lambda name: -self.class_counts[name])[:MOST_CLASSES]
+        return [name for name in self.classes if name in commonest]
+
+    @property
+    def penalized(self) -> bool:
+        return self.params["train.penalty"] not in ("none", "firth")
+
+    @property
+    def threshold(self) -> float:
+        return self.evaluate.facts["threshold"]
+
+    @property
+    def tested(self) -> bool:
+        """Whether the scores are of test rows, rather than out of fold."""
+        return self.evaluate.facts["evaluated_on"] == "test"
+
+    @cached_property
+    def scores(self) -> dict[str, Row]:
+        return {row["score"]: row for row in rows_of(self.evaluate.table("scores"))}
+
+    @cached_property
+    def terms(self) -> Terms:
+        return Terms(self.table("coefficients"), self.scale)
+
+    def table(self, name: str) -> Table:
+        """One of evaluate's tables; empty if it logged none of that name."""
+        return self.evaluate.table(name) or {}
+
+    def curves(self, name: str) -> dict[str, dict[str, np.ndarray]]:
+        """A table's part for each class that is drawn; for two classes, the positive one."""
+        table = self.table(name)
+        if "class" not in table:
+            return {self.positive: {k: np.asarray(v) for k, v in table.items()}} if table else {}
+        parts = split_by(table, "class")
+        return {name: parts[name] for name in self.drawn_classes if name in parts}
+
+    def findings(self, level: str) -> list[str]:
+        found = (finding for record in self.records for finding in record.findings)
+        return list(dict.fromkeys(f["text"] for f in found if f["level"] == level))

@@ -1,0 +1,29 @@
+"""Ways to look at a tidy table."""
+
+from typing import Any
+
+import numpy as np
+
+from logitpath.files import Table
+
+Row = dict[str, Any]
+
+
+def rows_of(table: Table | None) -> list[Row]:
+    if table is None:
+        return []
+    columns = [c.tolist() if isinstance(c, np.ndarray) else c for c in table.values()]
+    return [dict(zip(table, cells, strict=True)) for cells in zip(*columns, strict=True)]
+
+
+def split_by(table: Table, *keys: str) -> dict[Any, dict[str, np.ndarray]]:
+    """The table's parts, as arrays, in order of first appearance. Several keys make a tuple."""
+    labels = table[keys[0]] if len(keys) == 1 else zip(*(table[key] for key in keys), strict=True)
+    members: dict[Any, list[int]] = {}
+    for index, label in enumerate(labels):
+        members.setdefault(label, []).append(index)
+    columns = {name: np.asarray(cells) for name, cells in table.items() if name not in keys}
+    return {
+        label: {name: cells[chosen] for name, cells in columns.items()}
+        for label, chosen in members.items()
+    }

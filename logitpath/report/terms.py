@@ -1,0 +1,55 @@
+"""The coefficients, ranked, and with a step of each term that is worth talking about."""
+
+import math
+
+from logitpath.files import Table
+from logitpath.record import Record
+from logitpath.report.tables import Row, rows_of
+from logitpath.report.text import brief, defined
+from logitpath.table.schema import MISSING
+
+INTERCEPT = "(intercept)"
+
+
+class Terms:
+    """Rows of the coefficients table: one for each term, or for each class and term."""
+
+    def __init__(self, coefficients: Table, scale: Record) -> None:
+        self.rows = rows_of(coefficients)
+        self.references: dict[str, str] = scale.facts.get("references", {})
+        scaling = scale.table("scaling") or {"term": [], "mean": []}
+        self._means = dict(zip(scaling["term"], scaling["mean"], strict=True))
+        slopes = [row for row in self.rows if row["term"] != INTERCEPT]
+        self.total = len({row["term"] for row in slopes})
+        self.columns = len({row["column"] for row in slopes})
+        self.has_missing = any(self.level(row) == MISSING for row in slopes)
+        kept = [row for row in slopes if defined(row["coefficient"]) and row["coefficient"] != 0]
+        # Largest effect first. A term's name is ranked by its largest effect on any class.
+        self.ranked = sorted(kept, key=lambda row: -abs(row["standardized"]))
+        self.names = list(dict.fromkeys(row["term"] for row in self.ranked))
+
+    def leading(self, how_many: int) -> list[Row]:
+        """The largest effect of each of the first few terms."""
+        return [next(r for r in self.ranked if r["term"] == n) for n in self.names[:how_many]]
+
+    def level(self, row: Row) -> str | None:
+        """The level that the term stands for, or None if the term is a number."""
+        prefix = f"{row['column']}="
+        return row["term"].removeprefix(prefix) if row["term"].startswith(prefix) else None
+
+    def step(self, row: Row) -> float:
+        """The power of ten nearest the term's spread: a whole unit may be absurdly large."""
+        std, share = row["std"], self._means[row["term"]] % 1
+        two_valued = math.isclose(std**2, share * (1 - share), rel_tol=1e-6)
+        if self.level(row) is not None or two_valued or not std > 0:
+            return 1.0
+        return 10.0 ** round(math.log10(std))
+
+    def label(self, row: Row) -> str:
+        if self.level(row) is not None:
+            return row["term"]
+        return f"{row['term']} +{brief(self.step(row))}"
+
+    def odds_ratio(self, row: Row) -> float:
+        """For one step."""
+        return math.exp(min(row["coefficient"] * self.step(row), 700))
