@@ -26,8 +26,8 @@ IGNORED = "$€£¥￥₹₩元%)'’ \u00a0\u202f\u2009"
 
 TRUTH = {"true": "true", "1": "true", "1.0": "true", "false": "false", "0": "false", "0.0": "false"}
 
-# Tried after a date column's own format, since typed dates arrive in this form.
-ISO = "iso"
+# With or without a time, this is read in any date column, since typed dates arrive in this form.
+ISO = "%Y-%m-%d"
 
 
 def number_pattern(decimal: str) -> str:
@@ -141,7 +141,7 @@ def _days(value: date | str, date_format: str) -> float | None:
             moment = datetime.strptime(value, date_format)
         except ValueError:
             try:
-                moment = datetime.fromisoformat(value.replace("/", "-"))
+                moment = datetime.fromisoformat(value)
             except ValueError:
                 return None
     else:

@@ -1,0 +1,48 @@
+"""One sheet of a workbook as CSV, so that it is read by the same rules as any other table."""
+
+import csv
+import io
+from typing import Any
+
+from logitpath.errors import UserError, nearest
+from logitpath.table.limits import MAX_WORKBOOK_CELLS
+from logitpath.table.values import text_of
+
+
+def sheet_as_csv(content: bytes, sheet: str | None) -> tuple[bytes, str | None]:
+    """The sheet (by default the first visible one with cells), and a note if there was a choice."""
+    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
+
+    try:
+        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+        visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
+        names = [_chosen(book.sheet_names, sheet)] if sheet else visible
+        cells = next((s for s in map(book.get_sheet_by_name, names) if s.height), None)
+    except CalamineError as error:
+        raise UserError(
+            f"The workbook cannot be opened ({error}). Save it again without a password."
+        ) from None
+    if cells is None or cells.end is None:
+        raise UserError("The sheet is empty. Choose another with prepare.sheet.")
+    if (cells.end[0] + 1) * cells.width > MAX_WORKBOOK_CELLS:
+        raise UserError(f"The sheet has over {MAX_WORKBOOK_CELLS:,} cells. Save it as CSV.")
+    text = io.StringIO()
+    text.write("\n" * (cells.end[0] + 1 - cells.height))  # rows keep their numbers
+    csv.writer(text, lineterminator="\n").writerows(map(_texts, cells.to_python()))
+    note = f'Read the sheet "{cells.name}", one of {len(names)}; prepare.sheet chooses another.'
+    return text.getvalue().encode(), note if len(names) > 1 else None
+
+
+def _texts(row: list[Any]) -> list[str]:
+    return [text_of(cell) for cell in row]
+
+
+def _chosen(names: list[str], sheet: str) -> str:
+    if sheet in names:
+        return sheet
+    if sheet.isdecimal() and 1 <= int(sheet) <= len(names):
+        return names[int(sheet) - 1]
+    raise UserError(
+        f'The workbook has no sheet "{sheet}"; it has {", ".join(names[:20])}.'
+        + nearest(sheet, names)
+    )
