@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 
 from logitpath.report.text import brief, shorten
 
+_STEPS = [1, 2, 5, 10]
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -27,7 +29,7 @@ def shares(label: str) -> Axis:
 
 def linear(label: str, values: ArrayLike, pad: float = 0.05, percent: bool = False) -> Axis:
     low, high = _span(values, pad)
-    ticks = MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
+    ticks = MaxNLocator(5, steps=_STEPS).tick_values(low, high)
     factor, unit = (100, "%") if percent else (1, "")
     # Enough digits to tell neighbours apart, however narrow the range.
     digits = 2 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low) + 1))
@@ -38,9 +40,12 @@ def linear(label: str, values: ArrayLike, pad: float = 0.05, percent: bool = Fal
 def logarithmic(label: str, exponents: ArrayLike, pad: float = 0.04) -> Axis:
     """What is drawn on it is the log10 of a value; the marks show the values themselves."""
     low, high = _span(exponents, pad)
+    widening = max(0.1 - (high - low), 0) / 2
+    low, high = low - widening, high + widening
     if high - low < 1:
-        ticks = np.log10(_positive(MaxNLocator(4).tick_values(10**low, 10**high)))
-    elif high - low < 2.2:
+        values = np.asarray(MaxNLocator(4, steps=_STEPS).tick_values(10**low, 10**high))
+        ticks = np.log10(values[values > 0])
+    elif high - low < 2.05:
         decades = np.arange(math.floor(low), high)
         ticks = (decades[:, None] + np.log10([1, 2, 5])).ravel()
     else:
@@ -56,11 +61,6 @@ def names(label: str, labels: Sequence[str], room: float, downward: bool = False
     low, high = ends[::-1] if downward else ends
     marks = {float(place): shorten(name, room) for place, name in enumerate(labels)}
     return Axis(label, low, high, marks, grid=False)
-
-
-def _positive(values: ArrayLike) -> np.ndarray:
-    array = np.asarray(values)
-    return array[array > 0]
 
 
 def _span(values: ArrayLike, pad: float) -> tuple[float, float]:

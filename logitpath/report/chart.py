@@ -39,7 +39,7 @@ class Chart:
     ) -> None:
         self.title, self.x, self.y = shorten(title, style.WIDTH - 30, 14), x, y
         placed = _flow(keys)
-        top = 32 + _LINE * (placed[-1][1] + 1 if placed else 0)
+        top = 34 + _LINE * (placed[-1][1] + 1 if placed else 0)
         left = max(map(width, y.marks.values()), default=0) + (28 if y.label else 10)
         bottom = 44 if x.label else 26
         across, tall = style.WIDTH - left - _RIGHT, top + height + bottom
@@ -48,7 +48,7 @@ class Chart:
         self.axes = self.figure.add_axes(box, xlim=(x.low, x.high), ylim=(y.low, y.high))
         self.axes.set_axis_off()
 
-        self._write(_EDGE, tall - 16, self.title, size=14, weight=600, color=style.INK)
+        self._write(_EDGE, tall - 16, self.title, size=14, weight="bold", color=style.INK)
         for start, row, label, look in placed:
             level = tall - 34 - _LINE * row
             self._sample(start, level, look)
@@ -117,10 +117,9 @@ class Chart:
 
 def _flow(keys: Sequence[Key]) -> list[tuple[float, int, str, dict[str, Any]]]:
     """Lay the key out like words in a paragraph: (start, row, label, look) of each entry."""
-    room = style.WIDTH - 2 * _EDGE if len(keys) <= 6 else style.WIDTH / 2 - 12
     placed, start, row = [], float(_EDGE), 0
     for name, look in keys:
-        label = shorten(name, room - _SAMPLE)
+        label = shorten(name, style.WIDTH - 2 * _EDGE - _SAMPLE)
         needed = _SAMPLE + width(label)
         if start + needed > style.WIDTH:
             start, row = _EDGE, row + 1

@@ -24,8 +24,8 @@ FONT_SIZE = 11.5
 
 # The viewer's own fonts draw the text, so every script that the viewer can read appears.
 FONTS = (
-    "system-ui, -apple-system, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, 'PingFang SC', "
-    "'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
+    "-apple-system, BlinkMacSystemFont, 'Segoe UI', Roboto, 'Helvetica Neue', Arial, "
+    "'PingFang SC', 'Microsoft YaHei', 'Noto Sans CJK SC', sans-serif"
 )
 
 RC: dict[Any, Any] = {
@@ -34,11 +34,6 @@ RC: dict[Any, Any] = {
     "text.color": INK,
     "font.family": "DejaVu Sans",
     "font.size": FONT_SIZE,
-    "axes.edgecolor": FAINT,
-    "axes.facecolor": "none",
-    "axes.spines.top": False,
-    "axes.spines.right": False,
-    "axes.spines.left": False,
     "lines.linewidth": 1.9,
     "lines.solid_capstyle": "round",
     "lines.markersize": 5,

@@ -35,7 +35,7 @@ def confusion(results: Results) -> Picture:
         colour = "white" if shares[row, column] > 0.7 else style.INK
         if roomy:
             lift = 0.035 * len(classes)
-            chart.label(column, row - lift, count(value), color=colour, size=size, weight=600)
+            chart.label(column, row - lift, count(value), color=colour, size=size, weight="bold")
             chart.label(column, row + lift, percent(shares[row, column]), color=colour)
         elif value:
             chart.label(column, row, count(value), color=colour, size=size)

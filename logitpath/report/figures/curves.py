@@ -32,7 +32,7 @@ def precision_recall(results: Results) -> Picture:
         keys += [("Base rate", style.REFERENCE), *_threshold_key(results)]
     chart = Chart("Precision and recall", x, y, keys)
     # Steps, since precision does not change linearly between two thresholds.
-    curves = {name: _by_recall(c) for name, c in results.curves("precision_recall").items()}
+    curves = results.curves("precision_recall")
     _draw(chart, results, curves, "recall", "precision", drawstyle="steps-pre")
     if results.binary:
         chart.horizontal(results.evaluate.facts["base_rate"], **style.REFERENCE)
@@ -135,15 +135,6 @@ def _draw(chart: Chart, results: Results, curves: dict, x: str, y: str, **look: 
     for name, curve in curves.items():
         index = 0 if results.binary else results.drawn_classes.index(name)
         chart.line(curve[x], curve[y], **style.series(index) | look)
-
-
-def _by_recall(curve: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
-    order = np.lexsort((-curve["precision"], curve["recall"]))
-    precision = curve["precision"][order]
-    return {
-        "recall": np.r_[0, curve["recall"][order]],
-        "precision": np.r_[precision[:1], precision],
-    }
 
 
 def _one_against_rest(results: Results) -> str:
