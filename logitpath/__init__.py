@@ -6,19 +6,19 @@ from typing import Any
 __version__ = "0.1.0"
 
 # Imported on first use: scoring a row must not wait for scikit-learn.
-_HOMES = {
+HOMES = {
     "LogisticRegression": "logitpath.estimators",
     "LogisticRegressionCV": "logitpath.estimators",
     "fit_path": "logitpath.solver.path",
     "load": "logitpath.model.file",
 }
-__all__ = list(_HOMES)
+__all__ = list(HOMES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in HOMES:
         raise AttributeError(f"module 'logitpath' has no attribute {name!r}")
-    return getattr(import_module(_HOMES[name]), name)
+    return getattr(import_module(HOMES[name]), name)
 
 
 def __dir__() -> list[str]:

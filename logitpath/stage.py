@@ -9,7 +9,7 @@ from logitpath.layout import REPORTS
 from logitpath.params.load import load_params
 from logitpath.params.settings import Params
 from logitpath.record import Record
-from logitpath.terminal import short_errors
+from logitpath.terminal import describe, short_errors
 
 
 @contextmanager
@@ -21,7 +21,12 @@ def stage(name: str) -> Iterator[tuple[Params, Record]]:
         record.folder.mkdir(parents=True)
         try:
             yield params, record
+            record.save()
+        except Exception as error:
+            from logitpath.tracking.outbox import track_failure
+
+            track_failure(params, name, describe(error))
+            raise
         finally:
             for finding in record.findings:
                 print(f"{finding['level'].capitalize()}: {finding['text']}", file=sys.stderr)
-        record.save()

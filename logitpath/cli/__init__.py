@@ -1,6 +1,7 @@
 """The `logitpath` command. Each subcommand is a module with `add_arguments` and `run`."""
 
 import argparse
+import os
 import sys
 from importlib import import_module
 
@@ -18,6 +19,7 @@ COMMANDS = {
 
 
 def main(argv: list[str] | None = None) -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As in stages/, which may run in here.
     words = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(
         prog="logitpath", description="Fit, compare and ship a logistic regression."

@@ -8,10 +8,8 @@ import yaml
 
 from logitpath.errors import UserError, nearest
 from logitpath.layout import PARAMS
-from logitpath.params.settings import Params
+from logitpath.params.settings import SECTIONS, Params
 from logitpath.params.values import Bare
-
-SECTIONS: dict[str, Any] = {section.name: section.type for section in fields(Params)}
 
 
 def load_params(path: Path = PARAMS) -> Params:

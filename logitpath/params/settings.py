@@ -1,7 +1,8 @@
 """Every key of params.yaml, with its default and what it allows."""
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields
+from pathlib import Path
 from typing import Any
 
 from logitpath.errors import UserError
@@ -62,6 +63,13 @@ class Prepare(Section):
         for name in ("data", "target"):
             if not getattr(self, name):
                 raise UserError(f"prepare.{name} is missing; add it to params.yaml.")
+
+    def check_data_exists(self) -> None:
+        if not Path(self.data).exists():
+            raise UserError(
+                f"prepare.data is {self.data}, which does not exist. Correct it, or `dvc pull`. "
+                "Queued experiments see only files added to DVC or git, and absolute paths."
+            )
 
 
 @dataclass(frozen=True)
@@ -163,3 +171,17 @@ class Params:
             if stage in (None, name)
             for setting, value in section.effective().items()
         }
+
+
+SECTIONS: dict[str, Any] = {section.name: section.type for section in fields(Params)}
+
+
+def known_settings() -> list[str]:
+    return [f"{name}.{key.name}" for name, kind in SECTIONS.items() for key in fields(kind)]
+
+
+def usual_settings() -> dict[str, Any]:
+    """The defaults of the settings that an experiment varies; the others describe the table."""
+    usual = Params(Prepare("data", "target"), Scale(), Train(), Evaluate(), Track()).effective()
+    varied = ("prepare.test_size", "prepare.folds", "prepare.seed", "scale.", "train.", "evaluate.")
+    return {"train.select": "min"} | {k: v for k, v in usual.items() if k.startswith(varied)}

@@ -1,0 +1,32 @@
+"""logitpath new DIR --data FILE --target COLUMN [-S section.key=value]..."""
+
+import argparse
+import shlex
+from pathlib import Path
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path, metavar="DIR", help="a new or empty folder")
+    parser.add_argument("--data", type=Path, required=True, metavar="FILE", help="the table")
+    parser.add_argument("--target", required=True, metavar="COLUMN", help="the column to predict")
+    parser.add_argument(
+        "-S",
+        "--set-param",
+        action="append",
+        default=[],
+        metavar="section.key=value",
+        help="a setting of params.yaml, such as train.C=auto or 'prepare.drop=[id,name]'",
+    )
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from logitpath.layout import REPORT
+    from logitpath.project.new import create
+
+    create(arguments.folder, arguments.data, arguments.target, arguments.set_param)
+    print(
+        f"\nThe report is {arguments.folder / REPORT}. Next:\n"
+        f"  cd {shlex.quote(str(arguments.folder))}\n"
+        "  logitpath sweep -S train.C=0.01,0.1,1,10 -S train.penalty=l1,l2\n"
+        "  logitpath ui"
+    )

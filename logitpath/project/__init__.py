@@ -1,0 +1,1 @@
+"""Make and drive a DVC project."""

@@ -1,0 +1,89 @@
+"""Let DVC reproduce a pipeline while its `python -m stages.NAME` commands run in this process.
+
+DVC still decides the order, what is skipped and what is restored; only start-up is saved.
+"""
+
+import os
+import re
+import runpy
+import sys
+import traceback
+from collections.abc import Iterator, Mapping
+from contextlib import chdir, contextmanager
+from pathlib import Path
+from typing import Any
+from unittest.mock import patch
+
+import dvc.stage.run
+from dvc.exceptions import DvcException
+from dvc.repo import Repo
+
+from logitpath.errors import UserError
+from logitpath.terminal import INTERRUPTED
+
+STAGE_COMMAND = re.compile(r"python3? -m (stages\.\w+)")
+
+
+class StageFailed(UserError):
+    def __init__(self, stage: str, message: str) -> None:
+        self.stage = stage
+        super().__init__(message)
+
+
+def reproduce(project: Path, environment: Mapping[str, str]) -> None:
+    """As `dvc repro`, with these variables set for the stages."""
+    as_subprocess = dvc.stage.run.cmd_run
+
+    def run_command(stage: Any, dry: bool = False, run_env: Any = None) -> None:
+        module = STAGE_COMMAND.fullmatch(str(stage.cmd))
+        if module and project.samefile(stage.wdir):
+            run_module(module[1], project, {**environment, "DVC_STAGE": stage.addressing})
+        else:
+            as_subprocess(stage, dry, dict(environment))
+
+    # Stages that do get a process of their own must find this Python.
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
+    with (
+        chdir(project),
+        patch.dict(os.environ, PATH=path),
+        patch.object(dvc.stage.run, "cmd_run", run_command),
+        dvc_errors(),
+        Repo(str(project)) as repo,
+    ):
+        repo.scm_context.quiet = True
+        repo.reproduce()
+
+
+def run_module(module: str, project: Path, environment: Mapping[str, str]) -> None:
+    """As `python -m module` in the project's folder."""
+    stage = module.rpartition(".")[2]
+    with (
+        chdir(project),
+        patch.dict(os.environ, environment),
+        patch.object(sys, "path", [str(project), *sys.path]),
+        patch.object(sys, "argv", [module]),
+    ):
+        try:
+            runpy.run_module(module, run_name="__main__", alter_sys=True)
+        except SystemExit as ending:
+            if ending.code == INTERRUPTED:
+                raise KeyboardInterrupt from None
+            if ending.code:
+                raise StageFailed(stage, str(ending.code).removeprefix("Error: ")) from None
+        except Exception as error:
+            traceback.print_exc()
+            raise StageFailed(stage, f"{type(error).__name__}: {error}") from None
+
+
+@contextmanager
+def dvc_errors() -> Iterator[None]:
+    """DVC wraps the error that says most in ones that say less."""
+    try:
+        yield
+    except DvcException as error:
+        cause: BaseException = error
+        while isinstance(cause, DvcException) and cause.__cause__:
+            cause = cause.__cause__
+        if isinstance(cause, UserError | OSError):
+            raise cause from None
+        raise UserError(f"DVC: {' '.join(str(cause).split())}") from None

@@ -1,0 +1,127 @@
+"""Open the MLflow store: create it safely, follow a moved project, and give up on a dead server."""
+
+import sqlite3
+import threading
+from collections.abc import Iterator
+from concurrent.futures import Future
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import mlflow.artifacts
+from mlflow import MlflowClient
+from mlflow.exceptions import MlflowException
+from mlflow.store.tracking.sqlalchemy_store import SqlAlchemyStore
+from requests import RequestException
+from sqlalchemy.exc import SQLAlchemyError
+
+from logitpath.errors import UserError
+from logitpath.tracking.location import Location, sqlite_uri
+from logitpath.tracking.lock import lock
+
+PATIENCE_SECONDS = 8
+
+# An experiment's tag for the folder that held mlruns/ when its paths were last written.
+HOME_TAG = "logitpath.artifacts"
+# MLflow stores these paths as absolute ones, and has no call that changes them.
+PATH_COLUMNS = (
+    ("experiments", "artifact_location"),
+    ("runs", "artifact_uri"),
+    ("logged_models", "artifact_location"),
+    ("model_versions", "source"),
+    ("model_versions", "storage_location"),
+    ("experiment_tags", "value"),
+)
+
+
+@contextmanager
+def connect(location: Location, reassurance: str = "") -> Iterator[MlflowClient]:
+    """A client whose every failure becomes a short error with no password in it."""
+    try:
+        if location.database:
+            with lock(location):
+                _create(location.database, location.artifacts)
+                _follow_move(location.database, location.artifacts.as_uri())
+            yield MlflowClient(location.uri, location.uri)
+        else:
+            yield _reach(location)
+    except (MlflowException, SQLAlchemyError, sqlite3.Error, RequestException) as error:
+        cause = location.without_secrets(" ".join(str(error).split()))
+        if "disk is full" in cause or "disk I/O error" in cause:
+            cause = "the disk is full or failing; free some space"
+        raise UserError(f"MLflow at {location} failed: {cause[:300]}.{reassurance}") from None
+
+
+def open_experiment(client: MlflowClient, location: Location, name: str) -> str:
+    """The experiment's id. A deleted one is restored, since its name cannot be used again."""
+    experiment = client.get_experiment_by_name(name)
+    if experiment is None:
+        # This kind opens the UI on its table of runs.
+        tags = {"mlflow.experimentKind": "custom_model_development"}
+        if location.is_server:
+            return client.create_experiment(name, tags=tags)
+        home = location.artifacts.as_uri()
+        return client.create_experiment(name, f"{home}/runs", tags | {HOME_TAG: home})
+    if experiment.lifecycle_stage != "active":
+        client.restore_experiment(experiment.experiment_id)
+    return experiment.experiment_id
+
+
+def download(uri: str, folder: Path) -> Path:
+    """Fetch what a `runs:/` or `models:/` URI names."""
+    location = Location.here()
+    if location.database and not location.database.exists():
+        raise UserError(
+            f"There is no {location.database.name} here to find {uri} in. Run this in the "
+            "project's folder, or set MLFLOW_TRACKING_URI."
+        )
+    with connect(location):
+        return Path(
+            mlflow.artifacts.download_artifacts(
+                uri, dst_path=str(folder), tracking_uri=location.uri, registry_uri=location.uri
+            )
+        )
+
+
+def _create(database: Path, artifacts: Path) -> None:
+    """Built under another name, since a half-made store never opens again."""
+    if database.exists() and database.stat().st_size:
+        return
+    draft = database.with_name(f"{database.name}.new")
+    for stale in (draft, Path(f"{draft}-journal"), Path(f"{database}-journal")):
+        stale.unlink(missing_ok=True)
+    SqlAlchemyStore(sqlite_uri(draft), artifacts.as_uri()).engine.dispose()
+    draft.replace(database)
+
+
+def _follow_move(database: Path, home: str) -> None:
+    with closing(sqlite3.connect(database, timeout=30)) as connection, connection:
+        query = "SELECT DISTINCT value FROM experiment_tags WHERE key = ? AND value != ?"
+        for (old,) in connection.execute(query, (HOME_TAG, home)).fetchall():
+            for table, column in PATH_COLUMNS:
+                connection.execute(
+                    f"UPDATE {table} SET {column} = :home || substr({column}, length(:old) + 1) "
+                    f"WHERE substr({column} || '/', 1, length(:old) + 1) = :old || '/'",
+                    {"home": home, "old": old},
+                )
+
+
+def _reach(location: Location) -> MlflowClient:
+    """A client that has had an answer. MLflow's own retries and timeouts run to minutes."""
+    answer: Future[MlflowClient] = Future()
+
+    def ask() -> None:
+        try:
+            client = MlflowClient(location.uri, location.uri)
+            client.search_experiments(max_results=1)
+            answer.set_result(client)
+        except Exception as error:
+            answer.set_exception(error)
+
+    threading.Thread(target=ask, daemon=True).start()
+    try:
+        return answer.result(PATIENCE_SECONDS)
+    except Exception as error:
+        if isinstance(error, TimeoutError) or "Max retries exceeded" in str(error):
+            cause = "it does not answer. Start the server, or correct MLFLOW_TRACKING_URI"
+            raise MlflowException(cause) from None
+        raise MlflowException(str(error)) from None
