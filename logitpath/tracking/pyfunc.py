@@ -1,4 +1,4 @@
-"""Write a model as an MLflow pyfunc folder that needs no installed logitpath and holds no pickle."""
+"""Write a model as an MLflow pyfunc folder, which needs neither logitpath nor a pickle."""
 
 import hashlib
 import io

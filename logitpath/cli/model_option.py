@@ -1,0 +1,34 @@
+"""The `--model` option: a file, a folder that holds one, or an MLflow URI."""
+
+import argparse
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from logitpath.layout import MODEL
+
+if TYPE_CHECKING:
+    from logitpath.model.model import Model
+
+
+def add_model_option(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--model",
+        default=str(MODEL),
+        help="a model.json, runs:/ID/model or models:/NAME/VERSION (default: %(default)s)",
+    )
+
+
+def open_model(source: str) -> "Model":
+    from logitpath.model.file import load
+
+    if not source.startswith(("runs:/", "models:/")):
+        path = Path(source)
+        return load(path / MODEL.name if path.is_dir() else path)
+
+    from tempfile import TemporaryDirectory
+
+    from logitpath.tracking.store import download
+
+    # Only the model's file is read: the code beside it is never run.
+    with TemporaryDirectory() as folder:
+        return load(download(source, Path(folder)) / MODEL.name)

@@ -1,0 +1,95 @@
+"""`logitpath predict`: score the rows of a file, a folder of files or a pipe."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Iterator
+from itertools import chain
+from pathlib import Path
+
+from logitpath.cli.model_option import add_model_option, open_model
+from logitpath.errors import UserError
+from logitpath.progress import progress
+
+PIPE_CLOSED = 141
+MEGABYTE = 1_000_000
+READING_KEY = r"prepare\.(encoding|separator|header|sheet)"
+NOT_CSV = (".parquet", ".xlsx", ".xls", ".json", ".gz", ".zip", ".bz2", ".xz", ".zst")
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("file", metavar="FILE", help="a table, a folder of them, or - for a pipe")
+    add_model_option(parser)
+    parser.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
+    parser.add_argument(
+        "--reasons", type=int, default=0, metavar="N", help="add each row's N main reasons"
+    )
+    parser.add_argument(
+        "--drift",
+        action="store_true",
+        help="report how far each column has moved since training and, given labels, the scores",
+    )
+    reading = parser.add_argument_group("how to read the file (worked out from it by default)")
+    reading.add_argument("--encoding", help="utf-8, gbk, cp1252, ...")
+    reading.add_argument("--separator", help='",", ";", tab, space, ...')
+    reading.add_argument("--header", type=int, metavar="ROW", help="the row of names; 0 for none")
+    reading.add_argument("--sheet", help="a workbook's sheet, by name or number")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    try:
+        _predict(arguments)
+    except UserError as error:  # The reader's messages name its settings as params.yaml does.
+        raise UserError(re.sub(READING_KEY, r"--\1", str(error))) from None
+    except BrokenPipeError:  # As under `| head`. Python would try the closed pipe again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        raise SystemExit(PIPE_CLOSED) from None
+
+
+def _predict(arguments: argparse.Namespace) -> None:
+    from logitpath.model.output import CsvWriter, destination
+    from logitpath.model.stream import Scorer
+    from logitpath.table.read import Reading, read_batches
+
+    path = None if arguments.file == "-" else Path(arguments.file)
+    out = None if str(arguments.out) == "-" else arguments.out
+    if arguments.reasons < 0:
+        raise UserError("--reasons must be 0 or more.")
+    _check_output(out, path, Path(arguments.model))
+    model = open_model(arguments.model)
+    scorer = Scorer(model, str(path or "the input"), arguments.reasons, arguments.drift)
+    reading = Reading(arguments.encoding, arguments.separator, arguments.header, arguments.sheet)
+    batches = read_batches(path or sys.stdin.buffer, reading, model.columns)
+    first = next(batches)
+
+    def megabytes_scored(writer: CsvWriter) -> Iterator[int]:
+        shown = 0
+        for batch in chain([first], batches):
+            writer.write(scorer.score(batch))
+            yield from range(shown, shown := batch.done // MEGABYTE)
+
+    with destination(out) as file:
+        writer = CsvWriter(file, out, [feature.column.name for feature in model.numbers])
+        total = first.total and first.total // MEGABYTE
+        for _ in progress(megabytes_scored(writer), "Scoring", total=total, unit="MB"):
+            pass
+    for remark in scorer.remarks():
+        print(remark, file=sys.stderr)
+
+
+def _check_output(out: Path | None, source: Path | None, model: Path) -> None:
+    from logitpath.model.output import status_of
+
+    def status(path: Path) -> os.stat_result | None:
+        return path.stat() if path.is_file() else None
+
+    if out and out.suffix.lower() in NOT_CSV:
+        raise UserError(f"The output is CSV, so it cannot be {out}. Name a .csv or .tsv file.")
+    if out and source and source.is_dir() and out.resolve().is_relative_to(source.resolve()):
+        raise UserError(f"{out} lies in the folder being scored. Write the output elsewhere.")
+    written = status(out) if out else status_of(sys.stdout.buffer)
+    read = status(source) if source else status_of(sys.stdin.buffer)
+    for name, other in (("input", read), ("model", status(model))):
+        if written and other and os.path.samestat(written, other):
+            raise UserError(f"The output would overwrite the {name}. Write it to another file.")

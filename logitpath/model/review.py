@@ -1,0 +1,81 @@
+"""What `predict --drift` reports: how far each column has moved and, given labels, the scores."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import polars as pl
+
+from logitpath.blocks import add
+from logitpath.errors import UserError
+from logitpath.model.drift import bin_weights, drift
+from logitpath.model.inputs import Inputs
+from logitpath.model.model import Model
+from logitpath.scores import summary
+from logitpath.solver.loss import probabilities
+from logitpath.table.expressions import codes_of, parse_numbers
+from logitpath.table.schema import MISSING, Column, class_of
+
+NO_LABEL = -1
+# With ten bins, chance alone gives an index of about 9 / rows.
+FEW_ROWS = 200
+
+
+class Review:
+    """Keeps sums for each column, and a score, label and weight for each labelled row."""
+
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._rows = 0
+        self._weights: dict[str, np.ndarray] = {}
+        self._labelled: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
+        levels = model.target.levels
+        classes = [NO_LABEL if v == MISSING else class_of(v, model.classes) for v in levels]
+        self._class_by_code = np.array([*classes, NO_LABEL], np.int8)
+
+    def add(self, frame: pl.DataFrame, inputs: Inputs, scores: np.ndarray) -> None:
+        weight = self._row_weights(frame)
+        self._rows += len(frame)
+        self._weights = add(self._weights, bin_weights(self._model, inputs, weight))
+        target = self._model.target
+        if target.name in frame.columns:
+            label = self._class_by_code[codes_of(frame[target.name], target)]
+            known = label != NO_LABEL
+            self._labelled.append((label[known], scores[known], weight[known]))
+
+    def report(self) -> str:
+        return "\n".join([*self._drift_lines(), *self._score_lines()])
+
+    def _row_weights(self, frame: pl.DataFrame) -> np.ndarray:
+        name = self._model.weight
+        if name is None or name not in frame.columns:
+            return np.ones(len(frame))
+        column = Column(name, "number", decimal=self._model.target.decimal)
+        weight = parse_numbers(frame[name], column)
+        if not (np.isfinite(weight) & (weight >= 0)).all():
+            raise UserError(f'--drift needs a weight of 0 or more in every row of "{name}".')
+        return weight
+
+    def _drift_lines(self) -> Iterator[str]:
+        if not any(weights.any() for weights in self._weights.values()):
+            yield "There is nothing to measure drift on."
+            return
+        yield f"Drift of {self._rows:,} rows against training (population stability index):"
+        table = drift(self._model, self._weights)
+        for column, index, shift in zip(*table.values(), strict=True):
+            yield f"  {index:7.4f}  {shift:<8}  {column}"
+        if self._rows < FEW_ROWS:
+            yield f"With fewer than {FEW_ROWS} rows, chance alone can look like a shift."
+
+    def _score_lines(self) -> Iterator[str]:
+        name = self._model.target.name
+        if not any(weight.any() for _, _, weight in self._labelled):
+            yield f'No row has a known label in "{name}", so there are no scores.'
+            return
+        label, scores, weight = map(np.concatenate, zip(*self._labelled, strict=True))
+        others = self._rows - len(label)
+        left_out = f" ({others:,} with no label or an unknown one are left out)" if others else ""
+        yield f'Scores on the {len(label):,} rows labelled in "{name}"{left_out}:'
+        right = self._model.decide(probabilities(scores)) == label
+        found = summary(label, scores, weight) | {"accuracy": np.average(right, weights=weight)}
+        for score, value in found.items():
+            yield f"  {value:7.4f}  {score}" if np.isfinite(value) else f"  no value  {score}"

@@ -1,0 +1,1 @@
+"""The model as one SELECT over the raw table."""

@@ -1,0 +1,115 @@
+from types import SimpleNamespace
+
+import numpy as np
+import pytest
+from scipy.sparse import csr_array
+
+from logitpath.blocks import Blocks
+from logitpath.model.build import build_model
+from logitpath.model.drift import bin_weights, drift, stability_index
+from logitpath.model.file import save
+from logitpath.table.encoding import learn_encoding
+from logitpath.table.rows import Rows
+from logitpath.table.schema import Column, Schema
+
+N = 2000
+LEVELS = ["blue", "red", "rare", "only in the test rows"]
+
+
+def table(seed=0):
+    random = np.random.default_rng(seed)
+    numbers = np.c_[random.normal(50, 10, N), random.lognormal(0, 1, N), random.random(N) < 0.05]
+    numbers[::9, 0] = np.nan
+    codes = random.integers(0, 2, (N, 1), dtype=np.int32)
+    codes[:2] = 2
+    return Rows(numbers, codes, np.zeros(N, int), random.integers(1, 4, N) * 1.0, np.zeros(N, int))
+
+
+def as_columns(rows):
+    columns = dict(zip(["age", "amount", "flag"], rows.numbers.T, strict=True))
+    return columns | {"colour": np.array(LEVELS)[rows.codes[:, 0]]}
+
+
+def built(rows, k=1, cuts=(0, 700, 700, N), zero=()):
+    columns = [Column(name, "number") for name in ("age", "amount", "flag")]
+    sparse = not isinstance(rows.numbers, np.ndarray)
+    if not sparse:
+        columns.insert(1, Column("colour", "category", LEVELS))
+    schema = Schema(columns, "y", list("abc"[: max(k, 2)]), sparse=sparse)
+    blocks = Blocks(rows.take(slice(*cuts[i : i + 2])) for i in range(len(cuts) - 1))
+    encoding = learn_encoding(schema, blocks, "standard")
+    coef = np.random.default_rng(1).normal(size=(k, len(encoding.terms)))
+    coef[:, [term.column in zero for term in encoding.terms]] = 0
+    prepared = SimpleNamespace(schema=schema, training=lambda: blocks)
+    model = build_model(prepared, encoding, coef, np.arange(k) + 0.5, 0.5 if k == 1 else None)
+    return model, lambda new: encoding.scores(new, coef, model.intercept)
+
+
+@pytest.mark.filterwarnings("ignore:Levels unseen")
+@pytest.mark.parametrize("k", [1, 3])
+def test_the_model_scores_as_training_does(k):
+    model, scores_in_training = built(table(), k)
+    new = table(seed=5)
+    new.numbers[::4, 1], new.codes[::5] = np.nan, 3
+    found = model.decision_function(as_columns(new)).reshape(N, k)
+    np.testing.assert_allclose(found, scores_in_training(new), atol=1e-12)
+    assert model.categories[0].column.levels == LEVELS[:3]
+
+
+def test_contributions_average_zero_over_the_training_rows():
+    rows = table()
+    moves = built(rows)[0].explain(as_columns(rows)).drop(columns="(average)")
+    assert list(moves) == ["age", "colour", "amount", "flag"]
+    np.testing.assert_allclose(np.average(moves, axis=0, weights=rows.weight), 0, atol=1e-10)
+
+
+def test_a_column_with_no_weight_is_not_needed():
+    assert built(table(), zero=("age", "colour"))[0].columns == ["amount", "flag"]
+    model = built(table(), zero=("age", "colour", "amount", "flag"))[0]
+    assert model.decision_function({"other": [1, 2]}).tolist() == [0.5, 0.5]
+
+
+def test_equal_inputs_give_equal_files_without_a_value_from_any_row(tmp_path):
+    rows = table()
+    for name in "ab":
+        save(built(rows)[0], tmp_path / name)
+    assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
+    assert not any(np.isin(f.edges, rows.numbers).any() for f in built(rows)[0].numbers)
+
+
+def test_bins_are_near_the_deciles_whatever_the_blocks():
+    age, amount, flag = built(table())[0].numbers
+    np.testing.assert_allclose(age.shares, [0.8 / 9] * 10 + [1 / 9], atol=0.02)
+    np.testing.assert_allclose(amount.shares, [0.1] * 10 + [0], atol=0.05)
+    np.testing.assert_allclose(flag.shares, [0.95, 0.05, 0], atol=0.02)
+    assert age.shares.tolist() == built(table(), cuts=(0, N))[0].numbers[0].shares.tolist()
+
+
+def test_sparse_columns_get_the_bins_of_their_dense_twins():
+    rows = table()
+    numbers = np.nan_to_num(rows.numbers)
+    dense = built(Rows(numbers, rows.codes, rows.label, rows.weight, rows.fold))[0]
+    sparse = built(Rows(csr_array(numbers), rows.codes[:, :0], rows.label, rows.weight, rows.fold))
+    for ours, theirs in zip(sparse[0].numbers, dense.numbers, strict=True):
+        np.testing.assert_allclose(ours.edges, theirs.edges)
+        np.testing.assert_allclose(ours.shares, theirs.shares)
+
+
+@pytest.mark.filterwarnings("ignore:Levels unseen")
+def test_drift_is_nothing_on_the_training_rows_and_finds_what_moved():
+    rows = table()
+    model = built(rows)[0]
+
+    def report():
+        return drift(model, bin_weights(model, model.read(as_columns(rows)), rows.weight))
+
+    assert max(report()["psi"]) < 1e-12
+    rows.numbers[:, 0] += 10
+    rows.codes[::40] = 3
+    assert report()["column"][:2] == ["age", "colour"]
+    assert report()["shift"] == ["large", "moderate", "small", "small"]
+
+
+def test_the_stability_index_by_hand():
+    expected = 0.25 * np.log(0.75 / 0.5) - 0.25 * np.log(0.25 / 0.5)
+    assert stability_index(np.array([0.5, 0.5]), np.array([30.0, 10.0])) == pytest.approx(expected)
