@@ -1,0 +1,1 @@
+"""Curves, intervals and inference: arrays in, tidy tables out."""

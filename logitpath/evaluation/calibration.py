@@ -1,0 +1,91 @@
+"""Whether the predicted probabilities come true: the curve, its slope and its intercept."""
+
+import numpy as np
+
+from logitpath.evaluation.intervals import UNKNOWN, Interval, Z, wilson
+from logitpath.evaluation.sample import Sample
+from logitpath.files import Table
+from logitpath.scores import Ranking, Tally, sigmoid
+
+MAX_BINS = 10
+ROWS_PER_BIN = 10
+UNDEFINED = Interval(np.nan, *UNKNOWN)
+
+
+def calibration_curve(sample: Sample, ranking: Ranking, tally: Tally) -> Table:
+    """Bins of equal weight, lowest probability first. Tied rows share a bin."""
+    weight = tally.positive + tally.negative
+    observations = sample.weight.sum() if sample.weights_are_counts else len(sample.weight)
+    bins = int(np.clip(observations // ROWS_PER_BIN, 2, MAX_BINS))
+    above = (weight.cumsum() - weight / 2) / weight.sum()
+    place = bins - 1 - (above * bins).astype(np.intp).clip(0, bins - 1)
+    rows = np.bincount(place, weight)
+    filled = np.flatnonzero(rows)
+    rows = sizes = rows[filled]
+    if not sample.is_plain:
+        row_place = place[ranking.level]
+        sizes = np.array([sample.size(row_place == own) for own in filled])
+    observed = np.minimum(np.bincount(place, tally.positive)[filled] / rows, 1)
+    low, high = wilson(observed, sizes)
+    return {
+        "predicted": np.bincount(place, weight * sigmoid(ranking.log_odds))[filled] / rows,
+        "observed": observed,
+        "ci_low": low,
+        "ci_high": high,
+        "rows": rows,
+    }
+
+
+def calibration_line(sample: Sample, ranking: Ranking) -> dict[str, Interval]:
+    """Logistic regressions of the outcome on the predicted log-odds.
+
+    The slope is below 1 where predictions are too extreme. The intercept is fitted with the
+    slope held at 1 (calibration in the large), and is below 0 where they are too high.
+    """
+    tally, log_odds = ranking.tally(sample.weight), ranking.log_odds
+    positives, negatives = np.flatnonzero(tally.positive), np.flatnonzero(tally.negative)
+    slope = intercept = UNDEFINED
+    if len(positives) and len(negatives):
+        ones = np.ones((1, len(log_odds)))
+        intercept = _last_coefficient(sample, ranking, tally, ones, log_odds)
+        # Unless the classes' scores overlap, the slope is infinite.
+        if positives[-1] > negatives[0] and negatives[-1] > positives[0]:
+            centred = np.vstack([ones, log_odds - log_odds[len(log_odds) // 2]])
+            slope = _last_coefficient(sample, ranking, tally, centred, 0.0)
+    return {"calibration_slope": slope, "calibration_intercept": intercept}
+
+
+def _last_coefficient(
+    sample: Sample, ranking: Ranking, tally: Tally, terms: np.ndarray, offset: np.ndarray | float
+) -> Interval:
+    """Newton's method on `terms` (1 or 2, levels), with Wald's interval."""
+    weight = tally.positive + tally.negative
+    beta, step = np.zeros(len(terms)), np.zeros(len(terms))
+    for _ in range(200):
+        fitted = sigmoid(offset + (beta + step) @ terms)
+        gradient = terms @ (tally.positive - weight * fitted)
+        information = (terms * (weight * fitted * (1 - fitted))) @ terms.T
+        # The likelihood is concave: a step has gone too far if it now falls steeply that way.
+        if gradient @ step < -0.5 * step @ information @ step:
+            step /= 2
+            continue
+        beta += step
+        scale = np.sqrt(information.diagonal())
+        if not scale.all() or np.linalg.det(information / np.outer(scale, scale)) < 1e-14:
+            return UNDEFINED
+        inverse = np.linalg.inv(information)
+        step = inverse @ gradient
+        if gradient @ step < 1e-14 * scale[0] ** 2:
+            break
+        step /= max(1, abs(step[0]) / 10)
+    else:
+        return UNDEFINED
+    variance = inverse[-1, -1]
+    if not sample.is_plain:
+        residuals = sample.weight * (ranking.is_positive - fitted[ranking.level])
+        influence = np.bincount(sample.cluster, residuals * (inverse[-1] @ terms)[ranking.level])
+        clusters = len(influence)
+        enough = clusters > len(terms)
+        variance = influence @ influence * clusters / (clusters - 1) if enough else np.nan
+    value, reach = float(beta[-1] + step[-1]), Z * float(np.sqrt(variance))
+    return Interval(value, value - reach, value + reach)

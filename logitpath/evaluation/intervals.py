@@ -1,0 +1,120 @@
+"""95% intervals that have a formula: DeLong's and Newcombe's for AUC, Wilson's for a share."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from logitpath.errors import UserError
+from logitpath.scores import Ranking, Tally, ratio
+
+Z = 1.959963984540054  # the normal distribution's 97.5% point
+UNKNOWN = (math.nan, math.nan)
+
+
+class Interval(NamedTuple):
+    value: float
+    low: float
+    high: float
+
+
+class Comparison(NamedTuple):
+    difference: Interval
+    z: float
+    p_value: float
+
+
+def auc_interval(is_positive: Any, score: Any, weight: Any = None) -> Interval:
+    """The AUC of any score that is higher for positives. Weights count rows."""
+    ranking, weight = _checked(is_positive, score, weight)
+    tally = ranking.tally(weight)
+    auc, (low, high) = float(tally.roc_auc()), delong(tally)
+    if not low < high:
+        low, high = newcombe(auc, tally.positives, tally.negatives)
+    return Interval(auc, low, high)
+
+
+def compare_aucs(is_positive: Any, first: Any, second: Any, weight: Any = None) -> Comparison:
+    """DeLong's paired test of two scores on the same rows: the first's AUC less the second's."""
+    difference, gaps = 0.0, np.zeros(len(is_positive))
+    for sign, score in ((1, first), (-1, second)):
+        ranking, counts = _checked(is_positive, score, weight)
+        tally = ranking.tally(counts)
+        difference += sign * float(tally.roc_auc())
+        of_positive, of_negative = (places[ranking.level] for places in _placements(tally))
+        gaps += sign * np.where(ranking.is_positive, of_positive, of_negative)
+    classes = ranking.is_positive, ~ranking.is_positive
+    error = math.sqrt(sum(_variance_of_mean(gaps - difference, counts * rows) for rows in classes))
+    z = float(ratio(difference, error))
+    interval = Interval(difference, difference - Z * error, difference + Z * error)
+    return Comparison(interval, z, two_sided_p(z))
+
+
+def delong(tally: Tally) -> tuple[float, float]:
+    """Its ends meet where the AUC is 0 or 1, and are NaN with under two rows in a class."""
+    auc = float(tally.roc_auc())
+    of_positive, of_negative = _placements(tally)
+    variance = _variance_of_mean(of_positive - auc, tally.positive)
+    variance += _variance_of_mean(of_negative - auc, tally.negative)
+    low, high = np.clip(auc + Z * math.sqrt(variance) * np.array([-1, 1]), 0, 1)
+    return float(low), float(high)
+
+
+def newcombe(auc: float, positives: float, negatives: float) -> tuple[float, float]:
+    """The true AUCs that the one seen is within chance of, by Hanley and McNeil's variance.
+
+    It needs no spread in the rows, so it serves where they have none to show.
+    """
+    if math.isnan(auc):
+        return UNKNOWN
+    others = (positives + negatives) / 2 - 1
+    ends = []
+    for outside in (0.0, 1.0):
+        inside = auc
+        for _ in range(50):
+            true = (inside + outside) / 2
+            overlap = 1 + others * ((1 - true) / (2 - true) + true / (1 + true))
+            variance = true * (1 - true) * overlap / (positives * negatives)
+            is_within = (auc - true) ** 2 <= Z * Z * variance
+            inside, outside = (true, outside) if is_within else (inside, true)
+        ends.append(inside)
+    return ends[0], ends[1]
+
+
+def wilson(share: Any, size: Any) -> tuple[Any, Any]:
+    centre = share * size + Z * Z / 2
+    reach = Z * np.sqrt(np.maximum(share * (1 - share), 0) * size + Z * Z / 4)
+    low, high = ((centre + side * reach) / (size + Z * Z) for side in (-1, 1))
+    return np.clip(low, 0, share), np.clip(high, share, 1)
+
+
+def two_sided_p(z: float) -> float:
+    return math.erfc(abs(z) / math.sqrt(2))
+
+
+def _placements(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
+    """At each level, the share of the other class that a positive, or a negative, beats."""
+    return (
+        1 - ratio(tally.false_alarms - tally.negative / 2, tally.negatives),
+        ratio(tally.hits - tally.positive / 2, tally.positives),
+    )
+
+
+def _variance_of_mean(gaps: np.ndarray, counts: np.ndarray) -> float:
+    return float(ratio(counts @ gaps**2, counts.sum() * (counts.sum() - 1)))
+
+
+def _checked(is_positive: Any, score: Any, weight: Any) -> tuple[Ranking, np.ndarray]:
+    is_positive, score = np.asarray(is_positive), np.asarray(score, float)
+    weight = np.ones(score.shape) if weight is None else np.asarray(weight, float)
+    if not (score.ndim == 1 and is_positive.shape == score.shape == weight.shape):
+        raise UserError("Give one label, one score and, if any, one weight for each row.")
+    if not np.isin(is_positive, (0, 1)).all():
+        raise UserError('is_positive must hold True and False, as `outcome == "Poor"` does.')
+    if not np.isfinite(score).all():
+        raise UserError("Some scores are missing or infinite. Leave those rows out.")
+    if not np.all((weight >= 0) & (weight % 1 == 0)):
+        raise UserError("DeLong's method needs weights that count rows: whole numbers from 0.")
+    # Raw scores are compared exactly, however small their differences.
+    ranks = np.unique(score, return_inverse=True)[1].astype(float)
+    return Ranking.of(is_positive.astype(bool), ranks), weight

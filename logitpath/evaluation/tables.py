@@ -1,0 +1,111 @@
+"""The tidy tables of a sample's scores. docs/statistics.md lists their columns."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from logitpath.evaluation import curves
+from logitpath.evaluation.calibration import calibration_curve, calibration_line
+from logitpath.evaluation.estimates import Estimates
+from logitpath.evaluation.sample import Sample
+from logitpath.evaluation.threshold import predicted_classes
+from logitpath.files import Table
+
+FIRST = ("roc_auc", "average_precision", "log_loss", "brier", "accuracy")
+
+
+def score_tables(estimates: Estimates, classes: list[str], shares: np.ndarray) -> dict[str, Table]:
+    """`shares` are the classes' in the training rows, which the base-rate model predicts."""
+    sample, scores = estimates.sample, estimates.overall()
+    scores = {name: scores[name] for name in FIRST} | scores
+    lines = {label: calibration_line(sample, r) for label, r in sample.rankings.items()}
+    tables = {"confusion": confusion(sample, estimates.predicted, classes)}
+    if len(classes) == 2:
+        scores |= lines[1]
+    else:
+        tables["class_scores"] = from_rows(
+            {"class": classes[label], "score": name, **_ends(*interval)}
+            for label, line in lines.items()
+            for name, interval in (estimates.of_class(label) | line).items()
+        )
+    baseline = base_rate_scores(sample, shares)
+    tables["scores"] = from_rows(
+        {"score": name, **_ends(*interval), "baseline": baseline.get(name, np.nan)}
+        for name, interval in scores.items()
+    )
+    return tables
+
+
+def base_rate_scores(sample: Sample, shares: np.ndarray) -> dict[str, float]:
+    """Of the model that gives every row the same probabilities, and the commonest class."""
+    logs = np.log(np.maximum(shares, 1e-15))
+    scores = np.tile(np.diff(logs) if len(logs) == 2 else logs, (len(logs), 1))
+    totals = np.bincount(sample.label, sample.weight, len(logs))
+    one_of_each = Sample(np.arange(len(logs)), scores, totals)
+    predicted = predicted_classes(scores, 0.5 if len(logs) == 2 else None)
+    return {n: i.value for n, i in Estimates(one_of_each, predicted, drawn=()).overall().items()}
+
+
+def confusion(sample: Sample, predicted: np.ndarray, classes: list[str]) -> Table:
+    k = len(classes)
+    return {
+        "actual": np.repeat(classes, k),
+        "predicted": classes * k,
+        "count": np.bincount(sample.label * k + predicted, sample.weight, k * k),
+    }
+
+
+def curve_tables(sample: Sample, classes: list[str]) -> tuple[dict[str, Table], np.ndarray]:
+    """The curves that the rows define, and the classes' mean ROC curve on a fixed grid."""
+    parts: dict[str, list[Table]] = defaultdict(list)
+    on_grid = []
+    for label, ranking in sample.rankings.items():
+        tally, log_odds, name = ranking.tally(sample.weight), ranking.log_odds, classes[label]
+        rest = classes[0] if len(classes) == 2 else "rest" if name != "rest" else "others"
+        own = {
+            "calibration": calibration_curve(sample, ranking, tally),
+            "score_histogram": curves.score_histogram(tally, log_odds, rest, name),
+        }
+        if tally.positives and tally.negatives:
+            own["roc"] = curves.roc(tally)
+            own["precision_recall"] = curves.precision_recall(tally)
+            own["decision_curve"] = curves.decision_curve(tally, log_odds)
+            own["gains"] = curves.gains(tally)
+            on_grid.append(curves.tpr_by_percent(tally))
+        for kind, table in own.items():
+            rows = len(next(iter(table.values())))
+            parts[kind].append(table if len(classes) == 2 else {"class": [name] * rows} | table)
+    tables = {
+        kind: {column: np.concatenate([table[column] for table in own]) for column in own[0]}
+        for kind, own in parts.items()
+    }
+    return tables, np.mean(on_grid, axis=0) if on_grid else np.empty(0)
+
+
+def subgroup_table(
+    sample: Sample, predicted: np.ndarray, columns: Mapping[str, tuple[list[str], np.ndarray]]
+) -> Table:
+    """`columns` gives each one's levels, and every row's position among them."""
+    rows = []
+    for column, (levels, codes) in columns.items():
+        for code in np.unique(codes):
+            own = np.flatnonzero(codes == code)
+            part = sample.rows(own)
+            scores = Estimates(part, predicted[own], drawn=["roc_auc"]).overall()
+            auc = scores.pop("roc_auc")
+            row = {"column": column, "level": levels[code], "rows": part.weight.sum()}
+            row["positives"] = part.weight @ (part.label == 1) if part.n_classes == 2 else np.nan
+            row |= {"roc_auc": auc.value, "ci_low": auc.low, "ci_high": auc.high}
+            rows.append(row | {name: interval.value for name, interval in scores.items()})
+    return from_rows(rows)
+
+
+def from_rows(rows: Iterable[dict[str, Any]]) -> Table:
+    listed = list(rows)
+    return {name: [row[name] for row in listed] for name in listed[0]}
+
+
+def _ends(value: float, low: float, high: float) -> dict[str, float]:
+    return {"value": value, "ci_low": low, "ci_high": high}
