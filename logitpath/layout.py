@@ -18,6 +18,7 @@ METRICS = REPORTS / "metrics.json"
 COEFFICIENTS = REPORTS / "coefficients.csv"
 MODEL = REPORTS / "model.json"
 REPORT = REPORTS / "report.html"
+COMPARISON = REPORTS / "compare.html"
 
 # Ignored by git: receipts, locks and scratch space.
 PRIVATE = Path(".logitpath")

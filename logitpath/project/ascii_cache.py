@@ -14,9 +14,9 @@ def ensure_ascii_cache(project: Path) -> None:
     from dvc.config import Config
 
     config = Config(str(project / ".dvc"))
-    cache = Path(config["cache"].get("dir") or project / ".dvc" / "cache")
-    if str(cache).isascii():
+    if config["cache"].get("dir"):
         return
+    cache = project / ".dvc" / "cache"
     moved = Path(tempfile.mkdtemp(prefix="dvc-cache-", dir=_ascii_home()))
     if cache.exists():
         shutil.copytree(cache, moved, dirs_exist_ok=True)

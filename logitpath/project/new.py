@@ -14,6 +14,7 @@ from logitpath.params.load import load_params
 from logitpath.project import overrides, warm
 from logitpath.project.ascii_cache import ensure_ascii_cache
 from logitpath.project.git import git, identity
+from logitpath.project.inputs import files_of
 
 # The wheel carries these under logitpath/template; in a checkout they are the checkout's own.
 PACKAGE = Path(__file__).resolve().parents[1]
@@ -42,7 +43,8 @@ def create(project: Path, data: Path, target: str, settings: Sequence[str]) -> N
         _lay_out(project, data, target, point)
         _commit(project, "Start the project")
         try:
-            warm.reproduce(project, environment)
+            with warm.opened(project) as repo:
+                warm.reproduce(repo, environment)
             failure = None
         except warm.StageFailed as error:
             if error.stage in ("check", "prepare"):
@@ -57,14 +59,13 @@ def create(project: Path, data: Path, target: str, settings: Sequence[str]) -> N
 
 def _lay_out(project: Path, data: Path, target: str, point: list[str]) -> None:
     git(project, "init", "--quiet")
-    with chdir(project), warm.dvc_errors():
-        os.environ["DVC_NO_ANALYTICS"] = "1"
+    with chdir(project):
         Repo.init().close()
         for name in (*FILES, *(f"stages/{path.name}" for path in TEMPLATE.glob("stages/*.py"))):
             Path(name).parent.mkdir(exist_ok=True)
             shutil.copyfile(TEMPLATE / name, name)
 
-        files = [path for path in data.rglob("*") if path.is_file()] if data.is_dir() else [data]
+        files = files_of(data)
         copied = sum(path.stat().st_size for path in files) <= LARGEST_COPIED
         # In a folder of its own, the table's name cannot clash with a stage's output.
         place = Path("data", "raw", data.name) if copied else data
@@ -81,8 +82,7 @@ def _lay_out(project: Path, data: Path, target: str, point: list[str]) -> None:
                 copy = place / file.relative_to(data)
                 copy.parent.mkdir(parents=True, exist_ok=True)
                 shutil.copyfile(file, copy)
-            with Repo() as repo:
-                repo.scm_context.quiet = True
+            with warm.opened(project) as repo:
                 repo.add(str(place))
 
 

@@ -27,7 +27,7 @@ def grid(overrides: Sequence[str]) -> list[list[str]]:
     count = 1
     for override in overrides:
         try:
-            axes.append(_spelt_out(override))
+            axes.append(spelt_out(override))
             count *= len(get_hydra_sweeps({"": axes[-1:]}))
         except (HydraException, InvalidArgumentError, ValueError):
             raise UserError(
@@ -61,7 +61,8 @@ def set_values(params: Path, values: dict[str, Any]) -> None:
             content[section][key] = value
 
 
-def _spelt_out(override: str) -> str:
+def spelt_out(override: str) -> str:
+    """As DVC itself takes it."""
     name, equals, value = override.removeprefix("params.yaml:").partition("=")
     if not equals:
         raise ValueError

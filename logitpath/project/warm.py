@@ -30,9 +30,26 @@ class StageFailed(UserError):
         super().__init__(message)
 
 
-def reproduce(project: Path, environment: Mapping[str, str]) -> None:
+@contextmanager
+def opened(project: Path, config: dict[str, Any] | None = None) -> Iterator[Repo]:
+    """The DVC project, with its folder as the working one and DVC's errors as short ones."""
+    try:
+        with chdir(project), Repo(str(project), config=config) as repo:
+            repo.scm_context.quiet = True
+            yield repo
+    except DvcException as error:
+        # DVC wraps the error that says most in ones that say less.
+        cause: BaseException = error
+        while isinstance(cause, DvcException) and cause.__cause__:
+            cause = cause.__cause__
+        if isinstance(cause, UserError | OSError):
+            raise cause from None
+        raise UserError(f"DVC: {' '.join(str(cause).split())}") from None
+
+
+def reproduce(repo: Repo, environment: Mapping[str, str]) -> None:
     """As `dvc repro`, with these variables set for the stages."""
-    as_subprocess = dvc.stage.run.cmd_run
+    as_subprocess, project = dvc.stage.run.cmd_run, Path(repo.root_dir)
 
     def run_command(stage: Any, dry: bool = False, run_env: Any = None) -> None:
         module = STAGE_COMMAND.fullmatch(str(stage.cmd))
@@ -43,14 +60,7 @@ def reproduce(project: Path, environment: Mapping[str, str]) -> None:
 
     # Stages that do get a process of their own must find this Python.
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
-    with (
-        chdir(project),
-        patch.dict(os.environ, PATH=path),
-        patch.object(dvc.stage.run, "cmd_run", run_command),
-        dvc_errors(),
-        Repo(str(project)) as repo,
-    ):
-        repo.scm_context.quiet = True
+    with patch.dict(os.environ, PATH=path), patch.object(dvc.stage.run, "cmd_run", run_command):
         repo.reproduce()
 
 
@@ -73,17 +83,3 @@ def run_module(module: str, project: Path, environment: Mapping[str, str]) -> No
         except Exception as error:
             traceback.print_exc()
             raise StageFailed(stage, f"{type(error).__name__}: {error}") from None
-
-
-@contextmanager
-def dvc_errors() -> Iterator[None]:
-    """DVC wraps the error that says most in ones that say less."""
-    try:
-        yield
-    except DvcException as error:
-        cause: BaseException = error
-        while isinstance(cause, DvcException) and cause.__cause__:
-            cause = cause.__cause__
-        if isinstance(cause, UserError | OSError):
-            raise cause from None
-        raise UserError(f"DVC: {' '.join(str(cause).split())}") from None

@@ -20,7 +20,10 @@ class Location:
     @classmethod
     def here(cls) -> "Location":
         # A queued experiment runs in a copy that is then deleted; DVC_ROOT is the real project.
-        project = Path(os.environ.get("DVC_ROOT") or Path.cwd()).resolve()
+        return cls.of(Path(os.environ.get("DVC_ROOT") or Path.cwd()).resolve())
+
+    @classmethod
+    def of(cls, project: Path) -> "Location":
         uri = os.environ.get("MLFLOW_TRACKING_URI") or f"{SQLITE}mlflow.db"
         if not uri.startswith(SQLITE):
             return cls(project, uri, None)

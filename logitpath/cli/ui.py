@@ -1,0 +1,17 @@
+"""logitpath ui"""
+
+import argparse
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--port", type=int, help="default: 5000, or any free one if that is taken")
+
+
+def run(arguments: argparse.Namespace) -> None:
+    from logitpath.params.load import load_params
+
+    experiment = load_params().track.experiment
+    from logitpath.tracking.location import Location
+    from logitpath.tracking.ui import serve
+
+    serve(Location.here(), experiment, arguments.port)

@@ -1,0 +1,1 @@
+"""Run a grid of settings in warm workers, each point as a DVC experiment."""

@@ -1,0 +1,88 @@
+"""Worker processes that outlive a task, are replaced if they die, and never outlive their parent.
+
+The standard library's pools hang or break as a whole when one worker is killed.
+"""
+
+import gc
+import multiprocessing
+import os
+import signal
+import threading
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from multiprocessing.connection import Connection, wait
+from typing import Any
+
+FORKSERVER = "forkserver" in multiprocessing.get_all_start_methods()
+CONTEXT: Any = multiprocessing.get_context("forkserver" if FORKSERVER else "spawn")
+
+
+def preload(modules: Sequence[str]) -> None:
+    """Start importing these in the background, once for all workers."""
+    if FORKSERVER:
+        from multiprocessing import forkserver
+
+        CONTEXT.set_forkserver_preload(list(modules))
+        # Until its imports end, the server would answer Ctrl-C with a traceback.
+        handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+        forkserver.ensure_running()
+        signal.signal(signal.SIGINT, handler)
+
+
+class Pool:
+    def __init__(self, worker: Any, size: int) -> None:
+        """Each process gets its own copy of `worker`."""
+        self._worker, self._size = worker, size
+        self._processes: dict[Connection, Any] = {}
+
+    def map(self, method: str, tasks: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
+        """Each task with its result, as they finish. The result is None if its worker died."""
+        waiting = deque(tasks)
+        busy: dict[Any, Any] = {}
+        while waiting or busy:
+            while waiting and len(busy) < self._size:
+                pipe = next((p for p in self._processes if p not in busy), None) or self._start()
+                busy[pipe] = waiting.popleft()
+                pipe.send((method, busy[pipe]))
+            ready: Any
+            for ready in wait(list(busy)):
+                try:
+                    result = ready.recv()
+                except (EOFError, ConnectionError):
+                    result = None
+                    del self._processes[ready]
+                yield busy.pop(ready), result
+
+    def close(self) -> None:
+        for process in self._processes.values():
+            process.kill()
+        for process in self._processes.values():
+            process.join()
+
+    def _start(self) -> Connection:
+        ours, theirs = CONTEXT.Pipe()
+        self._processes[ours] = process = CONTEXT.Process(
+            target=_serve, args=(self._worker, theirs)
+        )
+        process.start()
+        theirs.close()
+        return ours
+
+
+def _serve(worker: Any, pipe: Connection) -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C does.
+    threading.Thread(target=_end_with_parent, daemon=True).start()
+    gc.freeze()  # The imported libraries need never be searched for garbage.
+    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
+        os.dup2(nowhere.fileno(), 1)
+        os.dup2(nowhere.fileno(), 2)
+    while True:
+        method, task = pipe.recv()
+        pipe.send(getattr(worker, method)(task))
+
+
+def _end_with_parent() -> None:
+    parent = multiprocessing.parent_process()
+    assert parent is not None
+    parent.join()
+    os._exit(1)

@@ -1,0 +1,100 @@
+"""A sweep from start to end."""
+
+import shutil
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+import psutil
+from filelock import FileLock, Timeout
+
+from logitpath.blocks import cores
+from logitpath.engine import COPIES_IN_MEMORY
+from logitpath.errors import UserError
+from logitpath.layout import PRIVATE
+from logitpath.params.load import load_params
+from logitpath.project import overrides, warm
+from logitpath.project.ascii_cache import ensure_ascii_cache
+from logitpath.project.inputs import files_of
+from logitpath.sweep.points import Point
+from logitpath.sweep.pool import Pool
+from logitpath.sweep.snapshot import Snapshot
+from logitpath.sweep.worker import Result, Worker
+from logitpath.tracking.location import Location
+from logitpath.tracking.outbox import deliver_waiting
+from logitpath.tracking.store import connect
+
+DIED = "Its process was killed, perhaps for want of memory. Try --jobs 1."
+
+
+def sweep(project: Path, settings: Sequence[str], jobs: int | None) -> list[Result]:
+    """Run every point, printing a line for each. Returns those that failed."""
+    params = load_params()
+    grid = overrides.grid(settings)
+    ensure_ascii_cache(project)
+    with warm.opened(project) as repo:
+        cache = repo.cache.local_cache_dir
+    location = Location.of(project)
+    with connect(location):  # A server that is down is better known now.
+        deliver_waiting(location)
+
+    failed = []
+    with _scratch(project) as scratch:
+        worker = Worker(Snapshot.take(project, scratch), cache, scratch)
+        size = jobs or _affordable_jobs(Path(params.prepare.data))
+        try:
+            with closing(Pool(worker, size)) as pool:
+                points = _distinct(grid, pool)
+                for done, (point, result) in enumerate(pool.map("run", points), start=1):
+                    result = result or Result(point, error=DIED)
+                    failed += [result] if result.error else []
+                    print(f"[{done}/{len(points)}] {point}: {_outcome(result)}", file=sys.stderr)
+        except KeyboardInterrupt:
+            deliver_waiting(location)
+            print("Stopped. The same command goes on from here.", file=sys.stderr)
+            raise
+    deliver_waiting(location)
+    return failed
+
+
+def _distinct(grid: list[list[str]], pool: Pool) -> list[Point]:
+    planned = {tuple(settings): point for settings, point in pool.map("plan", grid)}
+    if None in planned.values():
+        raise UserError("A worker could not start. Is the disk or the memory full?")
+    points: dict[str, Point] = {}
+    for settings in grid:
+        points.setdefault(planned[tuple(settings)].identity, planned[tuple(settings)])
+    if all(point.error for point in points.values()):
+        raise UserError(next(iter(points.values())).error)
+    if repeats := len(grid) - len(points):
+        print(f"{repeats} of {len(grid)} points repeat another's model.", file=sys.stderr)
+    return list(points.values())
+
+
+def _outcome(result: Result) -> str:
+    if result.error:
+        return f"FAILED. {result.error}"
+    return f"{'already done as' if result.resumed else 'saved as'} {result.experiment}"
+
+
+def _affordable_jobs(data: Path) -> int:
+    needed = COPIES_IN_MEMORY * sum(file.stat().st_size for file in files_of(data))
+    return max(1, min(cores(), psutil.virtual_memory().available // max(needed, 1)))
+
+
+@contextmanager
+def _scratch(project: Path) -> Iterator[Path]:
+    """A folder for the copies. Whatever a killed sweep left in it goes too."""
+    folder, lock = project / PRIVATE / "sweep", FileLock(project / PRIVATE / "sweep.lock")
+    try:
+        lock.acquire(timeout=2)
+    except Timeout:
+        raise UserError("Another sweep is running in this project. Wait for it to end.") from None
+    try:
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir()
+        yield folder
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+        lock.release()
