@@ -1,6 +1,6 @@
 """Make a git and DVC project round a user's table."""
 
-import os
+import logging
 import shutil
 from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager, redirect_stdout
@@ -38,6 +38,7 @@ def create(project: Path, data: Path, target: str, settings: Sequence[str]) -> N
     if others:
         raise UserError("-S takes one value for each key here; write a list as [a,b].")
 
+    logging.getLogger("dvc").setLevel(logging.ERROR)  # The stages say what they do.
     environment = {"DVC_ROOT": str(project)}
     with _removed_on_failure(project):
         _lay_out(project, data, target, point)
@@ -60,7 +61,8 @@ def create(project: Path, data: Path, target: str, settings: Sequence[str]) -> N
 def _lay_out(project: Path, data: Path, target: str, point: list[str]) -> None:
     git(project, "init", "--quiet")
     with chdir(project):
-        Repo.init().close()
+        with redirect_stdout(None):
+            Repo.init().close()
         for name in (*FILES, *(f"stages/{path.name}" for path in TEMPLATE.glob("stages/*.py"))):
             Path(name).parent.mkdir(exist_ok=True)
             shutil.copyfile(TEMPLATE / name, name)

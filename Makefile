@@ -1,0 +1,41 @@
+PYTHON ?= python3
+export PATH := $(CURDIR)/.venv/bin:$(PATH)
+
+.PHONY: repro test test-services lint setup lock benchmarks
+
+repro: setup
+	dvc repro
+	@echo "To use dvc and logitpath yourself: source .venv/bin/activate"
+
+test: setup
+	pytest -q -n 2
+
+# Needs Debian's postgresql and chromium, and a package index.
+test-services: setup
+	pytest -q -n 2 -m services
+
+lint: setup
+	ruff check .
+	ruff format --check .
+	mypy
+	lint-imports
+
+setup: .venv/installed
+
+# Bytecode halves the start-up of every stage, even where Python is told to write none.
+.venv/installed: requirements.lock pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=python3.11")'
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --quiet $$(grep '^uv==' requirements.lock)
+	.venv/bin/uv pip install --quiet --python .venv --compile-bytecode -r requirements.lock -e .
+	.venv/bin/python -m compileall -q logitpath
+	touch $@
+
+lock: setup
+	uv pip compile --quiet pyproject.toml --all-extras --group dev --universal \
+		--python-version 3.11 --no-header --no-annotate -o requirements.lock
+
+# Rewrites every table of docs/performance.md.
+benchmarks: setup
+	for name in solver experiment sweep prepare intervals predict distributed scaling; do \
+		python -m benchmarks.$$name || exit 1; done
