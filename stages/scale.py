@@ -1,7 +1,7 @@
 """Learn from the training rows how columns become terms, and each term's mean and scale."""
 
 from logitpath.stage import stage
-from logitpath.table.encoding import learn_encoding
+from logitpath.table.encoding import CategoryRule, learn_encoding
 from logitpath.table.prepared import Prepared
 
 
@@ -13,6 +13,11 @@ def main() -> None:
 
         order = encoding.order
         record.log_metrics({"terms": len(order)})
+        record.facts["references"] = {
+            rule.column.name: rule.reference
+            for rule in encoding.rules
+            if isinstance(rule, CategoryRule)
+        }
         record.log_table(
             "scaling",
             {

@@ -1,0 +1,206 @@
+"""A piece's cells, read once and kept compactly until the whole table has shown their types.
+
+A column of plain numbers is kept as numbers, and any other as its different words. All columns are
+worked on as one long series, so that 20,000 of them cost no more than as many cells in a few.
+"""
+
+import re
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from logitpath.errors import UserError
+from logitpath.table.expressions import CELL, as_text, evaluate, is_gap, number_in, word_ids
+from logitpath.table.pieces import Piece
+from logitpath.table.values import EXPORTED_GAPS, PADDING
+
+FIRST_LOOK = 16  # rows; a column with a word among them is not tried as numbers
+TOTALS = re.compile(
+    r"(grand )?totals?|sum|summe|gesamt|[合总總共]\s*[计計]|总和|汇总", re.IGNORECASE
+)
+_PLAINLY_POINTED = r"^\s*[-+]?(0?\.\d|\d{4,}\.|\d*\.(\d\d?|\d{4,})\s*$)"  # unlike 1.234
+
+
+class Source(NamedTuple):
+    number: int
+    piece: Piece
+    file: str  # for messages; empty unless the table is a folder
+    ends_file: bool
+
+
+class Wanted(NamedTuple):
+    names: list[str]
+    target: int
+    as_words: frozenset[int]  # columns whose spelling matters
+    trust_points: bool  # whether 1.234 may be taken as it stands
+    missing: list[str]
+
+
+class Plain(NamedTuple):
+    columns: np.ndarray
+    values: np.ndarray  # (columns, rows); NaN is a gap
+    exported: np.ndarray  # whether the column writes gaps as NA or the like
+    pointed: np.ndarray  # whether it shows that "." is the decimal mark
+
+
+class Words(NamedTuple):
+    """One entry for each different word of each column, column by column."""
+
+    columns: np.ndarray
+    entries: np.ndarray  # (columns, rows)
+    column: np.ndarray
+    count: np.ndarray
+    text: pl.Series  # trimmed
+    point: np.ndarray  # its number if "." is the decimal mark; NaN is a gap, inf no number
+    comma: np.ndarray
+
+    def span(self, column: int) -> slice:
+        return slice(*np.searchsorted(self.column, [column, column + 1]).tolist())
+
+    def entries_of(self, column: int) -> np.ndarray:
+        return self.entries[np.searchsorted(self.columns, column)]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """The rows whose target cell is filled."""
+
+    number: int
+    file: str
+    lines: np.ndarray
+    position: np.ndarray  # among the piece's `rows`
+    rows: int  # with or without a label
+    totals: int  # rows of totals, left out
+    plain: Plain
+    words: Words
+    sparse: Any
+
+    def row_name(self, row: int) -> str:
+        return f"{self.file}{'row' if self.file else 'Row'} {self.lines[row]}"
+
+
+def read_cells(source: Source, wanted: Wanted) -> Cells:
+    try:
+        frame, lines, sparse = source.piece.read()
+    except UserError as error:
+        raise UserError(f"{source.file}{error}") from None
+    if source.piece.names != wanted.names:
+        frame = frame[wanted.names]
+    labelled = _filled(frame.to_series(wanted.target))
+    real = labelled.copy()
+    if not labelled.all():
+        others = _stack(frame.filter(pl.Series(~labelled)).get_columns())
+        real[~labelled] = _filled(others).reshape(frame.width, -1).any(axis=0)
+    totals = source.ends_file and real.any() and _is_totals(frame, np.flatnonzero(real)[-1])
+    if totals:
+        last = np.flatnonzero(real)[-1]
+        real[last] = labelled[last] = False
+    if not labelled.all():
+        frame = frame.filter(pl.Series(labelled))
+
+    series = frame.get_columns()
+    plain = _plain(series, wanted)
+    worded = np.setdiff1d(np.arange(len(series)), plain.columns)
+    words = _words(series, worded, wanted.missing)
+    position = np.flatnonzero(labelled[real])
+    counts = int(real.sum()), int(totals)
+    return Cells(
+        source.number, source.file, lines[labelled], position, *counts, plain, words, sparse
+    )
+
+
+def _filled(cells: pl.Series) -> np.ndarray:
+    filled = as_text(cells).str.strip_chars(PADDING).str.len_bytes() > 0
+    return filled.fill_null(False).to_numpy(writable=True)
+
+
+def _is_totals(frame: pl.DataFrame, row: int) -> bool:
+    for column in frame[:, :3]:
+        cell = column[int(row)]
+        if isinstance(cell, str) and TOTALS.fullmatch(cell.strip(PADDING + ":：")):
+            return (column == cell).sum() == 1
+    return False
+
+
+def _stack(series: list[pl.Series], rechunk: bool = False) -> pl.Series:
+    texts = [as_text(cells) for cells in series] or [pl.Series([], dtype=pl.String)]
+    return pl.concat(texts, rechunk=rechunk or len(texts) > 100)
+
+
+def _plain(series: list[pl.Series], wanted: Wanted) -> Plain:
+    height = len(series[0])
+    free = {i: cells.dtype for i, cells in enumerate(series) if height and i not in wanted.as_words}
+    texts = np.array([i for i, t in free.items() if wanted.trust_points and t == pl.String], int)
+    if height > 100 * FIRST_LOOK:
+        first = _stack([series[i].head(FIRST_LOOK) for i in texts])
+        texts = texts[~np.isinf(_plain_numbers(first, len(texts), wanted.missing)[0]).any(axis=1)]
+    stacked = _stack([series[i] for i in texts])
+    values, exported = _plain_numbers(stacked, len(texts), wanted.missing)
+    looked_at = np.arange(len(texts))[:, None] * height + np.arange(min(height, FIRST_LOOK))
+    pointed = stacked.gather(looked_at.ravel()).str.contains(_PLAINLY_POINTED).fill_null(False)
+    plain = Plain(texts, values, exported, pointed.to_numpy().reshape(looked_at.shape).any(axis=1))
+
+    typed = [i for i, dtype in free.items() if dtype.is_numeric()]
+    if typed:
+        numbers = np.array([series[i].cast(pl.Float64).to_numpy() for i in typed])
+        flags = np.zeros(len(typed), bool)
+        both = Plain(np.array(typed), numbers, flags, flags)
+        plain = Plain(*map(np.concatenate, zip(plain, both, strict=True))) if len(texts) else both
+    low = np.fmin.reduce(plain.values, axis=1, initial=np.inf)
+    sound = np.isfinite(low) & np.isfinite(np.fmax.reduce(plain.values, axis=1, initial=0))
+    return plain if sound.all() else Plain(*(array[sound] for array in plain))
+
+
+def _plain_numbers(
+    cells: pl.Series, columns: int, missing: list[str]
+) -> tuple[np.ndarray, np.ndarray]:
+    """Stacked text as (columns, rows), infinite where not a plain number; who exports gaps."""
+    height = len(cells) // max(columns, 1)
+    values, failed = _cast(cells)
+    exported = np.zeros(columns, bool)
+    if len(failed):
+        text = cells.gather(failed).str.strip_chars(PADDING)
+        values[failed], again = _cast(text)
+        text, failed = text.gather(again), failed[again]
+        values[failed[~evaluate(text, is_gap(CELL, missing)).to_numpy()]] = np.inf
+        exported[failed[text.str.to_lowercase().is_in(EXPORTED_GAPS).to_numpy()] // height] = True
+    return values.reshape(columns, height), exported
+
+
+def _cast(cells: pl.Series) -> tuple[np.ndarray, np.ndarray]:
+    """The numbers, and which filled cells gave none. 007 may be a code, so it is made infinite."""
+    cast = cells.cast(pl.Float64, strict=False)
+    values = cast.to_numpy(writable=True)
+    from_zero = cells.str.starts_with("0").fill_null(False).to_numpy()
+    values[from_zero & (values >= 1)] = np.inf
+    if cast.null_count() == cells.null_count():
+        return values, np.empty(0, int)
+    return values, np.flatnonzero((cast.is_null() & cells.is_not_null()).to_numpy())
+
+
+def _words(series: list[pl.Series], columns: np.ndarray, missing: list[str]) -> Words:
+    stacked = _stack([series[i] for i in columns], rechunk=True)
+    ids = word_ids(stacked).reshape(len(columns), -1)
+    span = int(ids.max(initial=0)) + 1
+    keys = (ids + np.arange(len(columns))[:, None] * span).ravel()
+    if len(columns) * span <= 8 * len(keys):  # then counting is quicker than sorting
+        count = np.bincount(keys)
+        present = np.flatnonzero(count)
+        entries, count = (np.cumsum(count > 0, dtype=np.int32) - 1)[keys], count[present]
+    else:
+        present, entries, count = np.unique(keys, return_inverse=True, return_counts=True)
+    example = np.empty(len(present), np.int64)
+    example[entries] = np.arange(len(keys))
+    text = stacked.gather(example).fill_null("").str.strip_chars(PADDING)
+
+    point = np.where(evaluate(text, is_gap(CELL, missing)).to_numpy(), np.nan, np.inf)
+    comma = point.copy()
+    hopeful = np.isinf(point) & ~text.str.contains(r"[[:alpha:]--eE]|^\D*$").to_numpy()
+    if hopeful.any():
+        candidates = text.filter(pl.Series(hopeful))
+        for numbers, decimal in ((point, "."), (comma, ",")):
+            numbers[hopeful] = evaluate(candidates, number_in(CELL, decimal).fill_null(np.inf))
+    entries = entries.astype(np.int32, copy=False).reshape(ids.shape)
+    return Words(columns, entries, columns[present // span], count, text, point, comma)
