@@ -71,7 +71,7 @@ class Chart:
     def line(self, x: ArrayLike, y: ArrayLike, **look: Any) -> None:
         self.axes.add_artist(Line2D(np.asarray(x, float), np.asarray(y, float), **look))
 
-    def segments(self, ends: ArrayLike, **look: Any) -> None:
+    def segments(self, ends: np.ndarray | list, **look: Any) -> None:
         """Many ((x, y), (x, y)) strokes as one line with gaps."""
         pairs = np.asarray(ends, float).reshape(-1, 2, 2)
         points = np.concatenate([pairs, np.full((len(pairs), 1, 2), np.nan)], axis=1)
@@ -107,7 +107,8 @@ class Chart:
         return Picture(name, to_svg(self.figure, name, self.title), caption)
 
     def _write(self, x: float, y: float, text: str, **look: Any) -> None:
-        self.figure.text(x, y, text, transform=IdentityTransform(), **{"color": style.MUTED} | look)
+        look.setdefault("color", style.MUTED)
+        self.figure.text(x, y, text, transform=IdentityTransform(), **look)
 
     def _sample(self, start: float, level: float, look: dict[str, Any]) -> None:
         xs = [start, start + 8, start + 16]

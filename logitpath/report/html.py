@@ -10,7 +10,7 @@ from logitpath import __version__
 from logitpath.report import style, text
 
 FILTERS = (
-    *(text.brief, text.count, text.fixed, text.listing, text.number),
+    *(text.brief, text.count, text.fixed, text.listing, text.named, text.number),
     *(text.p_value, text.percent, text.plural, text.ratio),
 )
 

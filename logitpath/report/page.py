@@ -38,7 +38,22 @@ SCORES = {
     "calibration_intercept": ("Calibration intercept", "0 is ideal; below 0 predicts too high"),
 }
 
-STATISTICS: dict[str, str] = {}
+STATISTICS = {
+    "observations": "Observations",
+    "log_likelihood": "Log-likelihood",
+    "null_deviance": "Null deviance",
+    "deviance": "Residual deviance",
+    "aic": "AIC",
+    "bic": "BIC",
+    "mcfadden_r2": "McFadden’s R²",
+    "cox_snell_r2": "Cox and Snell’s R²",
+    "nagelkerke_r2": "Nagelkerke’s R²",
+    "df": "Model degrees of freedom",
+    "likelihood_ratio_chi2": "Likelihood-ratio χ²",
+    "likelihood_ratio_p_value": "Likelihood-ratio p",
+    "wald_chi2": "Wald χ²",
+    "wald_p_value": "Wald p",
+}
 
 
 def draw_figures(results: Results) -> dict[str, list[Picture]]:
@@ -62,6 +77,7 @@ def report_page(results: Results, figures: dict[str, list[Picture]]) -> str:
         figures=figures,
         score_names=SCORES,
         statistic_names=STATISTICS,
+        class_scores=results.class_scores,
         subgroups=rows_of(results.table("subgroups")),
         fit_statistics=rows_of(results.table("fit_statistics")),
         versions=_versions(results.params.get("train.solver") in ("lbfgs", "saga")),

@@ -11,6 +11,7 @@ from logitpath.files import Table
 from logitpath.record import Record
 from logitpath.report.tables import Row, rows_of, split_by
 from logitpath.report.terms import Terms
+from logitpath.report.text import named
 
 # More lines or cells than this cannot be told apart; the tables under reports/ have them all.
 MOST_CLASSES = 10
@@ -53,7 +54,7 @@ class Results:
     @property
     def outcome(self) -> str:
         """What a probability is of. A label such as "1" or "yes" means nothing by itself."""
-        target = self.prepare.facts["target"]
+        target = named(self.prepare.facts["target"])
         return f"{target} = {self.positive}" if self.binary else target
 
     @property
@@ -82,9 +83,17 @@ class Results:
     def scores(self) -> dict[str, Row]:
         return {row["score"]: row for row in rows_of(self.evaluate.table("scores"))}
 
+    @property
+    def class_scores(self) -> dict[str, dict[str, Row]]:
+        """As `scores`, for each of more than two classes."""
+        by_class: dict[str, dict[str, Row]] = {}
+        for row in rows_of(self.table("class_scores")):
+            by_class.setdefault(row["class"], {})[row["score"]] = row
+        return by_class
+
     @cached_property
     def terms(self) -> Terms:
-        return Terms(self.table("coefficients"), self.scale)
+        return Terms(self.table("coefficients"), self.prepare, self.scale)
 
     def table(self, name: str) -> Table:
         """One of evaluate's tables; empty if it logged none of that name."""

@@ -5,7 +5,7 @@ import math
 from logitpath.files import Table
 from logitpath.record import Record
 from logitpath.report.tables import Row, rows_of
-from logitpath.report.text import brief, defined
+from logitpath.report.text import brief, defined, named, plural
 from logitpath.table.schema import MISSING
 
 INTERCEPT = "(intercept)"
@@ -14,11 +14,13 @@ INTERCEPT = "(intercept)"
 class Terms:
     """Rows of the coefficients table: one for each term, or for each class and term."""
 
-    def __init__(self, coefficients: Table, scale: Record) -> None:
+    def __init__(self, coefficients: Table, prepare: Record, scale: Record) -> None:
         self.rows = rows_of(coefficients)
         self.references: dict[str, str] = scale.facts.get("references", {})
         scaling = scale.table("scaling") or {"term": [], "mean": []}
         self._means = dict(zip(scaling["term"], scaling["mean"], strict=True))
+        columns = rows_of(prepare.table("columns"))
+        self.dates = {row["column"] for row in columns if row["kind"] == "date"}
         slopes = [row for row in self.rows if row["term"] != INTERCEPT]
         self.total = len({row["term"] for row in slopes})
         self.columns = len({row["column"] for row in slopes})
@@ -45,10 +47,14 @@ class Terms:
             return 1.0
         return 10.0 ** round(math.log10(std))
 
+    def step_in_words(self, row: Row) -> str:
+        step = self.step(row)
+        return plural(step, "day") if row["term"] in self.dates else brief(step)
+
     def label(self, row: Row) -> str:
         if self.level(row) is not None:
             return row["term"]
-        return f"{row['term']} +{brief(self.step(row))}"
+        return f"{named(row['term'])} +{self.step_in_words(row)}"
 
     def odds_ratio(self, row: Row) -> float:
         """For one step."""

@@ -67,8 +67,13 @@ def p_value(value: float) -> str:
     return "< 0.001" if value < 0.001 else fixed(value)
 
 
-def plural(amount: float, noun: str, many: str = "") -> str:
-    return f"{count(amount)} {noun if amount == 1 else many or noun + 's'}"
+def plural(amount: float, noun: str) -> str:
+    return f"{count(amount)} {noun if amount == 1 else noun + 's'}"
+
+
+def named(column: str) -> str:
+    """Without a header, columns are called 1, 2, …, which in a sentence would read as values."""
+    return f"column {column}" if column.isdecimal() else column
 
 
 def listing(names: Iterable[str], limit: int = 6) -> str:

@@ -1,6 +1,7 @@
 """Where the rows of each class fall: in the confusion matrix, along the sigmoid, on a map."""
 
 import math
+from collections import Counter
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +11,7 @@ from logitpath.report import axis, style
 from logitpath.report.chart import Chart, Key, Picture
 from logitpath.report.results import Results
 from logitpath.report.tables import rows_of, split_by
-from logitpath.report.text import count, percent, width
+from logitpath.report.text import count, percent, plural, width
 
 
 def tint(colour: str, strength: np.ndarray) -> np.ndarray:
@@ -60,17 +61,16 @@ def class_axes(classes: list[str], across: str, down: str) -> tuple[axis.Axis, a
     return axis.names(across, numbers, 40), axis.names(down, spelt, 110, downward=True)
 
 
-def sigmoid(results: Results) -> Picture | None:
+def sigmoid(results: Results) -> Picture:
     bins = rows_of(results.table("score_histogram"))
-    if not bins:
-        return None
-    # Rows that are cases, then the others. Several classes are pooled, each against the rest.
-    sides: tuple[dict, dict] = ({}, {})
+    # Cases, then the others. Several classes are pooled, in the widest of their nested bins.
+    step = max(row["high"] - row["low"] for row in bins)
+    sides: tuple[Counter, Counter] = Counter(), Counter()
     for row in bins:
-        side = sides[row["actual"] != row.get("class", results.positive)]
-        side[row["low"], row["high"]] = side.get((row["low"], row["high"]), 0) + row["count"]
+        is_other = row["actual"] != row.get("class", results.positive)
+        sides[is_other][row["low"] // step * step] += row["count"]
     cut = _log_odds(results.threshold) if results.binary else 0.0
-    edges = [edge for side in sides for pair in side for edge in pair]
+    edges = [low + end for side in sides for low in side for end in (0, step)]
     x = axis.linear("Score (log-odds)", [*edges, cut, -4, 4], pad=0.02)
     names = results.classes[::-1] if results.binary else ["A row's own class", "The other classes"]
     colours = (style.RAISES, style.LOWERS)
@@ -78,15 +78,11 @@ def sigmoid(results: Results) -> Picture | None:
     keys += [("Threshold", style.CHOICE)] * results.binary
     chart = Chart("Scores along the sigmoid", x, axis.shares("Probability"), keys)
     for side, colour, base, reach in zip(sides, colours, (1, 0), (-0.42, 0.42), strict=True):
-        tallest = max(side.values(), default=0) or 1
-        outline = [
-            corner
-            for (low, high), rows in sorted(side.items())
-            for top in [base + reach * rows / tallest]
-            for corner in ((low, base), (low, top), (high, top), (high, base))
-        ]
-        if outline:
-            chart.area(outline, colour, 0.6)
+        lows, rows = np.transpose(sorted(side.items()))
+        tops = base + reach * rows / (rows.max() or 1)
+        across = np.add.outer(lows, [0, 0, step, step])
+        up = np.where([False, True, True, False], tops[:, None], base)
+        chart.area(np.column_stack([across.ravel(), up.ravel()]), colour, 0.6)
     scores = np.union1d(np.linspace(x.low, x.high, 40), np.linspace(-7, 7, 57))
     chart.line(scores, 0.5 + 0.5 * np.tanh(scores / 2), color=style.INK, linewidth=1.6)
     if results.binary:
@@ -136,6 +132,8 @@ def boundary(results: Results) -> Picture | None:
         if view["exact"]
         else "The model has more directions than a page, so this is a flattened view."
     )
+    if view["rows_outside"]:
+        caveat += f" Off the map: {plural(view['rows_outside'], 'far-out row')}."
     return chart.picture(
         "boundary",
         "The background is the class predicted; marks are the actual classes, counted on a grid "

@@ -8,8 +8,10 @@ from logitpath.report.results import Results
 from logitpath.report.text import fixed, percent
 
 
-def roc(results: Results) -> Picture:
+def roc(results: Results) -> Picture | None:
     curves = results.curves("roc")
+    if not curves:
+        return None
     x, y = axis.shares("Other rows flagged (1 − specificity)"), axis.shares("Cases found (recall)")
     keys = [*_keys(results, "AUC", "roc_auc"), ("Chance", style.REFERENCE)]
     chart = Chart("ROC curve", x, y, [*keys, *_threshold_key(results)])
@@ -25,14 +27,16 @@ def roc(results: Results) -> Picture:
     )
 
 
-def precision_recall(results: Results) -> Picture:
+def precision_recall(results: Results) -> Picture | None:
+    curves = results.curves("precision_recall")
+    if not curves:
+        return None
     x, y = axis.shares("Cases found (recall)"), axis.shares("Flags that are right (precision)")
     keys = _keys(results, "Average precision", "average_precision")
     if results.binary:
         keys += [("Base rate", style.REFERENCE), *_threshold_key(results)]
     chart = Chart("Precision and recall", x, y, keys)
     # Steps, since precision does not change linearly between two thresholds.
-    curves = results.curves("precision_recall")
     _draw(chart, results, curves, "recall", "precision", drawstyle="steps-pre")
     if results.binary:
         chart.horizontal(results.evaluate.facts["base_rate"], **style.REFERENCE)
@@ -117,7 +121,7 @@ _POINT = {**style.dots(0), "color": style.INK, "markersize": 7, "zorder": 3}
 
 
 def _score(results: Results, name: str) -> float:
-    return results.scores[name]["value"] if name in results.scores else np.nan
+    return results.scores[name]["value"] if name else np.nan
 
 
 def _keys(results: Results, label: str = "Model", score: str = "") -> list[Key]:

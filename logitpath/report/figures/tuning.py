@@ -1,5 +1,7 @@
 """What changes with C: the cross-validated score and the coefficients."""
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from logitpath.report import axis, style
@@ -56,7 +58,7 @@ def path(results: Results) -> Picture | None:
     )
 
 
-def loss_chart(title: str, curves: dict[str, Curve], keys: list[Key]) -> Chart:
+def loss_chart(title: str, curves: Mapping[str, Curve], keys: list[Key]) -> Chart:
     """Each curve is (C, log loss, standard error). C is NaN for a fit without a penalty."""
     Cs, losses, errors = (np.concatenate(part) for part in zip(*curves.values(), strict=True))
     x = axis.logarithmic(C_AXIS, np.log10(Cs))
@@ -77,7 +79,7 @@ def loss_chart(title: str, curves: dict[str, Curve], keys: list[Key]) -> Chart:
     return chart
 
 
-def path_chart(title: str, curves: dict[str, Curve], focus: float, keys: list[Key]) -> Chart:
+def path_chart(title: str, curves: Mapping[str, Curve], focus: float, keys: list[Key]) -> Chart:
     """Each curve is (C, coefficient). The largest where log10 C is `focus` get a name."""
     paths = {name: _in_order(curve) for name, curve in curves.items()}
 
