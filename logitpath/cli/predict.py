@@ -66,7 +66,8 @@ def _predict(arguments: argparse.Namespace) -> None:
     def megabytes_scored(writer: CsvWriter) -> Iterator[int]:
         shown = 0
         for batch in chain([first], batches):
-            writer.write(scorer.score(batch))
+            for frame in scorer.score(batch):
+                writer.write(frame)
             yield from range(shown, shown := batch.done // MEGABYTE)
 
     with destination(out) as file:

@@ -64,7 +64,8 @@ def _weights_on_grid(
         cells = _cells(rows.numbers.T[positions[part]], origin[part, None], step[part, None])
         cells += np.arange(len(cells))[:, None] * (CELLS + 1)
         repeated = np.tile(rows.weight, len(cells))
-        weights[part].flat = np.bincount(cells.ravel(), repeated, weights[part].size)
+        sums = np.bincount(cells.ravel(), repeated, weights[part].size)
+        weights[part] = sums.reshape(-1, CELLS + 1)
     return weights
 
 

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args
@@ -69,7 +70,7 @@ def _model(content: dict[str, Any]) -> Model:
     _require(isinstance(content["weight"], str | None), "weight")
     k = 1 if len(classes) == 2 else len(classes)
     if threshold is not None:
-        _require(k == 1 and 0 <= _numbers(content, "threshold") <= 1, "threshold")
+        _require(k == 1 and 0 <= float(_numbers(content, "threshold")) <= 1, "threshold")
     _require(isinstance(content["features"], list), "features")
     features = [_feature(entry, k) for entry in content["features"]]
     _require(_distinct_texts([feature.column.name for feature in features]), "name")
@@ -104,7 +105,7 @@ def _column(entry: dict[str, Any]) -> Column:
     _require(column.kind in get_args(Kind), "kind")
     _require(_distinct_texts(column.levels), "levels")
     _require(column.decimal in (".", ","), "decimal")
-    _require(isinstance(column.date_format, str | None), "date_format")
+    _require(column.date_format is None or _is_date_format(column.date_format), "date_format")
     _require(_texts(column.missing), "missing")
     _require(column.spelling in get_args(Spelling), "spelling")
     return column
@@ -116,6 +117,11 @@ def _numbers(entry: dict[str, Any], key: str, *shape: int) -> np.ndarray:
     numbers = values.astype(float)
     _require(bool(np.isfinite(numbers).all()), key)
     return numbers
+
+
+def _is_date_format(text: str) -> bool:
+    directives = re.findall("%.", text)
+    return len(set(directives)) == len(directives) > 0
 
 
 def _texts(values: Any) -> bool:

@@ -19,7 +19,7 @@ NAMES_SHOWN = 8
 
 
 class Inputs(NamedTuple):
-    numbers: np.ndarray  # (n, number columns), NaN for gaps
+    numbers: np.ndarray  # (n, number columns) with NaN for gaps; from LIBSVM, a sparse matrix
     codes: np.ndarray  # (n, category columns) into each column's levels, or UNSEEN
 
 
@@ -48,7 +48,7 @@ class Reader:
     def read(self, rows: Any) -> Inputs:
         if isinstance(rows, Mapping):
             cells = self._pick(list(rows), list(rows.values()))
-            first = cells[0] if cells else next(iter(rows.values()), None)
+            first: Any = cells[0] if cells else next(iter(rows.values()), None)
             if not _is_column(first):
                 return self._by_row([cells])
             if not all(_is_column(column) and len(column) == len(first) for column in cells):

@@ -1,6 +1,7 @@
 """The fitted model: raw rows in, probabilities out."""
 
 import warnings
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -102,12 +103,8 @@ class Model:
         return inputs
 
     def describe_unseen(self, counts: np.ndarray) -> str:
-        found = [
-            f'{count:,} in "{feature.column.name}"'
-            for feature, count in zip(self.categories, counts, strict=True)
-            if count
-        ]
-        return f"Levels unseen in training scored as their column's average: {', '.join(found)}."
+        found = tally([pair for pair in zip(self.categories, counts, strict=True) if pair[1]])
+        return f"Levels unseen in training scored as their column's average: {found}."
 
     def scores(self, inputs: Inputs) -> np.ndarray:
         """(n, k)."""
@@ -126,11 +123,11 @@ class Model:
         slopes, missing = self._number_effects
         effects, firsts = self._level_effects
         values = inputs.numbers[:, :, None]
-        is_number = np.array([isinstance(f, NumberFeature) for f in self.features], dtype=bool)
+        is_number, averages = self._by_feature
         added = np.empty((len(values), len(self.features), len(self.intercept)))
         added[:, is_number] = np.where(np.isnan(values), missing, values * slopes)
         added[:, ~is_number] = effects.take(inputs.codes + firsts, axis=0)
-        added -= self._stack([feature.average for feature in self.features])
+        added -= averages
         return added
 
     def decide(self, shares: np.ndarray) -> np.ndarray:
@@ -142,6 +139,11 @@ class Model:
     @cached_property
     def _reader(self) -> Reader:
         return Reader([f.column for f in self.numbers], [f.column for f in self.categories])
+
+    @cached_property
+    def _by_feature(self) -> tuple[np.ndarray, np.ndarray]:
+        is_number = np.array([isinstance(f, NumberFeature) for f in self.features], dtype=bool)
+        return is_number, self._stack([feature.average for feature in self.features])
 
     @cached_property
     def _number_effects(self) -> tuple[np.ndarray, np.ndarray]:
@@ -160,3 +162,7 @@ class Model:
 
     def _stack(self, effects: list[np.ndarray]) -> np.ndarray:
         return np.array(effects).reshape(-1, len(self.intercept))
+
+
+def tally(counts: Sequence[tuple[Feature, int]]) -> str:
+    return ", ".join(f'{count:,} in "{feature.column.name}"' for feature, count in counts)

@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from logitpath.errors import UserError
 from logitpath.model.inputs import UNSEEN, Inputs, require_columns
-from logitpath.model.model import Model
+from logitpath.model.model import Model, tally
 from logitpath.model.reasons import main_reasons
 from logitpath.model.review import Review
 from logitpath.solver.loss import probabilities
@@ -16,8 +17,8 @@ from logitpath.table.expressions import codes_of, numbers_of
 from logitpath.table.read import Batch
 from logitpath.table.schema import MISSING
 
-# Reasons and drift need every cell of a wide or sparse batch, so they take it in parts.
-CELLS_AT_ONCE = 1 << 20
+# A batch is small as text, but each of its cells has an effect on every class.
+CELLS_AT_ONCE = 1 << 22
 
 
 class Scorer:
@@ -27,31 +28,24 @@ class Scorer:
         self._model, self._source = model, source
         self._reasons = min(reasons, len(model.features))
         self._review = Review(model) if drift else None
+        self._names = pl.Series(model.columns)
         self._rows = 0
+        self._gaps = np.zeros(len(model.numbers), np.int64)
         self._unseen = np.zeros(len(model.categories), np.int64)
         self._renamed: dict[str, str] = {}
 
-    def score(self, batch: Batch) -> pl.DataFrame:
-        model, inputs = self._model, self._inputs(batch)
-        scores = model.scores(inputs)
-        shares = probabilities(scores)
-        names, predicted = model.probability_names, model.decide(shares)
-        added = [pl.Series(*pair) for pair in zip(names, shares.T[-len(names) :], strict=True)]
-        added.append(pl.Series("prediction", model.classes).gather(predicted))
-        if self._reasons:
-            added += self._reason_columns(inputs, scores)
-        if self._review:
-            for rows, part in self._parts(inputs):
-                self._review.add(batch.frame[rows], part, scores[rows])
-        self._rows += len(scores)
-        self._unseen += (inputs.codes == UNSEEN).sum(axis=0)
-        return self._own(batch.frame, [column.name for column in added]).hstack(added)
+    def score(self, batch: Batch) -> Iterator[pl.DataFrame]:
+        for rows, inputs in self._parts(self._inputs(batch)):
+            yield self._scored(batch.frame[rows], inputs)
 
     def remarks(self) -> Iterator[str]:
         for old, new in self._renamed.items():
             yield f'The file has its own column "{old}", which is written as "{new}".'
         if self._unseen.any():
             yield self._model.describe_unseen(self._unseen)
+        gaps = zip(self._model.numbers, self._gaps, strict=True)
+        if new := [(f, count) for f, count in gaps if count and not f.shares[-1]]:
+            yield f"Gaps where training had none scored as their column's mean: {tally(new)}."
         if self._review and self._rows:
             yield self._review.report()
 
@@ -90,24 +84,37 @@ class Scorer:
                 )
 
     def _parts(self, inputs: Inputs) -> Iterator[tuple[slice, Inputs]]:
-        cells = (len(self._model.features) + 1) * len(self._model.intercept)
+        """Sparse rows stay sparse, unless reasons or drift need their every cell."""
+        sparse = not isinstance(inputs.numbers, np.ndarray)
+        dense = bool(self._reasons or self._review or not sparse)
+        cells = (len(self._model.features) * dense + 1) * len(self._model.classes)
         size = max(1, CELLS_AT_ONCE // cells)
         for first in range(0, max(1, len(inputs.codes)), size):
             rows = slice(first, first + size)
-            numbers = inputs.numbers[rows]
-            dense = numbers.toarray() if hasattr(numbers, "toarray") else numbers
-            yield rows, Inputs(dense, inputs.codes[rows])
+            numbers: Any = inputs.numbers[rows]
+            yield (
+                rows,
+                Inputs(numbers.toarray() if sparse and dense else numbers, inputs.codes[rows]),
+            )
 
-    def _reason_columns(self, inputs: Inputs, scores: np.ndarray) -> Iterator[pl.Series]:
-        found = [
-            main_reasons(self._model.contributions(part), scores[rows], self._reasons)
-            for rows, part in self._parts(inputs)
-        ]
-        columns, moves = map(np.concatenate, zip(*found, strict=True))
-        names = pl.Series(self._model.columns)
-        for rank in range(self._reasons):
-            yield names.gather(columns[:, rank]).alias(f"reason_{rank + 1}")
-            yield pl.Series(f"reason_{rank + 1}_log_odds", moves[:, rank])
+    def _scored(self, frame: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
+        model, names = self._model, self._model.probability_names
+        scores = model.scores(inputs)
+        shares = probabilities(scores)
+        added = [pl.Series(*pair) for pair in zip(names, shares.T[-len(names) :], strict=True)]
+        added.append(pl.Series("prediction", model.classes).gather(model.decide(shares)))
+        if self._reasons:
+            columns, moves = main_reasons(model.contributions(inputs), scores, self._reasons)
+            for rank in range(self._reasons):
+                added.append(self._names.gather(columns[:, rank]).alias(f"reason_{rank + 1}"))
+                added.append(pl.Series(f"reason_{rank + 1}_log_odds", moves[:, rank]))
+        if self._review:
+            self._review.add(frame, inputs, scores)
+        self._rows += len(scores)
+        if isinstance(inputs.numbers, np.ndarray):
+            self._gaps += np.isnan(inputs.numbers).sum(axis=0)
+        self._unseen += (inputs.codes == UNSEEN).sum(axis=0)
+        return self._own(frame, [column.name for column in added]).hstack(added)
 
     def _own(self, frame: pl.DataFrame, added: list[str]) -> pl.DataFrame:
         """The user's columns, with names that leave room for ours."""

@@ -49,8 +49,8 @@ def _signature(model: Model) -> ModelSignature:
     # one column as either, depending on its gaps. The model itself checks every value.
     inputs = [ColSpec(AnyType(), name) for name in model.columns]
     outputs = [ColSpec("double", name) for name in model.probability_names]
-    outputs.append(ColSpec("string", "prediction"))
-    return ModelSignature(Schema(inputs) if inputs else None, Schema(outputs))
+    prediction = ColSpec("string", "prediction")
+    return ModelSignature(Schema([*inputs]) if inputs else None, Schema([*outputs, prediction]))
 
 
 def _write_environment(folder: Path) -> None:

@@ -60,7 +60,7 @@ def test_rows_keep_their_order_and_text_and_gain_two_columns(predict):
     assert rows["income"].tolist() == ["4.00", "", "5"]
     assert rows["prediction"].tolist() == ["yes", "no", "no"]
     assert_scored(rows)
-    assert '1 in "home"' in told
+    assert '1 in "home"' in told and '1 in "income"' in told
 
 
 @pytest.mark.parametrize(

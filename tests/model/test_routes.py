@@ -1,0 +1,133 @@
+"""Python, the command line, MLflow and SQL agree on real tables, with gaps and unseen levels."""
+
+import json
+from contextlib import chdir
+from importlib import import_module
+from types import SimpleNamespace
+
+import mlflow
+import numpy as np
+import pandas as pd
+import pytest
+
+import logitpath
+from logitpath.cli import main
+from logitpath.model.sql.query import to_sql
+from logitpath.table.encoding import Encoding
+from logitpath.table.prepared import Prepared
+from logitpath.tracking.pyfunc import write_pyfunc
+from logitpath.training.trained import Trained
+from tests.model.examples import ENGINES, run_sql
+
+pytestmark = pytest.mark.filterwarnings("ignore:Levels unseen")
+AGREE = {"rtol": 0, "atol": 1e-9}
+SAMPLE = 60
+
+# Each table's `prepare` settings, and what pandas must be told to read it.
+TABLES = {
+    "SAheart.data": ({"target": "chd"}, {}),
+    "admissions.csv": ({"target": "admit", "categorical": ["rank"]}, {}),
+    "hsbdemo.csv": ({"target": "prog"}, {}),
+    "endometrial.csv": ({"target": "HG"}, {}),
+    "aSAH.csv": ({"target": "outcome", "drop": ["gos6"]}, {}),
+    "BinomialExample.csv": ({"target": "y"}, {}),
+    "adult.data": ({"target": "15"}, {"header": None}),
+    "bank-additional.csv": ({"target": "y"}, {"sep": ";"}),
+    "german.data": ({"target": "21"}, {"sep": " ", "header": None}),
+    "winequality-red.csv": ({"target": "quality"}, {"sep": ";"}),
+    "penguins.csv": ({"target": "species"}, {}),
+    "titanic3.xls": ({"target": "survived", "drop": ["boat", "body"]}, {}),
+    "colon.csv": ({"target": "2001"}, {"header": None}),
+    "heart_scale": ({"target": "label"}, {}),
+    "watermelon_gbk.csv": ({"target": "好瓜"}, {"encoding": "gbk"}),
+}
+
+
+def as_pandas_reads(path):
+    if path.name == "heart_scale":
+        from sklearn.datasets import load_svmlight_file
+
+        frame = pd.DataFrame(load_svmlight_file(str(path))[0].toarray())
+    elif path.suffix == ".xls":
+        frame = pd.read_excel(path, engine="calamine")
+    else:
+        frame = pd.read_csv(path, **TABLES[path.name][1])
+    return frame.rename(columns=lambda name: str(name + 1) if isinstance(name, int) else name)
+
+
+@pytest.fixture(scope="module", params=TABLES)
+def fitted(request, shared_data, tmp_path_factory):
+    folder, path = tmp_path_factory.mktemp("routes"), shared_data / request.param
+    params = {"prepare": {"data": str(path), "folds": 2} | TABLES[path.name][0]}
+    if path.name == "colon.csv":  # PostgreSQL could not hold all its columns.
+        params["train"] = {"penalty": "elasticnet"}
+    (folder / "params.yaml").write_text(json.dumps(params))
+    with chdir(folder):
+        for stage in ("prepare", "scale", "train", "evaluate"):
+            import_module(f"stages.{stage}").main()
+    model = logitpath.load(folder / "reports" / "model.json")
+    rows = as_pandas_reads(path)
+    new = rows[model.columns].sample(SAMPLE, replace=True, random_state=0).reset_index(drop=True)
+    random = np.random.default_rng(0)
+    for feature in model.categories:
+        cells = new[feature.column.name]
+        unseen = 12345 if cells.dtype.kind in "if" else "从未见过"
+        new[cells.name] = cells.mask(random.random(SAMPLE) < 0.1, unseen)
+    new = new.mask(random.random(new.shape) < 0.1).iloc[:, ::-1].assign(row=range(SAMPLE))
+    expected = model.predict_proba(new)[:, -len(model.probability_names) :]
+    return SimpleNamespace(
+        folder=folder, path=path, model=model, rows=rows, new=new, expected=expected
+    )
+
+
+def assert_agrees(fitted, answer):
+    found = answer[fitted.model.probability_names].to_numpy(float)
+    np.testing.assert_allclose(found, fitted.expected, **AGREE)
+    assert answer["prediction"].tolist() == fitted.model.predict(fitted.new).tolist()
+
+
+def predicted(fitted, path):
+    out = fitted.folder / "out.csv"
+    main(["predict", str(path), "--model", str(fitted.folder / "reports"), "--out", str(out)])
+    return pd.read_csv(out, dtype={"prediction": str})
+
+
+def test_python_scores_the_test_rows_as_the_pipeline_did(fitted):
+    with chdir(fitted.folder):
+        encoding, trained = Encoding.load(), Trained.load()
+        blocks = Prepared.load().test().collect(lambda rows: rows)
+    scores = fitted.model.decision_function(fitted.rows).reshape(len(fitted.rows), -1)
+    assert sum(map(len, blocks)) > 0
+    for rows in blocks:
+        expected = encoding.scores(rows, trained.coef, trained.intercept)
+        np.testing.assert_allclose(scores[rows.position], expected, **AGREE)
+
+
+def test_the_command_line_agrees(fitted):
+    fitted.new.to_csv(fitted.folder / "new.csv", index=False)
+    assert_agrees(fitted, predicted(fitted, fitted.folder / "new.csv"))
+    names = fitted.model.probability_names
+    original = predicted(fitted, fitted.path)[names][: len(fitted.rows)]
+    expected = fitted.model.predict_proba(fitted.rows)[: len(original), -len(names) :]
+    np.testing.assert_allclose(original, expected, **AGREE)
+
+
+def test_mlflow_agrees_and_takes_the_training_table(fitted):
+    write_pyfunc(fitted.folder / "reports" / "model.json", fitted.folder / "pyfunc")
+    served = mlflow.pyfunc.load_model(str(fitted.folder / "pyfunc"), suppress_warnings=True)
+    assert_agrees(fitted, served.predict(fitted.new))
+    labels = served.predict(fitted.rows)["prediction"]
+    assert labels.tolist() == fitted.model.predict(fitted.rows).tolist()
+
+
+@pytest.mark.parametrize("stored", ["typed", "text"])
+@pytest.mark.parametrize("engine", ENGINES)
+def test_sql_agrees(request, fitted, engine, stored):
+    new, types = fitted.new, {"row": "INTEGER"}
+    if stored == "typed":
+        types |= {name: "DOUBLE PRECISION" for name in new if new[name].dtype.kind == "f"}
+        cells = new.astype(object).where(new.notna(), None)
+    else:
+        cells = new.map(lambda cell: "?" if pd.isna(cell) else f" {cell}")
+    query = to_sql(fitted.model, dialect=engine, typed=stored == "typed")
+    assert_agrees(fitted, run_sql(request, engine, query, cells.to_dict("list"), types))
