@@ -13,7 +13,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError
 from dataclasses import dataclass, is_dataclass
 from functools import cache, reduce
-from typing import Any
+from typing import Any, ClassVar
 from weakref import WeakSet
 
 import cloudpickle
@@ -40,7 +40,7 @@ class Bundle:
 
 
 class DaskBlocks(Blocks[Block]):
-    _kept: "WeakSet[DaskBlocks[Any]]" = WeakSet()
+    _kept: ClassVar["WeakSet[DaskBlocks[Any]]"] = WeakSet()
 
     def __init__(
         self, sources: Iterable[Any] = (), origin: "tuple[DaskBlocks[Any], Step] | None" = None
@@ -133,7 +133,7 @@ def _memory() -> int:
 
 @cache
 def client() -> Client:
-    """Of the scheduler at DASK_SCHEDULER_ADDRESS, or of a cluster that lasts as this process does."""
+    """Of the scheduler at DASK_SCHEDULER_ADDRESS, or of a cluster of this process's own."""
     if address := os.environ.get("DASK_SCHEDULER_ADDRESS"):
         return _joined(address)
     scratch = tempfile.TemporaryDirectory(prefix="logitpath-dask-")

@@ -101,9 +101,15 @@ def _names(value: Any) -> tuple[str, ...]:
 def _pairs(value: Any) -> dict[str, str]:
     if _is_null(value):
         return {}
+    if isinstance(value, str):  # DVC's -S can set a mapping's new keys only as text.
+        value = dict.fromkeys(filter(None, value.strip("{} ").split(",")), "")
     if not isinstance(value, dict):
         raise ValueError
-    return {column: _text(level) for column, level in value.items()}
+    # With no space after its colon, YAML takes a whole pair for a key.
+    pairs = (
+        pair if pair[1] else pair[0].replace("：", ":").split(":", 1) for pair in value.items()
+    )
+    return {column.strip(" '\""): _text(level).strip(" '\"") for column, level in pairs}
 
 
 def _costs(value: Any) -> Costs:

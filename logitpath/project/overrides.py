@@ -72,6 +72,11 @@ def spelt_out(override: str) -> str:
             raise ValueError
         steps = (low * (high / low) ** (step / (count - 1)) for step in range(count))
         return f"{name}=" + ",".join(str(float(f"{step:.4g}")) for step in steps)
+    if value == "," or (name == "prepare.reference" and value.startswith("{")):
+        # Hydra's mappings take neither new keys nor Chinese ones.
+        return f"{name}={json.dumps(value, ensure_ascii=False)}"
+    if name.startswith("prepare.reference."):
+        name = f"++{name}"
     return f"{name}={WORD.sub(_quoted, value)}"
 
 

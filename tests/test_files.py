@@ -1,0 +1,29 @@
+import csv
+import math
+
+import pytest
+from hypothesis import example, given
+from hypothesis import strategies as st
+
+from logitpath.files import read_table, replacing, write_table
+
+texts = st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1)
+
+
+@given(st.lists(st.tuples(texts, st.floats()), min_size=1))
+@example([("=1+1", -1.0), ("'=x", math.nan), ("007", math.inf), ("体重", 0.1), ("@a", 1e-300)])
+def test_tables_come_back_as_written_and_hold_no_formula(tmp_path_factory, rows):
+    path = tmp_path_factory.mktemp("table") / "table.csv"
+    terms, values = map(list, zip(*rows, strict=True))
+    write_table(path, {"term": terms, "value": values})
+    assert repr(read_table(path)) == repr({"term": terms, "value": values})
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        assert not [row for row in csv.reader(file) if row[0][0] in "=+-@"]
+
+
+def test_an_interrupted_write_leaves_the_old_file(tmp_path):
+    (tmp_path / "kept").write_text("old")
+    with pytest.raises(KeyboardInterrupt), replacing(tmp_path / "kept") as scratch:
+        scratch.write_text("half")
+        raise KeyboardInterrupt
+    assert {path.name: path.read_text() for path in tmp_path.iterdir()} == {"kept": "old"}
