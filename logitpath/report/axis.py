@@ -29,7 +29,7 @@ def shares(label: str) -> Axis:
 
 def linear(label: str, values: ArrayLike, pad: float = 0.05, percent: bool = False) -> Axis:
     low, high = _span(values, pad)
-    ticks = MaxNLocator(5, steps=_STEPS).tick_values(low, high)
+    ticks = MaxNLocator(5, steps=_STEPS, min_n_ticks=3).tick_values(low, high)
     factor, unit = (100, "%") if percent else (1, "")
     # Enough digits to tell neighbours apart, however narrow the range.
     digits = 2 + math.ceil(math.log10(max(abs(low), abs(high)) / (high - low) + 1))

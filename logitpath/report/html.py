@@ -11,7 +11,7 @@ from logitpath.report import style, text
 
 FILTERS = (
     *(text.brief, text.count, text.fixed, text.listing, text.named, text.number),
-    *(text.p_value, text.percent, text.plural, text.ratio),
+    *(text.p_value, text.percent, text.plural, text.ratio, text.score),
 )
 
 

@@ -7,7 +7,7 @@ from importlib.metadata import version
 
 from logitpath import __version__
 from logitpath.report.chart import Picture
-from logitpath.report.figures import classes, curves, effects, tuning
+from logitpath.report.figures import boundary, classes, curves, effects, tuning
 from logitpath.report.html import render
 from logitpath.report.results import Results
 from logitpath.report.svg import house_style
@@ -17,7 +17,7 @@ from logitpath.report.tables import rows_of
 FIGURES: dict[str, list[Callable[[Results], Picture | None]]] = {
     "ranking": [curves.roc, curves.precision_recall],
     "probabilities": [curves.calibration, classes.sigmoid],
-    "decisions": [classes.confusion, classes.boundary, curves.decision_curve, curves.gains],
+    "decisions": [classes.confusion, boundary.boundary, curves.decision_curve, curves.gains],
     "effects": [effects.coefficients, effects.odds_ratios],
     "tuning": [tuning.cv_curve, tuning.path],
 }

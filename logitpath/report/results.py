@@ -1,5 +1,6 @@
 """One run as the report sees it: the records of the four stages before `plot`."""
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
@@ -73,6 +74,12 @@ class Results:
     @property
     def threshold(self) -> float:
         return self.evaluate.facts["threshold"]
+
+    @property
+    def threshold_score(self) -> float:
+        """The threshold as log-odds."""
+        probability = min(max(self.threshold, 1e-15), 1 - 1e-15)
+        return math.log(probability / (1 - probability))
 
     @property
     def tested(self) -> bool:

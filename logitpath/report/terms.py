@@ -8,7 +8,7 @@ from logitpath.report.tables import Row, rows_of
 from logitpath.report.text import brief, defined, named, plural
 from logitpath.table.schema import MISSING
 
-INTERCEPT = "(intercept)"
+MOST_ROWS = 40
 
 
 class Terms:
@@ -21,7 +21,7 @@ class Terms:
         self._means = dict(zip(scaling["term"], scaling["mean"], strict=True))
         columns = rows_of(prepare.table("columns"))
         self.dates = {row["column"] for row in columns if row["kind"] == "date"}
-        slopes = [row for row in self.rows if row["term"] != INTERCEPT]
+        slopes = [row for row in self.rows if not self.is_intercept(row)]
         self.total = len({row["term"] for row in slopes})
         self.columns = len({row["column"] for row in slopes})
         self.has_missing = any(self.level(row) == MISSING for row in slopes)
@@ -29,6 +29,17 @@ class Terms:
         # Largest effect first. A term's name is ranked by its largest effect on any class.
         self.ranked = sorted(kept, key=lambda row: -abs(row["standardized"]))
         self.names = list(dict.fromkeys(row["term"] for row in self.ranked))
+
+    @staticmethod
+    def is_intercept(row: Row) -> bool:
+        """Not told by its name, which a user's column may share."""
+        return not defined(row["std"])
+
+    def listed(self) -> list[Row]:
+        """Rows that any fit kept, in the user's order if they fit, or else the largest effects."""
+        rows = [r for r in self.rows if r["coefficient"] or r.get("kept_in_folds", math.nan)]
+        intercepts = list(filter(self.is_intercept, self.rows))[: MOST_ROWS // 4]
+        return rows if len(rows) <= MOST_ROWS else (intercepts + self.ranked)[:MOST_ROWS]
 
     def leading(self, how_many: int) -> list[Row]:
         """The largest effect of each of the first few terms."""
@@ -40,12 +51,15 @@ class Terms:
         return row["term"].removeprefix(prefix) if row["term"].startswith(prefix) else None
 
     def step(self, row: Row) -> float:
-        """The power of ten nearest the term's spread: a whole unit may be absurdly large."""
-        std, share = row["std"], self._means[row["term"]] % 1
-        two_valued = math.isclose(std**2, share * (1 - share), rel_tol=1e-6)
-        if self.level(row) is not None or two_valued or not std > 0:
+        """A round number near the term's spread: one unit may be absurdly large or small."""
+        std = row["std"]
+        if not std > 0 or 0.3 < std < 2 or self.level(row) is not None:
             return 1.0
-        return 10.0 ** round(math.log10(std))
+        share = self._means[row["term"]] % 1
+        if math.isclose(std**2, share * (1 - share), rel_tol=1e-6):  # It has only two values.
+            return 1.0
+        power = 10.0 ** math.floor(math.log10(std))
+        return power * min((1, 2, 5, 10), key=lambda times: abs(math.log(times * power / std)))
 
     def step_in_words(self, row: Row) -> str:
         step = self.step(row)
@@ -56,6 +70,7 @@ class Terms:
             return row["term"]
         return f"{named(row['term'])} +{self.step_in_words(row)}"
 
-    def odds_ratio(self, row: Row) -> float:
-        """For one step."""
-        return math.exp(min(row["coefficient"] * self.step(row), 700))
+    def odds_ratio(self, row: Row, of: str = "coefficient") -> float:
+        """For one step. `of` may also name an end of the coefficient's interval."""
+        exponent = row[of] * self.step(row)
+        return math.inf if exponent > 700 else math.exp(exponent)

@@ -49,6 +49,12 @@ def fixed(value: float, places: int = 3) -> str:
     return f"{value:z,.{places}f}".replace("-", "−") if defined(value) else UNDEFINED
 
 
+def score(value: float) -> str:
+    """Three places, or as many more as it takes not to look perfect."""
+    gap = min(abs(value), abs(1 - value))
+    return fixed(value, -math.floor(math.log10(gap)) if 1e-6 < gap < 0.0005 else 3)
+
+
 def count(value: float) -> str:
     """Weighted counts need not be whole."""
     return fixed(value, 0) if not defined(value) or value == round(value) else number(value)

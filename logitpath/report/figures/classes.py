@@ -1,17 +1,15 @@
-"""Where the rows of each class fall: in the confusion matrix, along the sigmoid, on a map."""
+"""Where the rows of each class fall: in the confusion matrix and along the sigmoid."""
 
-import math
 from collections import Counter
-from dataclasses import replace
 
 import numpy as np
 from matplotlib.colors import to_rgb
 
 from logitpath.report import axis, style
-from logitpath.report.chart import Chart, Key, Picture
+from logitpath.report.chart import Chart, Picture
 from logitpath.report.results import Results
-from logitpath.report.tables import rows_of, split_by
-from logitpath.report.text import count, percent, plural, width
+from logitpath.report.tables import rows_of
+from logitpath.report.text import count, percent, width
 
 
 def tint(colour: str, strength: np.ndarray) -> np.ndarray:
@@ -38,7 +36,7 @@ def confusion(results: Results) -> Picture:
             lift = 0.035 * len(classes)
             chart.label(column, row - lift, count(value), color=colour, size=size, weight="bold")
             chart.label(column, row + lift, percent(shares[row, column]), color=colour)
-        elif value:
+        elif value or row == column:
             chart.label(column, row, count(value), color=colour, size=size)
     rule = (
         f"A row is predicted to be a case from a probability of {percent(results.threshold)}."
@@ -64,12 +62,12 @@ def class_axes(classes: list[str], across: str, down: str) -> tuple[axis.Axis, a
 def sigmoid(results: Results) -> Picture:
     bins = rows_of(results.table("score_histogram"))
     # Cases, then the others. Several classes are pooled, in the widest of their nested bins.
-    step = max(row["high"] - row["low"] for row in bins)
+    step = max(0.25, *(row["high"] - row["low"] for row in bins))
     sides: tuple[Counter, Counter] = Counter(), Counter()
     for row in bins:
         is_other = row["actual"] != row.get("class", results.positive)
         sides[is_other][row["low"] // step * step] += row["count"]
-    cut = _log_odds(results.threshold) if results.binary else 0.0
+    cut = results.threshold_score if results.binary else 0.0
     edges = [low + end for side in sides for low in side for end in (0, step)]
     x = axis.linear("Score (log-odds)", [*edges, cut, -4, 4], pad=0.02)
     names = results.classes[::-1] if results.binary else ["A row's own class", "The other classes"]
@@ -92,72 +90,6 @@ def sigmoid(results: Results) -> Picture:
         "The curve turns a score into a probability. Cases hang from the top and the rest stand "
         "below, each to its own scale: the less they overlap, the better.",
     )
-
-
-def boundary(results: Results) -> Picture | None:
-    view = results.evaluate.facts.get("boundary")
-    if not view:
-        return None
-    x = replace(axis.linear(view["x_label"], view["x_range"], pad=0.02), grid=False)
-    y = replace(axis.linear(view["y_label"], view["y_range"], pad=0.02), grid=False)
-    looks = {name: style.dots(i) for i, name in enumerate(results.drawn_classes)}
-    title = "Decision boundary" + ("" if view["exact"] else " (a projection)")
-    keys: list[Key] = [(name, look | {"markersize": 7}) for name, look in looks.items()]
-    chart = Chart(title, x, y, keys)
-
-    rows = rows_of(results.table("boundary_planes"))
-    planes = {row["class"]: np.array([row["x"], row["y"], row["intercept"]]) for row in rows}
-    if results.binary:
-        level = np.array([0, 0, _log_odds(results.threshold)])
-        planes = dict(zip(results.classes, [level, *planes.values()], strict=True))
-    frame = np.array([(x.low, y.low), (x.high, y.low), (x.high, y.high), (x.low, y.high)])
-    for name in filter(planes.__contains__, looks):
-        region = frame
-        for rival in planes.values():
-            region = clip(region, planes[name] - rival)
-        if len(region):
-            chart.area(region, looks[name]["color"], 0.09)
-            chart.line(*np.vstack([region, region[:1]]).T, color=style.FAINT, linewidth=0.9)
-
-    cells = results.table("boundary_cells")
-    fullest = max(*cells["count"], 4 * min(cells["count"]))
-    for name, part in split_by(cells, "actual").items():
-        # A few sizes, since each size is one shape that the SVG can reuse.
-        sizes = np.ceil(4 * np.sqrt(part["count"] / fullest))
-        for size in np.unique(sizes) if name in looks else ():
-            look = looks[name] | {"markersize": 1.5 + 1.7 * size, "alpha": 0.72}
-            chart.line(part["x"][sizes == size], part["y"][sizes == size], **look)
-    caveat = (
-        "The boundary is exact."
-        if view["exact"]
-        else "The model has more directions than a page, so this is a flattened view."
-    )
-    if view["rows_outside"]:
-        caveat += f" Off the map: {plural(view['rows_outside'], 'far-out row')}."
-    return chart.picture(
-        "boundary",
-        "The background is the class predicted; marks are the actual classes, counted on a grid "
-        f"and larger for more rows. {caveat}",
-    )
-
-
-def clip(polygon: np.ndarray, plane: np.ndarray) -> np.ndarray:
-    """The part of a convex polygon where a·x + b·y + c ≥ 0, for the plane (a, b, c)."""
-    heights = polygon @ plane[:2] + plane[2]
-    kept = []
-    for here in range(len(polygon)):
-        before = here - 1
-        if (heights[before] >= 0) != (heights[here] >= 0):
-            part = heights[before] / (heights[before] - heights[here])
-            kept.append(polygon[before] + part * (polygon[here] - polygon[before]))
-        if heights[here] >= 0:
-            kept.append(polygon[here])
-    return np.reshape(kept, (-1, 2))
-
-
-def _log_odds(probability: float) -> float:
-    bounded = min(max(probability, 1e-15), 1 - 1e-15)
-    return math.log(bounded / (1 - bounded))
 
 
 def _swatch(colour: str) -> dict:

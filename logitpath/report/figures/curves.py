@@ -5,7 +5,7 @@ import numpy as np
 from logitpath.report import axis, style
 from logitpath.report.chart import Chart, Key, Picture
 from logitpath.report.results import Results
-from logitpath.report.text import fixed, percent
+from logitpath.report.text import percent, score
 
 
 def roc(results: Results) -> Picture | None:
@@ -19,7 +19,7 @@ def roc(results: Results) -> Picture | None:
     _draw(chart, results, curves, "fpr", "tpr")
     if results.binary:
         chart.band(curves[results.positive]["fpr"], 0, curves[results.positive]["tpr"], style.BLUE)
-        chart.line([1 - _score(results, "specificity")], [_score(results, "recall")], **_POINT)
+        chart.line([1 - _value(results, "specificity")], [_value(results, "recall")], **_POINT)
     return chart.picture(
         "roc",
         "Each point on a curve is one threshold. The nearer it runs to the top left corner, the "
@@ -40,7 +40,7 @@ def precision_recall(results: Results) -> Picture | None:
     _draw(chart, results, curves, "recall", "precision", drawstyle="steps-pre")
     if results.binary:
         chart.horizontal(results.evaluate.facts["base_rate"], **style.REFERENCE)
-        chart.line([_score(results, "recall")], [_score(results, "precision")], **_POINT)
+        chart.line([_value(results, "recall")], [_value(results, "precision")], **_POINT)
     return chart.picture(
         "precision_recall",
         "Moving right finds more of the cases; the height is the share of flagged rows that "
@@ -78,21 +78,19 @@ def decision_curve(results: Results) -> Picture | None:
     if not curves:
         return None
     top = max(np.nanmax([c["model"], c["treat_all"]], initial=1e-4) for c in curves.values())
-    keys = [*_keys(results), ("Act on none", {**style.REFERENCE, "linestyle": "-"})]
-    if results.binary:
-        keys.insert(1, ("Act on all", style.REFERENCE))
+    none = style.REFERENCE | {"linestyle": "-"}
+    keys = [*_keys(results), ("Act on all", style.REFERENCE), ("Act on none", none)]
     x = axis.shares("Probability at which acting is worth it")
     chart = Chart("Decision curve", x, axis.linear("Net benefit", [-0.15 * top, top]), keys)
-    chart.horizontal(0, **keys[-1][1])
-    if results.binary:
-        curve = curves[results.positive]
-        chart.line(curve["threshold"], curve["treat_all"], **style.REFERENCE)
+    chart.horizontal(0, **none)
+    own_colour = {"color": style.FAINT} if results.binary else {"alpha": 0.6}
+    thin = {"linewidth": 1.1, "linestyle": style.DASHED, **own_colour}
+    _draw(chart, results, curves, "threshold", "treat_all", **thin)
     _draw(chart, results, curves, "threshold", "model")
-    rivals = "both grey lines" if results.binary else "zero"
     return chart.picture(
         "decision_curve",
         "Net benefit is the cases found for each row, less a charge for false alarms. The model "
-        f"can help where its line is above {rivals}." + _one_against_rest(results),
+        "helps where it beats both acting on all and acting on none." + _one_against_rest(results),
     )
 
 
@@ -120,15 +118,16 @@ def gains(results: Results) -> Picture | None:
 _POINT = {**style.dots(0), "color": style.INK, "markersize": 7, "zorder": 3}
 
 
-def _score(results: Results, name: str) -> float:
+def _value(results: Results, name: str) -> float:
     return results.scores[name]["value"] if name else np.nan
 
 
-def _keys(results: Results, label: str = "Model", score: str = "") -> list[Key]:
+def _keys(results: Results, label: str = "", name: str = "") -> list[Key]:
+    """The classes, or else the model's line with the score of that name."""
     if not results.binary:
-        return [(name, style.series(i)) for i, name in enumerate(results.drawn_classes)]
-    value = _score(results, score)
-    return [("Model" if np.isnan(value) else f"{label} {fixed(value)}", style.series(0))]
+        return [(own, style.series(i)) for i, own in enumerate(results.drawn_classes)]
+    value = _value(results, name)
+    return [("Model" if np.isnan(value) else f"{label} {score(value)}", style.series(0))]
 
 
 def _threshold_key(results: Results) -> list[Key]:
@@ -137,8 +136,8 @@ def _threshold_key(results: Results) -> list[Key]:
 
 def _draw(chart: Chart, results: Results, curves: dict, x: str, y: str, **look: object) -> None:
     for name, curve in curves.items():
-        index = 0 if results.binary else results.drawn_classes.index(name)
-        chart.line(curve[x], curve[y], **style.series(index) | look)
+        own = style.series(0 if results.binary else results.drawn_classes.index(name))
+        chart.line(curve[x], curve[y], **own | {"linewidth": 1.9 if results.binary else 1.4} | look)
 
 
 def _one_against_rest(results: Results) -> str:

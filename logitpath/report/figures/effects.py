@@ -101,7 +101,7 @@ def _coefficients_by_class(results: Results) -> Picture:
     y = axis.names("", names, 130, downward=True)
     room = (style.WIDTH - 34 - max(map(width, y.marks.values()))) / len(classes)
     numbered = len(classes) > 3 and max(map(width, classes)) > room
-    numbers = [f"({results.drawn_classes.index(name) + 1})" for name in classes]
+    numbers = [f"({place + 1})" for place in range(len(classes))]
     x = axis.names("Class", numbers if numbered else classes, 40 if numbered else room - 2)
     chart = Chart("Size of each effect", x, y, height=max(22 * len(names), 60))
     strength = 0.75 * np.abs(sizes) / (np.abs(sizes).max() or 1)
@@ -115,7 +115,7 @@ def _coefficients_by_class(results: Results) -> Picture:
     if reference := results.evaluate.facts.get("reference_class"):
         caption += f" Each class is set against {reference}."
     if numbered:
-        caption += " Classes are numbered as in the confusion matrix."
+        caption += f" Classes: {', '.join(map(' '.join, zip(numbers, classes, strict=True)))}."
     return chart.picture("coefficients", caption + _largest(len(terms.names), "term"))
 
 

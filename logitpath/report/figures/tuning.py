@@ -4,12 +4,14 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from logitpath.files import Table
 from logitpath.report import axis, style
 from logitpath.report.chart import Chart, Key, Picture
 from logitpath.report.results import Results
 from logitpath.report.tables import split_by
 from logitpath.report.text import C_AXIS, brief
 
+LOSS_AXIS = "Cross-validated log loss"
 NAMED_PATHS = 6
 MOST_PATHS = 30
 
@@ -21,6 +23,8 @@ def cv_curve(results: Results) -> Picture | None:
     table = results.train.table("cv_curve")
     if not table:
         return None
+    if len(set(table["C"])) == 1:
+        return _l1_ratio_curve(results, table)
     parts = split_by(table, "l1_ratio")
     curves = {
         f"l1_ratio {brief(ratio)}" if len(parts) > 1 else "Mean over folds": (
@@ -32,16 +36,33 @@ def cv_curve(results: Results) -> Picture | None:
     }
     chart = loss_chart("Choosing C", curves, [_choice_key(results)])
     chart.vertical(results.train.metrics["log10_C"], **style.CHOICE)
+    rule = ""
+    if results.params["train.select"] == "1se":
+        rule = " The choice is the strongest penalty within one standard error of the lowest."
     return chart.picture(
         "cv_curve",
         "Lower is better; the band is ± one standard error. To the left the penalty holds the "
-        "model back, and to the right the model is freer to fit noise.",
+        "model back, and to the right the model is freer to fit noise." + rule,
     )
+
+
+def _l1_ratio_curve(results: Results, table: Table) -> Picture:
+    """C was given, and only the mix of the two penalties was chosen."""
+    order = np.argsort(table["l1_ratio"])
+    ratio, loss, error = (np.take(table[c], order) for c in ("l1_ratio", "log_loss", "std_error"))
+    chosen = results.train.metrics["l1_ratio"]
+    x = axis.linear("l1_ratio (0 is ridge, 1 is lasso)", ratio)
+    y = axis.linear(LOSS_AXIS, [loss - error, loss + error])
+    chart = Chart("Choosing l1_ratio", x, y, [(f"Chosen: {brief(chosen)}", style.CHOICE)])
+    chart.band(ratio, loss - error, loss + error, style.BLUE)
+    chart.line(ratio, loss, marker="o", **style.series(0))
+    chart.vertical(chosen, **style.CHOICE)
+    return chart.picture("cv_curve", "Lower is better; the band is ± one standard error.")
 
 
 def path(results: Results) -> Picture | None:
     table = results.train.table("path")
-    if not table or not table["term"]:
+    if not table or len(set(table["C"])) < 2:
         return None
     keys = [name for name in ("class", "term") if name in table]
     curves = {
@@ -54,7 +75,7 @@ def path(results: Results) -> Picture | None:
     return chart.picture(
         "path",
         "Each line is a leading term. Moving right the penalty weakens and coefficients grow; "
-        "those that leave zero first matter most.",
+        "those largest at the chosen C are named.",
     )
 
 
@@ -62,7 +83,7 @@ def loss_chart(title: str, curves: Mapping[str, Curve], keys: list[Key]) -> Char
     """Each curve is (C, log loss, standard error). C is NaN for a fit without a penalty."""
     Cs, losses, errors = (np.concatenate(part) for part in zip(*curves.values(), strict=True))
     x = axis.logarithmic(C_AXIS, np.log10(Cs))
-    y = axis.linear("Cross-validated log loss", [*losses, *losses - errors, *losses + errors])
+    y = axis.linear(LOSS_AXIS, [*losses, *losses - errors, *losses + errors])
     looks = {name: style.series(index) for index, name in enumerate(curves)}
     chart = Chart(title, x, y, [*looks.items(), *keys])
     for name, curve in curves.items():

@@ -1,0 +1,88 @@
+"""The decision boundary, over the evaluated rows counted on a grid."""
+
+import math
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+
+from logitpath.files import Table
+from logitpath.report import axis, style
+from logitpath.report.chart import Chart, Key, Picture
+from logitpath.report.results import Results
+from logitpath.report.tables import rows_of, split_by
+from logitpath.report.text import named, plural
+
+
+def boundary(results: Results) -> Picture | None:
+    view = results.evaluate.facts.get("boundary")
+    if not view:
+        return None
+    x = replace(axis.linear(named(view["x_label"]), view["x_range"], pad=0.02), grid=False)
+    y = replace(axis.linear(named(view["y_label"]), view["y_range"], pad=0.02), grid=False)
+    looks = {name: style.dots(i) for i, name in enumerate(results.drawn_classes)}
+    title = "Decision boundary" + ("" if view["exact"] else " (a projection)")
+    keys: list[Key] = [(name, look | {"markersize": 7}) for name, look in looks.items()]
+    chart = Chart(title, x, y, keys)
+
+    rows = rows_of(results.table("boundary_planes"))
+    planes = {row["class"]: np.array([row["x"], row["y"], row["intercept"]]) for row in rows}
+    if results.binary:
+        level = np.array([0, 0, results.threshold_score])
+        planes = dict(zip(results.classes, [level, *planes.values()], strict=True))
+    # Larger than the axes, so that only the edges between classes show.
+    reach = np.array([x.high - x.low, y.high - y.low])
+    frame = (x.low, y.low) + reach * [(-0.1, -0.1), (1.1, -0.1), (1.1, 1.1), (-0.1, 1.1)]
+    for name in filter(planes.__contains__, looks):
+        region = frame
+        for rival in planes.values():
+            region = clip(region, planes[name] - rival)
+        if len(region):
+            chart.area(region, looks[name]["color"], 0.09)
+            chart.line(*np.vstack([region, region[:1]]).T, color=style.MUTED, linewidth=1)
+
+    _draw_cells(chart, results.table("boundary_cells"), looks, reach)
+    caveat = (
+        "The boundary is exact."
+        if view["exact"]
+        else "The model has more directions than a page, so this is a flattened view."
+    )
+    if view["rows_outside"]:
+        caveat += f" Off the map: {plural(view['rows_outside'], 'far-out row')}."
+    return chart.picture(
+        "boundary",
+        "The background is the class predicted; marks are the actual classes, counted on a grid "
+        f"and larger for more rows. {caveat}",
+    )
+
+
+def _draw_cells(chart: Chart, cells: Table, looks: dict[str, dict], reach: np.ndarray) -> None:
+    fullest = max(*cells["count"], 4 * min(cells["count"]))
+    sharing = Counter(zip(cells["x"], cells["y"], strict=True))
+    for name, part in split_by(cells, "actual").items():
+        if name not in looks:
+            continue
+        # Classes that share a cell step aside, each its own way, so that none is hidden.
+        angle = 2 * math.pi * list(looks).index(name) / len(looks)
+        crowded = [sharing[place] > 1 for place in zip(part["x"], part["y"], strict=True)]
+        aside = np.outer(reach * (math.cos(angle), math.sin(angle)) / 100, crowded)
+        places = np.array([part["x"], part["y"]]) + aside
+        # A few sizes, since each size is one shape that the SVG can reuse.
+        sizes = np.ceil(4 * np.sqrt(part["count"] / fullest))
+        for size in np.unique(sizes):
+            look = looks[name] | {"markersize": 2.2 + 1.5 * size, "alpha": 0.75}
+            chart.line(*places[:, sizes == size], **look)
+
+
+def clip(polygon: np.ndarray, plane: np.ndarray) -> np.ndarray:
+    """The part of a convex polygon where a·x + b·y + c ≥ 0, for the plane (a, b, c)."""
+    heights = polygon @ plane[:2] + plane[2]
+    kept = []
+    for here in range(len(polygon)):
+        before = here - 1
+        if (heights[before] >= 0) != (heights[here] >= 0):
+            part = heights[before] / (heights[before] - heights[here])
+            kept.append(polygon[before] + part * (polygon[here] - polygon[before]))
+        if heights[here] >= 0:
+            kept.append(polygon[here])
+    return np.reshape(kept, (-1, 2))

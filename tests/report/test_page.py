@@ -1,0 +1,176 @@
+import html
+import json
+import os
+import re
+import subprocess
+import sys
+from contextlib import chdir
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+
+from stages import plot
+
+ALWAYS = {
+    *("roc", "precision_recall", "calibration", "sigmoid", "confusion"),
+    *("decision_curve", "gains", "coefficients"),
+}
+
+
+def page(project):
+    return (project / "reports/report.html").read_text(encoding="utf-8")
+
+
+def words(project):
+    """The page's text, without its figures."""
+    prose = re.sub(r"<svg.*?</svg>|<style.*?</style>", "", page(project), flags=re.S)
+    return " ".join(html.unescape(re.sub("<[^>]+>", "", prose.replace("<td", " <td"))).split())
+
+
+def drawn(project):
+    return {path.stem for path in (project / "reports/plot").glob("*.svg")}
+
+
+def labels(project, figure):
+    tree = ElementTree.parse(project / f"reports/plot/{figure}.svg")
+    return [element.text for element in tree.iterfind(".//{*}text")]
+
+
+def outputs(project):
+    paths = [project / "reports/report.html", *(project / "reports/plot").iterdir()]
+    return {path.name: path.read_bytes() for path in paths}
+
+
+def test_the_example_has_its_figures_and_the_scores_that_evaluate_logged(example):
+    assert drawn(example) == ALWAYS | {"boundary", "odds_ratios"}
+    metrics = json.loads((example / "reports/metrics.json").read_text())
+    assert labels(example, "roc")[1].startswith("AUC ")
+    assert float(labels(example, "roc")[1][4:]) == pytest.approx(metrics["test_roc_auc"], abs=5e-4)
+    assert f"Log loss {metrics['test_log_loss']:.3f} 95%" in words(example)
+    assert "diagnosis is malignant rather than benign, as it is in 37% of" in words(example)
+    assert "Decision boundary (a projection)" in labels(example, "boundary")
+
+
+@pytest.mark.parametrize("name", ["example", "awkward", "empty_model"])
+def test_a_page_is_small_self_contained_and_names_no_folder(name, request):
+    project = request.getfixturevalue(name)
+    content = page(project)
+    assert len(content.encode()) < 600_000
+    assert "<script" not in content
+    assert str(project.parent) not in content and str(Path.cwd()) + "/" not in content
+    ids = re.findall(r' id="([^"]+)"', content)
+    assert len(set(ids)) == len(ids)
+    targets = {
+        *re.findall(r'(?:href|src)="([^"]+)"', content),
+        *re.findall(r"url\((.+?)\)", content),
+    }
+    assert targets <= {"data:,", *(f"#{name}" for name in ids)}
+    assert not re.search(r"\b(nan|inf|None)\b", words(project))
+    for figure in drawn(project):
+        assert labels(project, figure)
+
+
+def test_names_appear_as_typed(awkward, awkward_names):
+    assert drawn(awkward) == ALWAYS | {"boundary", "cv_curve", "path"}
+    assert "Predicting <i>kind</i>" in words(awkward) and "site = <b>north" in words(awkward)
+    for name in awkward_names:
+        assert name in words(awkward)
+    assert set(awkward_names[1:4]) <= set(labels(awkward, "coefficients"))
+    assert "C (larger is a weaker penalty)" in labels(awkward, "cv_curve")
+
+
+def test_a_model_that_kept_no_term_says_so(empty_model):
+    assert drawn(empty_model) == ALWAYS
+    assert "kept none of its 30 terms" in words(empty_model)
+    assert "cannot tell the classes apart" in words(empty_model)
+
+
+def test_a_cold_process_with_its_own_matplotlibrc_writes_the_same_bytes(awkward):
+    first = outputs(awkward)
+    with chdir(awkward):
+        plot.main()
+    assert outputs(awkward) == first
+    (awkward / "matplotlibrc").write_text("text.usetex: True\nfigure.facecolor: red\nfont.size: 30")
+    environment = os.environ | {"PYTHONPATH": str(Path(plot.__file__).parents[1])}
+    command = [sys.executable, "-W", "error::UserWarning", "-m", "stages.plot"]
+    done = subprocess.run(command, cwd=awkward, env=environment, capture_output=True, check=True)
+    assert outputs(awkward) == first
+    assert b"font" not in done.stderr.replace(b"font cache", b"")
+
+
+def two_columns(rows):
+    rng = np.random.default_rng(1)
+    dose, smoker = rng.normal(500, 100, rows).round(2), rng.random(rows) < 0.05
+    ill = rng.logistic(size=rows) < (dose - 500) / 100 - 2 * smoker
+    return {"dose": dose.tolist(), "smoker": (smoker * 1).tolist(), "ill": (ill * 1).tolist()}
+
+
+def test_effects_are_told_in_round_steps_and_the_page_does_not_grow_with_the_rows(run):
+    small, large = (run(two_columns(rows), "ill") for rows in (5_000, 50_000))
+    assert len(page(large)) < 1.25 * len(page(small))
+    assert {"dose +100", "smoker +1"} <= set(labels(large, "odds_ratios"))
+    told = re.search(r"Higher dose raises the odds: ×([\d.]+) for each rise of 100", words(large))
+    assert float(told[1]) == pytest.approx(np.e, rel=0.04)
+    assert "Higher smoker lowers the odds" in words(large)
+    assert "Decision boundary" in labels(large, "boundary")
+
+
+def test_noise_is_not_passed_off_as_a_finding(run):
+    columns = two_columns(200) | {"ill": [0, 1] * 100}
+    told = words(run(columns, "ill", train={"penalty": "none"}))
+    assert "do not show that it beats guessing" in told and "this could be chance" in told
+
+
+def test_an_unpenalised_report_has_the_published_numbers(run, shared_data):
+    settings = {"prepare": {"categorical": ["rank"], "test_size": 0}, "train": {"penalty": "none"}}
+    told = words(run(shared_data / "admissions.csv", "admit", **settings))
+    # UCLA's example: coefficient, standard error, odds ratio, its Wald interval and p.
+    assert "gpa 0.8040 0.3318 +1 2.23 1.17 to 4.28 0.015" in told
+    assert "rank = 4, rather than 1, lowers the odds: ×0.212" in told
+    assert "AIC 470.517" in told
+
+
+@pytest.mark.parametrize(
+    ("settings", "told"),
+    [
+        ({"prepare": {"time": "when", "test_size": 0}}, "always testing on later rows"),
+        ({"prepare": {"group": "ward"}, "train": {"penalty": "none"}}, "cluster-robust standard"),
+        ({"prepare": {"weight": "share"}, "train": {"penalty": "firth"}}, "weighted by share"),
+        ({"prepare": {"features": ["when"]}}, "Later when raises the odds"),
+        (
+            {"prepare": {"features": ["dose", "twice"]}, "train": {"penalty": "none"}},
+            "twice aliased",
+        ),
+        ({"train": {"penalty": "elasticnet", "l1_ratio": "auto"}}, "The L1 share was chosen"),
+        ({"train": {"C": "auto", "select": "1se"}}, "strongest penalty within one standard error"),
+        ({"train": {"unpenalized": ["dose"]}}, "the intercept and dose were not penalised"),
+        ({"evaluate": {"threshold": "4:1"}}, "classified at a probability of 0.2, set by costs"),
+    ],
+)
+def test_the_words_follow_the_settings(run, settings, told):
+    columns, rng = two_columns(200), np.random.default_rng(2)
+    days = rng.integers(300, size=200) + 100 * np.array(columns["ill"])
+    columns["when"] = (np.datetime64("2020-01-01") + days).astype(str).tolist()
+    columns["ward"] = [f"w{ward}" for ward in rng.integers(25, size=200)]
+    columns["share"] = rng.uniform(0.5, 2, 200).round(2).tolist()
+    columns["twice"] = [2 * dose for dose in columns["dose"]]
+    prepare = {"features": ["dose"], **settings.get("prepare", {})}
+    said = words(run(columns, "ill", **settings | {"prepare": prepare}))
+    assert told in said and not re.search(r"\b(nan|inf|None)\b", said)
+
+
+def test_test_rows_of_one_class_leave_out_the_curves_that_need_both(run):
+    columns = two_columns(100) | {"day": list(range(100))}
+    columns["ill"][75:] = [0] * 25
+    project = run(columns, "ill", prepare={"time": "day"})
+    assert "roc" not in drawn(project) and "confusion" in drawn(project)
+    assert "do not hold enough of each class" in words(project)
+
+
+def test_only_the_commonest_of_many_classes_are_drawn(run):
+    kinds = [f"k{kind:02}" for kind in range(14) for _ in range(15 + kind)]
+    project = run(two_columns(len(kinds)) | {"ill": kinds}, "ill")
+    assert {name for name in labels(project, "roc") if name[0] == "k"} == set(kinds[66:])
+    assert "Figures show the 10 commonest classes" in words(project)
