@@ -5,6 +5,7 @@ data's shape, never by the number of cores, and summed in order, so results are 
 """
 
 import os
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache, reduce
@@ -57,4 +58,35 @@ class Blocks(Generic[Block]):
     def _each(self, function: Callable[..., Result], args: tuple[Any, ...]) -> Iterator[Result]:
         if len(self._blocks) == 1:
             return iter([function(self._blocks[0], *args)])
-        return _threads(os.getpid()).map(lambda block: function(block, *args), self._blocks)
+        return _shared_out(lambda block: function(block, *args), self._blocks)
+
+
+def _shared_out(work: Callable[[Block], Result], blocks: list[Block]) -> Iterator[Result]:
+    """Results in order. The caller works too: waking a thread takes as long as a short pass."""
+    waiting = deque(enumerate(blocks))
+    done: dict[int, Result] = {}
+
+    def work_on_one() -> bool:
+        try:
+            position, block = waiting.popleft()
+        except IndexError:
+            return False
+        done[position] = work(block)
+        return True
+
+    def work_on_all() -> None:
+        while work_on_one():
+            pass
+
+    count = min(cores(), len(blocks)) - 1
+    helpers = [_threads(os.getpid()).submit(work_on_all) for _ in range(count)]
+    try:
+        for position in range(len(blocks)):
+            while position not in done:
+                if not work_on_one():
+                    for helper in helpers:
+                        if not helper.cancel():
+                            helper.result()  # raises what the work raised
+            yield done.pop(position)
+    finally:
+        waiting.clear()

@@ -20,7 +20,6 @@ from logitpath.errors import UserError, nearest
 from logitpath.selection import L1_RATIOS, Fold, choose
 from logitpath.solver import loss
 from logitpath.solver.arrays import checked_rows, penalty_scale
-from logitpath.solver.descent import LEARNING_RATE
 from logitpath.solver.design import Problem, in_blocks
 from logitpath.solver.fit import Fit, fit
 from logitpath.solver.path import GRID_SIZE
@@ -107,7 +106,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         if penalty == "elasticnet":
             return default if self.l1_ratio is None else self.l1_ratio
         ratio = {"l2": 0.0, "l1": 1.0}.get(penalty)
-        if self.l1_ratio is not None and not np.array_equal(self.l1_ratio, ratio):
+        if self.l1_ratio is not None and np.any(self.l1_ratio != ratio):
             message = f'l1_ratio is read only by penalty="elasticnet", not by {self.penalty!r}.'
             warnings.warn(message, stacklevel=3)
         return ratio
@@ -126,7 +125,7 @@ class LogisticRegression(_Classifier):
     class_weight: None, "balanced" or {class: weight}.
     unpenalized: positions or names of columns that the penalty spares.
     solver: "auto"; scikit-learn's "lbfgs" or "saga"; or "gd", which reads `learning_rate`.
-    tol, max_iter: None takes the solver's own.
+    learning_rate, tol, max_iter: None takes the solver's own.
 
     After `fit`: `coef_`, `intercept_`, `classes_` and `n_iter_` as in scikit-learn; `kkt_`, the
     optimality residual; and `loss_curve_`, which only "gd" fills.
@@ -141,7 +140,7 @@ class LogisticRegression(_Classifier):
         class_weight: Any = None,
         unpenalized: Sequence[int | str] = (),
         solver: str = "auto",
-        learning_rate: float = LEARNING_RATE,
+        learning_rate: float | None = None,
         tol: float | None = None,
         max_iter: int | None = None,
     ) -> None:
@@ -233,4 +232,6 @@ class LogisticRegressionCV(_Classifier):
         self, X: Any, label: np.ndarray, weight: np.ndarray, train: np.ndarray, test: np.ndarray
     ) -> Fold:
         held_out = in_blocks(X[test], label[test], weight[test])
-        return Fold(self._problem(X[train], label[train], weight[train]), held_out, loss.scores)
+        # Rows are left out by their weight, which spares a copy of X.
+        in_train = np.bincount(np.arange(len(label))[train], minlength=len(label))
+        return Fold(self._problem(X, label, weight * in_train), held_out, loss.scores)

@@ -8,12 +8,13 @@ import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.errors import UserError
+from logitpath.fold_mean import mean_and_error
 from logitpath.progress import progress
 from logitpath.solver.design import Problem
 from logitpath.solver.fit import Fit
 from logitpath.solver.loss import cross_entropy
 from logitpath.solver.objective import Objective
-from logitpath.solver.path import GRID_SIZE, Follower, Path
+from logitpath.solver.path import GRID_SIZE, Follower, Path, check_penalty, solve_path
 from logitpath.solver.threads import one_blas_thread
 
 L1_RATIOS = (0.0, 0.25, 0.5, 0.75, 1.0)
@@ -100,12 +101,11 @@ def choose(
     if not len(l1_ratios):
         raise UserError("Give at least one l1_ratio.")
     folds = list(folds)
-    objective = Objective(whole)
-    followers = {float(ratio): Follower(objective, ratio) for ratio in l1_ratios}
-    grids = {
-        ratio: follower.grid(grid_size) if Cs is None else np.unique(Cs).astype(float)
-        for ratio, follower in followers.items()
-    }
+    if Cs is None:
+        grids = _derived_grids(whole, l1_ratios, grid_size)
+    else:
+        check_penalty(Cs, 0)
+        grids = {float(ratio): np.unique(Cs).astype(float) for ratio in l1_ratios}
     curves = _cross_validate(folds, grids)
     for _ in range(MAX_EXTENSIONS if Cs is None else 0):
         grids = {r: more for r, curve in curves.items() if len(more := curve.beyond_edge())}
@@ -116,7 +116,7 @@ def choose(
     ratio = min(curves, key=lambda ratio: curves[ratio].log_loss.min())
     curve = curves[ratio]
     chosen, last = curve.pick(select), len(curve.Cs) - 1
-    path = followers[ratio].path(curve.Cs)
+    path = solve_path(whole, curve.Cs, ratio)
     columns = {
         "l1_ratio": np.repeat(list(curves), [len(curve.Cs) for curve in curves.values()]),
         "C": np.concatenate([curve.Cs for curve in curves.values()]),
@@ -127,6 +127,13 @@ def choose(
     return Choice(
         float(curve.Cs[chosen]), ratio, at_edge, columns, path.Cs, path.coef, path.intercept
     )
+
+
+def _derived_grids(
+    whole: Problem, l1_ratios: Sequence[float], size: int
+) -> dict[float, np.ndarray]:
+    objective = Objective(whole)
+    return {float(ratio): Follower(objective, ratio).grid(size) for ratio in l1_ratios}
 
 
 def _cross_validate(
@@ -140,9 +147,7 @@ def _cross_validate(
     curves = {}
     for ratio, Cs in grids.items():
         by_fold = np.array([sums[ratio] / weight for weight, sums in results])
-        mean = np.average(by_fold, axis=0, weights=weights)
-        variance = np.average((by_fold - mean) ** 2, axis=0, weights=weights)
-        curves[ratio] = Curve(Cs, mean, np.sqrt(variance / (len(results) - 1)))
+        curves[ratio] = Curve(Cs, *mean_and_error(by_fold, weights))
     return curves
 
 

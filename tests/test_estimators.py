@@ -35,8 +35,8 @@ def test_values_and_shapes_are_scikit_learns(load, class_weight):
     for name in ("coef_", "intercept_"):
         np.testing.assert_allclose(getattr(ours, name), getattr(theirs, name), 0, 1e-6, strict=True)
     for name in ("decision_function", "predict_proba", "predict_log_proba"):
-        expected = getattr(theirs, name)(X / 2)
-        np.testing.assert_allclose(getattr(ours, name)(X / 2), expected, 0, 1e-5, strict=True)
+        expected = getattr(theirs, name)(X / 4)
+        np.testing.assert_allclose(getattr(ours, name)(X / 4), expected, 0, 1e-5, strict=True)
     assert np.array_equal(ours.predict(X), theirs.predict(X))
 
 

@@ -107,7 +107,7 @@ def shipped(load: Callable[..., Any], random: Random, share: float) -> tuple[Any
 
 
 def adult(path: Path, random: Random, share: float) -> tuple[Any, Any]:
-    table = np.loadtxt(path, dtype=str, delimiter=",")
+    table = np.array([line.split(",") for line in path.read_text().splitlines() if line])
     table, numbers = table[: int(len(table) * share)], [0, 2, 4, 10, 11, 12]
     encoder = OneHotEncoder(drop="first", sparse_output=False, min_frequency=20)
     levels = encoder.fit_transform(np.delete(table[:, :-1], numbers, axis=1))

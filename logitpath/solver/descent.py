@@ -3,10 +3,10 @@
 import numpy as np
 
 from logitpath.progress import progress
+from logitpath.solver.curvature import Products
 from logitpath.solver.newton import NotConverged
 from logitpath.solver.objective import Objective
 
-LEARNING_RATE = 0.5
 TOLERANCE = 1e-6
 MAX_ITERATIONS = 100_000
 
@@ -16,7 +16,7 @@ def descend(
     scale: np.ndarray,
     C: float,
     l1_ratio: float,
-    learning_rate: float,
+    learning_rate: float | None,
     tol: float,
     max_iter: int,
 ) -> tuple[np.ndarray, list[float]]:
@@ -32,6 +32,9 @@ def descend(
     stretch = np.divide(objective.spread, size, np.zeros(len(size)), where=size > 0)
     offset = objective.summary.mean * (stretch > 0) * as_given
     strength = (scale > 0) / (objective.summary.weight * C)
+    if learning_rate is None:
+        steepest = _largest_curvature(objective, stretch, offset)
+        learning_rate = 1 / (steepest + (1 - l1_ratio) * strength.max(initial=0))
 
     w, b = np.zeros((objective.k, len(scale))), np.zeros(objective.k)
     losses: list[float] = []
@@ -56,3 +59,19 @@ def descend(
         f"Gradient descent did not reach tol {tol:g} in {max_iter} steps. "
         "Raise max_iter, learning_rate or tol, or use solver: auto."
     )
+
+
+def _largest_curvature(objective: Objective, stretch: np.ndarray, offset: np.ndarray) -> float:
+    """A bound on the loss's curvature anywhere, by power iteration on its Hessian at zero."""
+    k, p = objective.k, len(stretch)
+    hessian = Products(objective, objective.exact, np.zeros((k, p + 1)), np.arange(p))
+    vector = np.random.default_rng(0).normal(size=(k, p + 1))
+    for _ in range(20):
+        vector /= np.linalg.norm(vector)
+        w, b = vector[:, :-1], vector[:, -1]
+        change = hessian.times(np.column_stack([w * stretch, b + w @ offset])).reshape(k, -1)
+        vector = np.column_stack(
+            [change[:, :-1] * stretch + change[:, -1:] * offset, change[:, -1]]
+        )
+    # Sigmoid is steepest at zero. Softmax curves by 1/k there, and nowhere by more than 1/2.
+    return float(np.linalg.norm(vector)) * max(1, k / 2)

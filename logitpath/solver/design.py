@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
+from copy import copy
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
@@ -17,8 +18,9 @@ if TYPE_CHECKING:
 
 # Few enough numbers to stay in the processor's cache between two products, and enough that
 # threads spend their time outside the interpreter.
-CACHED_ENTRIES = 1_500_000
+CACHED_ENTRIES = 3_000_000
 WORTH_A_THREAD = 400_000
+COPIED_ENTRIES = 150_000  # in a chunk that is converted as it is read
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class Design:
         return self.dense.shape[1] + (0 if self.sparse is None else self.sparse.shape[1])
 
     def rows(self, chosen: slice | np.ndarray) -> Design:
-        sparse = None if self.sparse is None else self.sparse[chosen]
+        sparse = None if self.sparse is None else _sparse_rows(self.sparse, chosen)
         return Design(self.dense[chosen], sparse, self.label[chosen], self.weight[chosen])
 
     def columns(self, chosen: np.ndarray) -> Design:
@@ -49,9 +51,10 @@ class Design:
         sparse = self.sparse[:, chosen[cut:] - d]
         return Design(self.dense[:, chosen[:cut]], sparse, self.label, self.weight)
 
-    def chunks(self) -> Iterator[Design]:
-        """The same rows in pieces whose dense part fits the cache; at least one piece."""
-        count = min(math.ceil(self.dense.size / CACHED_ENTRIES), len(self.label))
+    def chunks(self, entries: int = CACHED_ENTRIES) -> Iterator[Design]:
+        """The same rows, not copied, in pieces of about so many numbers; at least one piece."""
+        stored = self.dense.size + (0 if self.sparse is None else self.sparse.nnz)
+        count = min(math.ceil(stored / entries), len(self.label))
         return iter([self]) if count <= 1 else map(self.rows, _slices(len(self.label), count))
 
     def times(self, coef: np.ndarray) -> np.ndarray:
@@ -100,6 +103,25 @@ def in_blocks(X: Any, label: np.ndarray, weight: np.ndarray) -> Blocks[Design]:
     # Each block sends back a number for every column, so it should hold many more than that.
     count = min(count, max(2, entries // (200 * whole.width)))
     return Blocks(map(whole.rows, _slices(len(label), count)))
+
+
+def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
+    """Other numbers in the same places, which are shared and not copied."""
+    twin = copy(matrix)
+    twin.data = values
+    return twin
+
+
+def _sparse_rows(matrix: csr_array, chosen: slice | np.ndarray) -> csr_array:
+    """A run of rows shares the matrix's memory, where SciPy would copy it."""
+    if not isinstance(chosen, slice) or chosen.step or matrix.format != "csr":
+        return matrix[chosen]
+    first, last, _ = chosen.indices(matrix.shape[0])
+    ends = matrix.indptr[first : max(first, last) + 1]
+    run = type(matrix)((len(ends) - 1, matrix.shape[1]), dtype=matrix.dtype)
+    run.data, run.indices = matrix.data[ends[0] : ends[-1]], matrix.indices[ends[0] : ends[-1]]
+    run.indptr = ends - ends[0]
+    return run
 
 
 def _slices(length: int, count: int) -> list[slice]:

@@ -1,6 +1,5 @@
 """One fit at one C, by any solver, with its certificate of optimality."""
 
-import math
 from dataclasses import dataclass, field
 
 import numpy as np
@@ -35,15 +34,15 @@ def fit(
     l1_ratio: float,
     *,
     solver: str = "auto",
-    learning_rate: float = descent.LEARNING_RATE,
+    learning_rate: float | None = None,
     tol: float | None = None,
     max_iter: int | None = None,
     start: Fit | None = None,
 ) -> Fit:
     """Minimise the objective stated in `loss`. A larger C is a WEAKER penalty; inf is none.
 
-    `tol` and `max_iter` default to each solver's own. Only `auto` reads `start`, and only if it
-    has this problem's shape.
+    `tol` and `max_iter` default to each solver's own, and `learning_rate` to a step that cannot
+    diverge. Only `auto` reads `start`, and only if it has this problem's shape.
     """
     check_penalty(C, l1_ratio)
     if solver not in SOLVERS:
@@ -56,7 +55,7 @@ def fit(
     losses: list[float] = []
 
     if len(objective.present) == 1:
-        return Fit(*objective.to_model(objective.base_rate()), 0, 0.0, objective.passes)
+        return Fit(*objective.to_model(objective.base_rate(), C), 0, 0.0, objective.passes)
     if solver == "auto":
         method = _started(objective, C, l1_ratio, start)
         point = method.finish(
@@ -82,16 +81,12 @@ def fit(
             f"{solver} stopped short of the optimum after {iterations} iterations (optimality "
             f"residual {kkt:.1e}). Use solver: auto, or raise max_iter."
         )
-    beta = point.beta
-    if objective.k > 1 and math.isinf(C):
-        beta = beta - beta.mean(axis=0)
-    return Fit(*objective.to_model(beta), iterations, kkt, objective.passes, losses)
+    return Fit(*objective.to_model(point.beta, C), iterations, kkt, objective.passes, losses)
 
 
 def _started(objective: Objective, C: float, l1_ratio: float, start: Fit | None) -> Newton:
     follower = Follower(objective, l1_ratio)
-    k = 1 if objective.n_classes == 2 else objective.n_classes
-    if start is not None and start.coef.shape == (k, len(objective.spread)):
+    if start is not None and start.coef.shape == objective.model_shape:
         beta = objective.from_model(start.coef, start.intercept)
         if follower.newton.move_to(beta, objective.penalty(C, l1_ratio)):
             return follower.newton

@@ -40,7 +40,7 @@ def cross_entropy(z: np.ndarray, label: np.ndarray) -> tuple[np.ndarray, np.ndar
     if len(z) == 1:
         sign = 1 - 2 * label.astype(z.dtype)
         wrongness = sign * z[0]
-        odds = np.exp(wrongness.clip(-FAR, FAR))
+        odds = np.exp(np.minimum(np.maximum(wrongness, -FAR), FAR))
         losses = np.maximum(np.log1p(odds), wrongness)
         sign *= odds
         odds += 1
@@ -74,7 +74,7 @@ def class_shares(block: Design, coef: np.ndarray, intercept: np.ndarray) -> np.n
     """All that curvature depends on, (k, n): √(s·p(1 − p)) for sigmoid, √s·p for softmax."""
     z = _by_class(block, coef, intercept)
     if len(z) == 1:
-        return np.sqrt(block.weight) / (2 * np.cosh(z.clip(-FAR / 2, FAR / 2) / 2))
+        return np.sqrt(block.weight) / (2 * np.cosh(np.minimum(np.abs(z), FAR / 2) / 2))
     odds = np.exp(np.maximum(z - z.max(axis=0), -FAR / 2))
     return odds * (np.sqrt(block.weight) / odds.sum(axis=0))
 
@@ -88,16 +88,16 @@ def score_curvatures(shares: np.ndarray) -> np.ndarray:
 
 def hessian_from(block: Design, shares: np.ndarray) -> np.ndarray:
     k, size = len(shares), block.width + 1
-    products = _products(block, shares)
+    pairs = products(block, shares)
     if k == 1:
-        return products
+        return pairs
     # Between classes the curvature is −pₐp_b. Within one it is p(1 − p), which is taken as the
     # sum of the others' products because p − p² would cancel.
-    pairs = products.reshape(k, size, k, size)
+    pairs = pairs.reshape(k, size, k, size)
     same = np.arange(k)
     pairs[same, :, same, :] = 0
     pairs[same, :, same, :] = -pairs.sum(axis=2)
-    return np.negative(products, out=products)
+    return np.negative(pairs, out=pairs).reshape(k * size, -1)
 
 
 def hessian_times(block: Design, shares: np.ndarray, direction: np.ndarray) -> np.ndarray:
@@ -112,7 +112,7 @@ def hessian_times(block: Design, shares: np.ndarray, direction: np.ndarray) -> n
 
 def _by_class(block: Design, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
     if block.dense.flags.f_contiguous and block.sparse is None and block.width > 500:
-        used = np.flatnonzero(coef.any(axis=0))
+        used = (coef != 0).any(axis=0).nonzero()[0]
         if 4 * len(used) < block.width:
             block, coef = block.columns(used), coef[:, used]
     z = block.times(coef)
@@ -120,16 +120,18 @@ def _by_class(block: Design, coef: np.ndarray, intercept: np.ndarray) -> np.ndar
     return z
 
 
-def _products(block: Design, shares: np.ndarray) -> np.ndarray:
+def products(block: Design, shares: np.ndarray) -> np.ndarray:
     """ZᵀZ in float64, where Z holds a copy of [X 1] times each class's shares."""
     (n, d), k, size = block.dense.shape, len(shares), block.width + 1
-    products = np.zeros((k * (d + 1), k * (d + 1)))
-    step = max(1024, 250_000 // len(products))
-    for first in range(0, n, step):
+    step = max(1024, 200_000 // (k * (d + 1)))
+    for first in range(0, max(n, 1), step):
         Z = _shared_out(block.dense[first : first + step], shares[:, first : first + step])
-        products += Z.T @ Z
+        if first == 0:
+            sums = (Z.T @ Z).astype(np.float64, copy=False)
+        else:
+            sums += Z.T @ Z
     if block.sparse is None:
-        return products
+        return sums
 
     from scipy.sparse import hstack
 
@@ -138,7 +140,7 @@ def _products(block: Design, shares: np.ndarray) -> np.ndarray:
     dense, sparse = position[:, np.r_[:d, -1]].ravel(), position[:, d:-1].ravel()
     crossed = S.T @ _shared_out(block.dense, shares)
     whole = np.empty((k * size, k * size))
-    whole[np.ix_(dense, dense)] = products
+    whole[np.ix_(dense, dense)] = sums
     whole[np.ix_(sparse, dense)] = crossed
     whole[np.ix_(dense, sparse)] = crossed.T
     whole[np.ix_(sparse, sparse)] = (S.T @ S).toarray()
@@ -150,6 +152,6 @@ def _shared_out(dense: np.ndarray, shares: np.ndarray) -> np.ndarray:
     by_column = dense.strides[0] < dense.strides[1]
     Z = np.empty((n, k * (d + 1)), shares.dtype, order="F" if by_column else "C")
     for first, share in zip(range(0, k * (d + 1), d + 1), shares, strict=True):
-        np.multiply(dense, share[:, None], out=Z[:, first : first + d])
+        np.einsum("ij,i->ij", dense, share, out=Z[:, first : first + d], casting="same_kind")
         Z[:, first + d] = share
     return Z

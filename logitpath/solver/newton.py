@@ -17,10 +17,14 @@ from logitpath.solver.quadratic import Quadratic
 
 KKT_TOLERANCE = 1e-9
 STEP_TOLERANCE = 1e-7  # a flat objective has a small gradient even far from its optimum
-PATH_TOLERANCE = 1e-6  # the predicted relative gain of the last step, which is still taken
+# The predicted relative gain of the last step. That step is still taken, and leaves a fraction
+# of its gain: at most about a seventh with an exact Hessian, which may therefore stop sooner.
+PATH_TOLERANCE = 1e-6
+EXACT_ALLOWANCE = 4
+PRODUCTS_ALLOWANCE = 0.4  # conjugate gradients stop before they have seen all the gain
 MAX_ITERATIONS = 300
 
-ROWS_PER_COLUMN = 150  # in a sampled Hessian, at first
+ROWS_PER_COLUMN = 50  # in a sampled Hessian, at first
 SMALL_MATRIX, LARGEST_MATRIX = 400, 4000
 CHEAP_HESSIAN = 2e6  # multiplications
 
@@ -33,7 +37,7 @@ class NotConverged(UserError):
 class Step:
     beta: np.ndarray  # where it ends
     decrease: float  # predicted
-    damped: bool  # whether the guard against rounding, and not the data, limited it
+    damped: float  # the part of the decrease that only the guard against rounding limited
 
 
 class Newton:
@@ -44,15 +48,22 @@ class Newton:
         self.iterations = 0
         self.rows_per_column = ROWS_PER_COLUMN
         self.precise = self.view.dtype is np.float64  # whether the Hessian is in float64
-        self.insist_on_matrix = False
+        self.products_per_step = 0  # when the Hessian was last used without being formed
+        self.caution = 0.0  # added to the curvature after a step went too far (Levenberg–Marquardt)
+        self.share = 1.0  # of the rows, in the present Hessian
         self.curvature: Matrix | Products | None = None
-        self.columns = self.usable = np.flatnonzero(objective.spread)
+        self.usable = np.flatnonzero(objective.spread)
+        self._work_on(self.usable)
         self.built_at = self.point
+
+    def predict(self, penalty: Penalty) -> Step:
+        """The step that the present model of the objective suggests, at the cost of no pass."""
+        return self._step(penalty, math.inf)
 
     def move_to(self, beta: np.ndarray, penalty: Penalty) -> bool:
         """Go on from a guess, if it is better than the present point."""
         point = self.objective.at(beta, self.view)
-        if point.loss + penalty(beta) < self.point.loss + penalty(self.point.beta):
+        if point.loss + penalty(beta) < self.value(penalty):
             self._accept(point)
         return self.point is point
 
@@ -60,13 +71,16 @@ class Newton:
         """A model whose objective is within `tolerance` of the optimum, relatively."""
         previous = math.inf
         for _ in range(MAX_ITERATIONS):
-            value = self.point.loss + penalty(self.point.beta)
             step = self._step(penalty, previous)
-            if step.decrease <= tolerance * value:
-                if self.precise or not step.damped:
-                    return step.beta
-                self._use_float64()
-                continue
+            if self.suffices(penalty, step, tolerance):
+                return step.beta
+            if step.decrease <= tolerance * self.value(penalty):
+                if self.caution:
+                    self.caution = 0
+                    continue
+                if self._may_hide(step, tolerance * self.value(penalty)):
+                    self._use_float64()
+                    continue
             previous = step.decrease
             if not self._search(penalty, step) and not self._try_harder():
                 return self.point.beta
@@ -76,22 +90,22 @@ class Newton:
         """The optimum, with a KKT residual under `tolerance` in float64."""
         previous = best = math.inf
         stalls = 0
+        self.rows_per_column *= 6  # many more digits are wanted than along a path
         for _ in progress(range(max_iterations), "Fitting", total=0):
             residual = self.residual(penalty)
             step = self._step(penalty, previous)
-            beta = self.point.beta
-            size = np.abs(step.beta - beta).max() / max(1, np.abs(beta).max())
+            size = np.abs(step.beta - self.point.beta).max() * KKT_TOLERANCE / tolerance
             stalls = 0 if residual < best / 2 else stalls + 1
             previous, best = step.decrease, min(best, residual)
             if self.view.dtype is np.float64:
-                at_rest = size <= STEP_TOLERANCE * tolerance / KKT_TOLERANCE
+                at_rest = size <= STEP_TOLERANCE and not self.caution
                 if residual <= tolerance and (at_rest or stalls > 3 or residual < 1e-15):
                     return self.point
             elif step.decrease < 1e-9 * self.point.loss or residual < 1e-6:
                 self.view, best = self.objective.exact, math.inf
                 self.point = self.objective.at(step.beta, self.view)
                 continue
-            if step.damped and not self.precise:
+            if step.damped > step.decrease / 2 and not self.precise:
                 self._use_float64()
             elif not self._search(penalty, step) and not self._try_harder():
                 break
@@ -99,11 +113,29 @@ class Newton:
             return self.point
         raise _not_converged(self.iterations, self.residual(penalty))
 
+    def suffices(self, penalty: Penalty, step: Step, tolerance: float = PATH_TOLERANCE) -> bool:
+        """Whether the step's end is within `tolerance` of the optimum, without a pass to see."""
+        allowed = tolerance * self.value(penalty)
+        if self.caution or self._may_hide(step, allowed):
+            return False
+        if isinstance(self.curvature, Products):
+            allowed *= PRODUCTS_ALLOWANCE
+        elif self.share == 1 and self.built_at is self.point:
+            allowed *= EXACT_ALLOWANCE
+        return abs(step.decrease) <= allowed
+
+    def value(self, penalty: Penalty) -> float:
+        return self.point.loss + penalty(self.point.beta)
+
     def residual(self, penalty: Penalty) -> float:
         return float(penalty.violations(self.point.beta, self.point.gradient).max())
 
     def forget_curvature(self) -> None:
         self.curvature = None
+
+    def _may_hide(self, step: Step, allowed: float) -> bool:
+        """Whether float32 may be hiding a long, nearly flat valley."""
+        return not self.precise and step.damped > 1e-3 * allowed
 
     def _step(self, penalty: Penalty, previous_decrease: float) -> Step:
         """Minimise the quadratic model, with a fresh Hessian if the old one has stopped serving."""
@@ -122,15 +154,13 @@ class Newton:
     def _working_set(self, penalty: Penalty) -> tuple[np.ndarray, np.ndarray]:
         """The columns that this step must be free to move, and those worth having at hand."""
         k, n = self.objective.k, self.objective.summary.n_rows
-        if not penalty.l1.any() or (
-            k * len(self.usable) <= SMALL_MATRIX and n > 5 * len(self.usable)
-        ):
+        if penalty.smooth or (k * len(self.usable) <= SMALL_MATRIX and n > 5 * len(self.usable)):
             return self.usable, self.usable
         l1 = penalty.l1[:-1]
         pull = np.abs(self.point.gradient[:, :-1]).max(axis=0)
         kept = self.point.beta[:, :-1].any(axis=0) | ((l1 == 0) & (self.objective.spread > 0))
         near = np.flatnonzero((pull > 0.9 * l1) & ~kept)
-        room = max(30, np.count_nonzero(kept) // 2, n // 20)
+        room = max(30, int(kept.sum()) // 2, n // 20)
         if len(near) > room:
             near = near[np.argpartition(l1[near] - pull[near], room)[:room]]
         wanted = kept.copy()
@@ -138,25 +168,36 @@ class Newton:
         kept[near] = pull[near] > l1[near]
         return np.flatnonzero(kept), np.flatnonzero(wanted)
 
+    def _work_on(self, columns: np.ndarray) -> None:
+        self.columns = columns
+        self.moving = np.append(columns, len(self.objective.spread))  # with the intercept
+        self.covered = np.zeros(len(self.objective.spread), bool)
+        self.covered[columns] = True
+
     def _is_stale(self, needed: np.ndarray) -> bool:
         if not isinstance(self.curvature, Matrix):
             return True
-        if self.objective.summary.n_rows * self.curvature.matrix.size < CHEAP_HESSIAN:
+        cheap = self.objective.summary.n_rows * self.curvature.matrix.size < CHEAP_HESSIAN
+        if abs(self.built_at.loss / self.point.loss - 1) > (1e-4 if cheap else 0.2):
             return True
-        if abs(self.built_at.loss - self.point.loss) > 0.2 * self.point.loss:
-            return True
-        return needed is not self.columns and not np.isin(needed, self.columns, kind="table").all()
+        return needed is not self.columns and not self.covered[needed].all()
 
     def _build(self, columns: np.ndarray) -> None:
         objective, beta = self.objective, self.point.beta
         view: View = objective.centred if self.precise else objective.rough
         size = objective.k * (len(columns) + 1)
-        roomy = size * size <= 2 * objective.k * objective.summary.entries[columns].sum()
+        entries = objective.k * int(objective.summary.entries[columns].sum())
+        # In multiplications by BLAS, which does about 30 in the time that a product takes for one.
+        cost_of_products = 30 * self.products_per_step * (entries + 50_000)
+        as_matrix = size <= SMALL_MATRIX or (
+            size <= LARGEST_MATRIX and (size * size <= 2 * entries or size**3 < cost_of_products)
+        )
         self.curvature = None  # frees its memory first
-        self.columns, self.built_at = columns, self.point
-        self.moving = np.append(columns, len(objective.spread))
+        if columns is not self.columns:
+            self._work_on(columns)
+        self.built_at = self.point
         self.share = self.rows_per_column * (len(columns) + 10) / objective.summary.n_rows
-        if size <= SMALL_MATRIX or (size <= LARGEST_MATRIX and (roomy or self.insist_on_matrix)):
+        if as_matrix:
             self.share = 1 if self.share > 0.5 or self.precise else self.share
             self.curvature = Matrix(objective, view, beta, columns, self.share)
         else:
@@ -166,33 +207,43 @@ class Newton:
     def _minimise_model(self, penalty: Penalty) -> Step:
         assert self.curvature is not None
         k, moving, diagonal = self.objective.k, self.moving, self.curvature.diagonal
-        start = self.point.beta[:, moving].ravel()
+        start = self.point.beta.take(moving, 1).ravel()
         l1, l2 = (np.concatenate([factors[moving]] * k) for factors in (penalty.l1, penalty.l2))
         # Repeated columns make the Hessian singular, and rounding could then make it indefinite.
-        damping = (1e-13 if self.precise else 1e-6) * (diagonal + 1e-3 * diagonal.max()) + 1e-30
-        slope = self.point.gradient[:, moving].ravel() + l2 * start
-        end, decrease = Quadratic(self.curvature, l2 + damping, l1).minimise(start, slope, 1e-3)
-        if isinstance(self.curvature, Products) and self.curvature.struggled:
-            self.insist_on_matrix = True
+        damping = (1e-13 if self.precise else 1e-6) * (diagonal + 0.01 * diagonal.max()) + 1e-30
+        slope = self.point.gradient.take(moving, 1).ravel() + l2 * start
+        passes = self.objective.passes
+        end, decrease = Quadratic(self.curvature, l2 + damping + self.caution, l1).minimise(
+            start, slope
+        )
+        if isinstance(self.curvature, Products):
+            self.products_per_step = self.objective.passes - passes
         beta = self.point.beta.copy()
         beta[:, moving] = end.reshape(k, -1)
-        return Step(beta, decrease, damping @ (end - start) ** 2 > 0.5 * decrease)
+        return Step(beta, decrease, (damping * (damping > l2)) @ (end - start) ** 2)
 
     def _search(self, penalty: Penalty, step: Step) -> bool:
         """Take as much of the step as lowers the objective. False if none of it does."""
         if step.decrease <= 0:
             return False
         origin, beta, fraction = self.point, step.beta, 1.0
-        value = origin.loss + penalty(origin.beta)
+        value = self.value(penalty)
         rounding = value * (1e-12 if self.view.dtype is np.float64 else 5e-7)
         while fraction > 1e-12:
             point = self.objective.at(beta, self.view)
             rise = point.loss + penalty(beta) - value
             if rise <= rounding - 1e-3 * fraction * step.decrease:
                 self._accept(point)
+                length = float(np.vdot(step.beta - origin.beta, step.beta - origin.beta))
+                self.caution *= 0.1 * (self.caution * length > 0.1 * step.decrease)
+                if fraction < 0.2:
+                    self.caution = step.decrease / (fraction * length)
                 if fraction < 1:
                     self.rows_per_column *= 2 if self.built_at is origin else 1
                     self.curvature = None
+                elif -rise > max(1.12 * step.decrease, 0.02 * value):
+                    # The loss flattens as classes separate, so Newton's steps fall short.
+                    self.move_to(penalty.moved(beta, beta - origin.beta), penalty)
                 return True
             expected = fraction * step.decrease
             fraction *= max(0.1, min(0.5, expected / (rise + 2 * expected)))
@@ -201,9 +252,9 @@ class Newton:
 
     def _accept(self, point: Point) -> None:
         if isinstance(self.curvature, Matrix):
-            step = (point.beta - self.point.beta)[:, self.moving].ravel()
+            step = (point.beta - self.point.beta).take(self.moving, 1).ravel()
             if np.abs(step).max() > (1e-11 if self.view.dtype is np.float64 else 1e-4):
-                change = (point.gradient - self.point.gradient)[:, self.moving].ravel()
+                change = (point.gradient - self.point.gradient).take(self.moving, 1).ravel()
                 self.curvature.learn(step, change)
         self.point = point
 

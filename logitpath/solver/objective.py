@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from logitpath.blocks import Blocks, add
-from logitpath.solver.design import Design, Problem
+from logitpath.solver.design import COPIED_ENTRIES, Design, Problem, with_values
 from logitpath.solver.loss import loss_and_gradient
 from logitpath.solver.summary import summarise
 
@@ -24,12 +24,21 @@ ABSENT_SCORE = -18.0  # a class with no rows gets a probability near 1e-8
 class Penalty:
     l1: np.ndarray  # (p + 1,)
     l2: np.ndarray
+    smooth: bool  # there is no l1 part
 
     def __call__(self, beta: np.ndarray) -> float:
-        return float(np.vdot(np.abs(beta), self.l1 + 0.5 * self.l2 * np.abs(beta)))
+        value = np.vdot(beta, self.l2 * beta) / 2
+        return float(value if self.smooth else value + np.abs(beta).dot(self.l1).sum())
+
+    def moved(self, beta: np.ndarray, change: np.ndarray) -> np.ndarray:
+        """beta + change, except that an l1 penalty holds at zero what is there or would pass it."""
+        moved = beta + change
+        return moved if self.smooth else np.where((moved * beta <= 0) & (self.l1 > 0), 0, moved)
 
     def violations(self, beta: np.ndarray, gradient: np.ndarray) -> np.ndarray:
         """How far each coefficient is from its optimality (KKT) condition."""
+        if self.smooth:
+            return np.abs(gradient + self.l2 * beta)
         slope = np.abs(gradient + self.l2 * beta + self.l1 * np.sign(beta))
         return np.maximum(slope - self.l1 * (beta == 0), 0)
 
@@ -58,18 +67,21 @@ class View:
     centre: np.ndarray
     factor: np.ndarray
     shift: np.ndarray | None = None  # taken from the dense columns on the way, before `centre`
+    unit: bool = False  # the columns are unit ones already
 
     def model(self, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self.unit:
+            beta = beta.astype(self.dtype, copy=False)
+            return beta[:, :-1], beta[:, -1]
         coef = beta[:, :-1] * self.factor
         return coef.astype(self.dtype), (beta[:, -1] - coef @ self.centre).astype(self.dtype)
 
     def to_units(self, sums: np.ndarray, columns: Any = slice(None)) -> np.ndarray:
         """Sums over rows, one for each of `columns` and the intercept, become means, in place."""
         sums /= self.weight
-        centre = self.centre[columns]
-        if centre.any():
-            sums[..., :-1] -= sums[..., -1:] * centre
-        sums[..., :-1] *= self.factor[columns]
+        if not self.unit:
+            sums[..., :-1] -= sums[..., -1:] * self.centre[columns]
+            sums[..., :-1] *= self.factor[columns]
         return sums
 
     def sum(self, function: Callable[..., Any], *args: Any) -> Any:
@@ -88,6 +100,7 @@ class Objective:
         self.n_classes = problem.n_classes
         self.present = np.flatnonzero(summary.class_weights)
         self.k = 1 if self.n_classes == 2 else len(self.present)
+        self.model_shape = (1 if self.n_classes == 2 else self.n_classes), len(problem.scale)
         self.rows = problem.rows
         if self.k > 1 and self.k < self.n_classes:
             self.rows = self.rows.map(_relabel, np.cumsum(summary.class_weights > 0) - 1)
@@ -105,7 +118,8 @@ class Objective:
         mean_weight = summary.weight / summary.n_rows
         blocks = self.rows.map(_standardise, summary.mean, self.factor, mean_weight, dtype)
         centre = np.where(self.is_dense, 0, summary.mean * self.factor)
-        return View(blocks, dtype, summary.n_rows, centre, np.sign(self.factor))
+        unit = bool(self.is_dense.all())
+        return View(blocks, dtype, summary.n_rows, centre, np.sign(self.factor), unit=unit)
 
     @cached_property
     def centred(self) -> View:
@@ -135,7 +149,8 @@ class Objective:
     def penalty(self, C: float, l1_ratio: float) -> Penalty:
         strength = 1 / (C * self.summary.weight)
         scale = self.penalty_scale
-        return Penalty(strength * l1_ratio * scale, strength * (1 - l1_ratio) * scale * scale)
+        l1, l2 = strength * l1_ratio * scale, strength * (1 - l1_ratio) * scale * scale
+        return Penalty(l1, l2, smooth=not l1.any())
 
     def base_rate(self) -> np.ndarray:
         """The fully shrunk model."""
@@ -147,21 +162,19 @@ class Objective:
             beta[:, -1] = ABSENT_SCORE * (1 - 2 * self.present[0])
         return beta
 
-    def to_model(self, beta: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Coefficients and intercepts of `beta` (..., k, p + 1) for the columns as given."""
+    def to_model(self, beta: np.ndarray, C: float) -> tuple[np.ndarray, np.ndarray]:
+        """Coefficients and intercepts for the columns as given."""
         if self.k > 1:
             # Softmax ignores what all classes share: where no penalty decides, they sum to zero.
-            beta = beta - beta.mean(axis=-2, keepdims=True) * (self.penalty_scale == 0)
-        if self.n_classes > 2 and self.k < self.n_classes:
-            every = np.zeros((*beta.shape[:-2], self.n_classes, beta.shape[-1]))
-            every[..., -1] = ABSENT_SCORE
-            every[..., self.present, :] = beta
+            beta = beta - beta.mean(axis=0) * ((self.penalty_scale == 0) | np.isinf(C))
+        if self.k < self.model_shape[0]:
+            every = np.zeros((self.n_classes, beta.shape[1]))
+            every[:, -1] = ABSENT_SCORE
+            every[self.present] = beta
             beta = every
-        coef = beta[..., :-1] * self.factor + 0.0  # adding zero clears the sign of -0.0
-        intercept = beta[..., -1] - coef @ self.summary.mean
-        if self.n_classes > 2:
-            intercept -= intercept.mean(axis=-1, keepdims=True)
-        return coef, intercept
+        coef = beta[:, :-1] * self.factor + 0.0  # adding zero clears the sign of -0.0
+        intercept = beta[:, -1] - coef @ self.summary.mean
+        return coef, intercept - intercept.mean() if len(coef) > 1 else intercept
 
     def from_model(self, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
         beta = np.column_stack([coef * self.spread, intercept + coef @ self.summary.mean])
@@ -169,10 +182,12 @@ class Objective:
 
 
 def _chunks(block: Design | list[Design], shift: np.ndarray | None) -> Iterable[Design]:
-    chunks = block if isinstance(block, list) else block.chunks()
-    if shift is None:
-        return chunks
-    return (replace(chunk, dense=chunk.dense - shift) for chunk in chunks)
+    if isinstance(block, list):
+        return block
+    if shift is None and block.dense.dtype == np.float64:
+        return block.chunks() if block.sparse is None else [block]
+    shift = np.zeros(1) if shift is None else shift
+    return (replace(chunk, dense=chunk.dense - shift) for chunk in block.chunks(COPIED_ENTRIES))
 
 
 def _sum_chunks(block: Any, shift: Any, function: Callable[..., Any], *args: Any) -> Any:
@@ -192,22 +207,32 @@ def _standardise(
 ) -> list[UnitChunk]:
     chunks = []
     for chunk in block.chunks():
-        n, d = chunk.dense.shape
+        # Rows without weight, such as a fold's held-out ones, are left behind.
+        kept = np.flatnonzero(chunk.weight)
+        every = len(kept) == len(chunk.weight)
+        n, d = len(kept), chunk.dense.shape[1]
         # Wide data is read a few columns at a time, and tall data a sample of rows at a time.
         dense: np.ndarray = np.empty((n, d), dtype, order="F" if d > n else "C")
         step = max(16, 40_000 // max(d, 1))
-        for first in range(0, n, step):
-            unit = chunk.dense[first : first + step] - mean[:d]
+        for first in range(0, n if d else 0, step):
+            some = slice(first, first + step)
+            unit = chunk.dense[some if every else kept[some]] - mean[:d]
             unit *= factor[:d]
-            dense[first : first + step] = unit
+            dense[some] = unit
         reach = 1 + np.einsum("ij,ij->i", dense, dense)
         sparse = None
         if chunk.sparse is not None:
-            sparse = chunk.sparse.tocsc()
-            sparse.data = (sparse.data * np.repeat(factor[d:], np.diff(sparse.indptr))).astype(
-                dtype
-            )
-            reach += np.bincount(sparse.indices, sparse.data**2, n)
-        weight = (chunk.weight / mean_weight).astype(dtype)
-        chunks.append(UnitChunk(dense, sparse, chunk.label.astype(np.int16), weight, reach))
+            sparse = _scaled(chunk.sparse if every else chunk.sparse[kept], factor[d:], dtype)
+            reach += with_values(sparse, sparse.data**2) @ np.ones(sparse.shape[1], dtype)
+            sparse = sparse.tocsc()
+        weight = (chunk.weight[kept] / mean_weight).astype(dtype)
+        chunks.append(UnitChunk(dense, sparse, chunk.label[kept].astype(np.int16), weight, reach))
     return chunks
+
+
+def _scaled(rows: Any, factor: np.ndarray, dtype: type) -> Any:
+    values: np.ndarray = np.empty(rows.nnz, dtype)
+    for first in range(0, rows.nnz, COPIED_ENTRIES):
+        some = slice(first, first + COPIED_ENTRIES)
+        values[some] = rows.data[some] * factor[rows.indices[some]]
+    return with_values(rows, values)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -11,8 +12,8 @@ from logitpath.errors import UserError
 from logitpath.progress import progress
 from logitpath.solver.arrays import problem_from_arrays
 from logitpath.solver.design import Problem
-from logitpath.solver.newton import Newton
-from logitpath.solver.objective import Objective
+from logitpath.solver.newton import PATH_TOLERANCE, SMALL_MATRIX, Newton
+from logitpath.solver.objective import Objective, Penalty
 from logitpath.solver.threads import one_blas_thread
 
 GRID_SIZE = 50
@@ -70,13 +71,24 @@ class Follower:
         check_penalty(1.0, l1_ratio)
         self.objective, self.l1_ratio = objective, l1_ratio
         self.newton = Newton(objective, objective.base_rate())
-        self.solved: list[tuple[float, np.ndarray]] = []  # the last few: log C and beta
-        self.hessian_C = 0.0
-        scale = objective.penalty_scale
-        self.wide = objective.summary.n_rows < 10 * np.count_nonzero(scale)
-        pull = np.abs(self.newton.point.gradient).max(axis=0)[scale > 0] / scale[scale > 0]
-        # Up to l1_ratio times this, no penalised coefficient leaves zero.
-        self.lasso_C = 1 / (objective.summary.weight * (pull.max(initial=0) or 1))
+        self.base_point = self.newton.point
+        self.solved: list[tuple[float, np.ndarray]] = []  # the last two: log C and beta
+        self.miss = np.zeros_like(self.newton.point.beta)
+        self.hessian_C = math.ulp(1)
+        size = self.miss.size
+        self.passes_are_dear = size <= SMALL_MATRIX and objective.entries > 50 * size * size
+        self.wide = objective.summary.n_rows < 10 * np.count_nonzero(objective.penalty_scale)
+
+    @cached_property
+    def lasso_C(self) -> float:
+        """Up to l1_ratio times this, no penalised coefficient leaves zero."""
+        objective, scale = self.objective, self.objective.penalty_scale
+        point = self.base_point
+        if not scale[:-1][objective.spread > 0].all() and len(objective.present) > 1:
+            shut = Penalty(1e6 * (scale > 0), np.zeros(len(scale)), smooth=False)
+            point = objective.at(Newton(objective, point.beta).approach(shut), objective.rough)
+        pull = np.abs(point.gradient).max(axis=0)[scale > 0] / scale[scale > 0]
+        return (1 - 1e-5) / (objective.summary.weight * (pull.max(initial=0) or 1))
 
     def grid(self, size: int) -> np.ndarray:
         """Log-spaced Cs, from a model that is all but empty to one that is all but unpenalised."""
@@ -87,11 +99,12 @@ class Follower:
     def path(self, Cs: Sequence[float] | np.ndarray) -> Path:
         Cs = np.array(Cs, dtype=float, ndmin=1)
         check_penalty(Cs, self.l1_ratio)
-        betas = np.empty((len(Cs), *self.newton.point.beta.shape))
+        shape = len(Cs), *self.objective.model_shape
+        coef, intercept = np.empty(shape), np.empty(shape[:2])
         for i in progress(np.argsort(Cs), "Path over C", unit="C"):
             self.lead_up_to(Cs[i])
-            betas[i] = self._solve(Cs[i])
-        return Path(Cs, *self.objective.to_model(betas), self.objective.passes)
+            coef[i], intercept[i] = self.objective.to_model(self._solve(Cs[i]), Cs[i])
+        return Path(Cs, coef, intercept, self.objective.passes)
 
     def lead_up_to(self, C: float) -> None:
         """On wide data a lasso is reached soonest in strides, which keep its working set small."""
@@ -102,24 +115,33 @@ class Follower:
             for between in np.geomspace(last, C, strides + 1)[1:-1] if strides > 1 else ():
                 self._solve(between, tolerance=1e-3)
 
-    def _solve(self, C: float, **accuracy: float) -> np.ndarray:
+    def _solve(self, C: float, tolerance: float = PATH_TOLERANCE) -> np.ndarray:
         if len(self.objective.present) == 1:
             return self.objective.base_rate()
-        penalty = self.objective.penalty(C, self.l1_ratio)
+        stride = math.log(C) - self.solved[-1][0] if self.solved else math.inf
         if self.solved and self.solved[-1][0] == math.log(C):
             return self.solved[-1][1]
-        if C > HESSIAN_LIFE * self.hessian_C:
+        if C / self.hessian_C > HESSIAN_LIFE:
             self.hessian_C = C
             self.newton.forget_curvature()
-        if len(self.solved) > 1 and math.isfinite(C):
-            self.newton.move_to(self._guess(math.log(C)), penalty)
-        beta = self.newton.approach(penalty, **accuracy)
-        self.solved = [*self.solved[-2:], (math.log(C), beta)]
+        penalty = self.objective.penalty(C, self.l1_ratio)
+        if self.passes_are_dear and stride < math.log(HESSIAN_LIFE):
+            beta = self._from_prediction(penalty, tolerance)
+        else:
+            if len(self.solved) > 1 and math.isfinite(stride):
+                (before, earlier), (last, beta) = self.solved
+                onward = (beta - earlier) * min(stride / (last - before), 2)
+                self.newton.move_to(penalty.moved(beta, onward), penalty)
+            beta = self.newton.approach(penalty, tolerance)
+        self.solved = [*self.solved[-1:], (math.log(C), beta)]
         return beta
 
-    def _guess(self, log_C: float) -> np.ndarray:
-        (before, earlier), (last, beta) = self.solved[-2:]
-        guess = beta + (beta - earlier) * min((log_C - last) / (last - before), 2)
-        if self.l1_ratio > 0:
-            guess[(guess * beta <= 0) & (self.objective.penalty_scale > 0)] = 0
-        return guess
+    def _from_prediction(self, penalty: Penalty, tolerance: float) -> np.ndarray:
+        """Start where the last quadratic model points, corrected by how it missed last time."""
+        predicted = self.newton.predict(penalty)
+        if self.newton.suffices(penalty, predicted, tolerance):
+            return predicted.beta
+        self.newton.move_to(penalty.moved(predicted.beta, self.miss), penalty)
+        beta = self.newton.approach(penalty, tolerance)
+        self.miss = beta - predicted.beta
+        return beta

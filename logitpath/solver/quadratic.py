@@ -6,6 +6,7 @@ With the signs of x fixed, this is a linear system. Each round guesses the signs
 pins at exactly zero the coefficients that came out on the wrong side.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -13,6 +14,11 @@ import numpy as np
 from logitpath.solver.curvature import Matrix, Products
 
 MAX_ROUNDS = 200
+MAX_CG_STEPS = 1000
+CG_ACCURACY = 0.005  # of the squared residual, against the one that the Newton step began with
+
+# A next x, and whether it is the minimum for its signs. Each is safer than the one before.
+Candidates = Iterator[tuple[np.ndarray, bool]]
 
 
 @dataclass(frozen=True)
@@ -21,62 +27,96 @@ class Quadratic:
     ridge: np.ndarray
     l1: np.ndarray
 
-    def minimise(
-        self, start: np.ndarray, slope: np.ndarray, negligible: float
-    ) -> tuple[np.ndarray, float]:
-        """The minimum and the decrease there, leaving gains under `negligible` times that."""
-        x, decrease, settled = start, 0.0, False
+    def minimise(self, start: np.ndarray, slope: np.ndarray) -> tuple[np.ndarray, float]:
+        """The minimum, and the decrease there."""
         smooth = self.l1 == 0
+        if isinstance(self.curvature, Matrix) and smooth.all():
+            step = self.curvature.solve(smooth, self.ridge, -slope)
+            return start + step, -(step @ slope) / 2
+        x, decrease, settled, enough = start, 0.0, False, 0.0
+        diagonal = self.curvature.diagonal + self.ridge
         for _ in range(MAX_ROUNDS):
             at_zero = x == 0
-            excess = np.maximum(np.abs(slope) - self.l1, 0) * at_zero
-            if settled:
-                on_offer = excess @ (excess / (self.curvature.diagonal + self.ridge))
-                if on_offer <= negligible * decrease:
+            free = ~at_zero | smooth | (np.abs(slope) > self.l1)
+            signs = np.sign(np.where(at_zero, -slope, x)) * ~smooth
+            downhill = (-slope - self.l1 * signs) * free
+            error = downhill @ (downhill / diagonal)
+            if isinstance(self.curvature, Matrix):
+                if settled and (error <= 1e-9 * decrease or not (free & at_zero).any()):
                     break
-            free = ~at_zero | smooth | (excess > 0)
-            signs = np.where(at_zero, -np.sign(slope), np.sign(x)) * ~smooth
-            for move in (self._leap, self._creep):
-                candidate, settled = move(x, slope, free, signs)
+                candidates = self._by_solving(self.curvature, x, downhill, free, signs)
+            else:
+                enough = enough or CG_ACCURACY * error
+                if error <= 2 * enough or (settled and smooth.all()):
+                    break
+                candidates = self._by_conjugate_gradients(x, downhill, free, signs, enough)
+            for candidate, settled in candidates:
                 step = candidate - x
                 change = self._times(step)
                 gain = -step @ (slope + change / 2) - self.l1 @ (np.abs(candidate) - np.abs(x))
-                if gain > 0:
+                if gain > 0 or not settled:  # a very short step can lose its gain to rounding
                     break
             else:
                 break
             x, slope, decrease = candidate, slope + change, decrease + gain
         return x, decrease
 
-    def _leap(
-        self, x: np.ndarray, slope: np.ndarray, free: np.ndarray, signs: np.ndarray
-    ) -> tuple[np.ndarray, bool]:
-        """Pin all that cross zero at once. Quick, but the objective may rise."""
-        downhill = -slope - self.l1 * signs
-        while True:
-            x = x + self.curvature.solve(free, self.ridge, downhill)
-            crossed = x * signs < 0
-            if not crossed.any():
-                return x, True
-            free = free & ~crossed
-            downhill = self._times(x * crossed)
-            x[crossed] = 0
+    def _by_solving(
+        self,
+        matrix: Matrix,
+        x: np.ndarray,
+        downhill: np.ndarray,
+        free: np.ndarray,
+        signs: np.ndarray,
+    ) -> Candidates:
+        step = matrix.solve(free, self.ridge, downhill)
 
-    def _creep(
-        self, x: np.ndarray, slope: np.ndarray, free: np.ndarray, signs: np.ndarray
-    ) -> tuple[np.ndarray, bool]:
-        """Stop where the first coefficient reaches zero. The objective cannot rise."""
-        while True:
-            step = self.curvature.solve(free, self.ridge, -slope - self.l1 * signs)
-            crossed = (x + step) * signs < 0
-            stuck = crossed & (x == 0)
-            if not stuck.any():
-                break
+        # Pin all that cross zero at once, and let the rest make up for them. This may go uphill.
+        leap, unpinned = x + step, free
+        while (crossed := leap * signs < 0).any():
+            unpinned = unpinned & ~crossed
+            pull = self._times(leap * crossed)
+            leap = np.where(crossed, 0, leap + matrix.solve(unpinned, self.ridge, pull))
+        yield leap, True
+
+        # Stop where the first coefficient reaches zero, which cannot.
+        while (stuck := (step * signs < 0) & (x == 0)).any():
             free = free & ~stuck
-        if not crossed.any():
-            return x + step, True
+            step = matrix.solve(free, self.ridge, downhill)
+        crossed = (x + step) * signs < 0
         reach = np.divide(-x, step, np.full(len(x), np.inf), where=crossed)
-        return np.where(reach == reach.min(), 0, x + reach.min() * step), False
+        first = min(reach.min(), 1)
+        yield np.where(reach == first, 0, x + first * step), not crossed.any()
+
+    def _by_conjugate_gradients(
+        self,
+        x: np.ndarray,
+        residual: np.ndarray,
+        free: np.ndarray,
+        signs: np.ndarray,
+        enough: float,
+    ) -> Candidates:
+        """Stops early once pinning what has crossed zero would undo much of the gain."""
+        diagonal = self.curvature.diagonal + self.ridge
+        preconditioner = free / diagonal
+        direction = preconditioner * residual
+        end, error, gain = x, residual @ direction, 0.0
+        for _ in range(MAX_CG_STEPS):
+            change = self._times(direction)
+            bend = direction @ change
+            if bend <= 0:
+                break
+            length = error / bend
+            end, gain = end + length * direction, gain + length * error / 2
+            residual = residual - length * change
+            previous, error = error, residual @ (preconditioner * residual)
+            overshoot = np.minimum(end * signs, 0)
+            if error <= enough or overshoot @ (diagonal * overshoot) > gain:
+                break
+            direction = preconditioner * residual + error / previous * direction
+        for _ in range(20):
+            yield np.where(end * signs < 0, 0, end), True
+            end = x + (end - x) / 3
 
     def _times(self, vector: np.ndarray) -> np.ndarray:
         return self.curvature.times(vector) + self.ridge * vector

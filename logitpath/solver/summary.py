@@ -6,12 +6,12 @@ from functools import reduce
 import numpy as np
 
 from logitpath.errors import UserError
-from logitpath.solver.design import Design, Problem
+from logitpath.solver.design import COPIED_ENTRIES, Design, Problem
 
 
 @dataclass(frozen=True)
 class Summary:
-    n_rows: int
+    n_rows: int  # that have weight
     n_dense: int
     class_weights: np.ndarray
     mean: np.ndarray
@@ -56,8 +56,10 @@ def summarise(problem: Problem) -> Summary:
 
 
 def _of_block(block: Design, n_classes: int) -> Summary:
+    read_in_place = block.sparse is None and block.dense.dtype == np.float64
+    chunks = block.chunks() if read_in_place else block.chunks(COPIED_ENTRIES)
     with np.errstate(invalid="ignore", over="ignore"):
-        return reduce(Summary.__add__, (_of_chunk(chunk, n_classes) for chunk in block.chunks()))
+        return reduce(Summary.__add__, (_of_chunk(chunk, n_classes) for chunk in chunks))
 
 
 def _of_chunk(chunk: Design, n_classes: int) -> Summary:
@@ -77,7 +79,7 @@ def _of_chunk(chunk: Design, n_classes: int) -> Summary:
         at_zero[at_zero < 1e-11 * total] = 0
         squares[d:] = np.bincount(column, stored * gaps * gaps, width) + at_zero * mean[d:] ** 2
     class_weights = np.bincount(chunk.label, weight, n_classes).astype(float)
-    return Summary(n, d, class_weights, mean, squares, entries)
+    return Summary(int(np.count_nonzero(weight)), d, class_weights, mean, squares, entries)
 
 
 def _dense_moments(X: np.ndarray, weight: np.ndarray, total: float) -> tuple[np.ndarray, ...]:
@@ -86,7 +88,8 @@ def _dense_moments(X: np.ndarray, weight: np.ndarray, total: float) -> tuple[np.
     if weight.min() == weight.max():
         raw = weight[0] * np.einsum("ij,ij->j", X, X)
     else:
-        raw = np.einsum("ij,ij,i->j", X, X, weight)
+        step = max(16, COPIED_ENTRIES // 4 // X.shape[1])
+        raw = sum(weight[i : i + step] @ X[i : i + step] ** 2 for i in range(0, len(X), step))
     squares = raw - total * mean * mean
     # Where that subtraction cancelled, measure again from one of the column's own values,
     # which gives a constant column exactly zero.

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy.special import expit
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
 
@@ -73,8 +74,23 @@ def test_equal_settings_give_scikit_learns_coefficients(classes, C, l1_ratio):
 def test_coefficients_are_right_even_where_the_objective_is_flat(name):
     X, y = HARD[name]()
     C = 1e6 if name in ("nearly separable", "rare event") else 10
-    theirs = LogisticRegression(C=C, solver="newton-cholesky", tol=1e-15, max_iter=200).fit(X, y)
-    np.testing.assert_allclose(fit(problem(X, y), C, 0).coef, theirs.coef_, rtol=1e-7, atol=1e-6)
+    result = fit(problem(X, y), C, 0)
+    # So near the optimum, an exact Newton step is the distance to it.
+    X1, w = np.column_stack([X, np.ones(len(y))]), np.append(result.coef, result.intercept)
+    ridge, sign = np.append(np.ones(X.shape[1]), 0), 1 - 2 * y
+    wrong = expit(sign * (X1 @ w))
+    hessian = C * (X1.T * wrong * (1 - wrong)) @ X1 + np.diag(ridge)
+    assert np.abs(np.linalg.solve(hessian, C * X1.T @ (sign * wrong) + ridge * w)).max() < 1e-6
+
+
+def test_it_recovers_from_steps_into_regions_without_curvature():
+    X, y = correlated(4000, 4, classes=5, signal=30, lead=6, correlation=0.95, seed=45)
+    random = np.random.default_rng(45)
+    level = np.minimum(random.geometric(0.3, len(y)), 25)
+    X, y[:5] = np.column_stack([X, level[:, None] == np.unique(level)]), range(5)
+    weight = np.exp(1.5 * random.normal(size=len(y)))
+    result = fit(problem(X, y, weight), 1e3, 1)
+    assert kkt(X, y, 1e3, 1, result, weight) < 1e-8
 
 
 def test_glmnets_lasso_example(shared_data):
@@ -253,6 +269,13 @@ def test_gradient_descent_is_the_textbook_update():
         w = np.sign(w) * np.maximum(np.abs(w) - rate * ratio / (100 * C), 0)
         b -= rate * (p - y).mean()
     assert len(result.losses) == result.iterations + 1 > 20
+
+
+@pytest.mark.parametrize("classes", [2, 5])
+def test_the_default_learning_rate_never_goes_uphill(classes):
+    X, y = correlated(150, 40, classes, correlation=0.9)
+    result = fit(problem(3 * X + 2, y), 0.001, 0, solver="gd", tol=1e-3)
+    assert np.all(np.diff(result.losses) < 0)
 
 
 @pytest.mark.parametrize(
