@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from logitpath.evaluation.bootstrap import Bootstrap, percentile_interval
-from logitpath.evaluation.intervals import UNKNOWN, Interval, delong, newcombe, wilson
+from logitpath.evaluation.bootstrap import DRAWS, Bootstrap, percentile_interval
+from logitpath.evaluation.intervals import UNKNOWN, Interval, Z, delong, newcombe, wilson
 from logitpath.evaluation.sample import Sample
 from logitpath.scores import Tally, ratio, row_losses
 
@@ -32,20 +32,37 @@ NO_SPREAD = 1e-12
 @dataclass(frozen=True)
 class Estimate:
     value: float
-    draws: np.ndarray | None
-    # A formula's interval, for where the draws are too few or all alike.
-    fallback: Callable[[], tuple[float, float]] = lambda: UNKNOWN
+    draws: np.ndarray | None = None
+    size: float = np.inf  # the observations that it rests on: for recall, the positives
+    # A score interval, for where the rows are too few or too alike to show their own spread.
+    fallback: tuple[float, float] = UNKNOWN
     formula: tuple[float, float] | None = None  # used in place of the draws
 
     def interval(self) -> Interval:
         if np.isnan(self.value):
             return Interval(np.nan, *UNKNOWN)
-        low, high = self.formula or (
-            UNKNOWN if self.draws is None else percentile_interval(self.draws)
-        )
-        if not high - low > NO_SPREAD and not np.isnan((ends := self.fallback())[0]):
-            low, high = ends
-        return Interval(self.value, float(min(low, self.value)), float(max(high, self.value)))
+        ends = self._own_ends
+        if not self._shows_its_spread:
+            ends = np.fmin(ends[0], self.fallback[0]), np.fmax(ends[1], self.fallback[1])
+        low, high = np.minimum(ends[0], self.value), np.maximum(ends[1], self.value)
+        return Interval(self.value, float(low), float(high))
+
+    def plausible_values(self, random: np.random.Generator) -> np.ndarray:
+        """The draws, with the value itself in those that lack the class; or else stand-ins."""
+        if self.draws is not None and self._shows_its_spread:
+            return np.nan_to_num(self.draws, nan=self.value)
+        value, low, high = self.interval()
+        steps = random.normal(size=DRAWS) / Z
+        return (value + steps * np.where(steps < 0, value - low, high - value)).clip(0, 1)
+
+    @cached_property
+    def _own_ends(self) -> tuple[float, float]:
+        return self.formula or (UNKNOWN if self.draws is None else percentile_interval(self.draws))
+
+    @property
+    def _shows_its_spread(self) -> bool:
+        low, high = self._own_ends
+        return high - low > NO_SPREAD and (self.formula is not None or self.size >= FEWEST_TO_DRAW)
 
 
 @dataclass(frozen=True)
@@ -95,12 +112,17 @@ class Estimates:
 
         def estimate(name: str, score: Callable[[Tally], Any]) -> Estimate:
             value = float(score(tally))
-            draws = score(tallies) + (value - score(merged)) if name in drawn else None
-            draws = None if draws is None else draws.clip(0, 1)
+            draws = None
+            if name in drawn:
+                gaps = score(tallies) - score(merged)
+                if name == "ks":
+                    # A maximum is biased upwards: the value against the truth, the draws again.
+                    gaps -= 2 * np.nan_to_num(gaps).mean()
+                draws = (value + gaps).clip(0, 1)
             if name != "roc_auc":
-                return Estimate(value, draws, lambda: wilson(value, min(sizes)))
+                return Estimate(value, draws, min(sizes), wilson(value, min(sizes)))
             formula = delong(tally) if by_delong else None
-            return Estimate(value, draws, lambda: newcombe(value, *sizes), formula)
+            return Estimate(value, draws, min(sizes), newcombe(value, *sizes), formula)
 
         return {name: estimate(name, score) for name, score in OF_RANKS.items()}
 
@@ -113,11 +135,13 @@ class Estimates:
         def estimate(name: str, parts: Callable[..., tuple[Any, Any]]) -> Estimate:
             value = float(ratio(*parts(*counts)))
             draws = None if drawn is None else ratio(*parts(*drawn))
-            if name == "precision" and sample.n_classes > 2 and counts[2:].any():
+            is_overlooked = counts[2] > 0 and not counts[1::2].any()
+            if name == "precision" and sample.n_classes > 2 and is_overlooked:
                 # Left out of the mean, a class that is never predicted would flatter it.
-                value = float(np.nan_to_num(value))
+                return Estimate(0.0, fallback=(0.0, 0.0))
             is_counted = parts(*np.eye(4))[1] > 0
-            return Estimate(value, draws, lambda: wilson(value, sample.size(is_counted[cell])))
+            size = counts @ is_counted if sample.is_plain else sample.size(is_counted[cell])
+            return Estimate(value, draws, size, wilson(value, size))
 
         return {name: estimate(name, parts) for name, parts in OF_DECISIONS.items()}
 
@@ -134,20 +158,15 @@ class Estimates:
             if total is not None:
                 draws = ratio(self._bootstrap.sums(everyone, 1, values), total)[:, 0]
             if name == "accuracy":
-                return Estimate(mean, draws, lambda: wilson(mean, sample.size()))
+                return Estimate(mean, draws, sample.size(), wilson(mean, sample.size()))
             return Estimate(mean, draws)
 
         return {name: estimate(name, values) for name, values in by_row.items()}
 
 
 def _mean(classes: list[Estimate]) -> Estimate:
-    """In a draw that lacks a class, that class keeps its own value."""
-    classes = [c for c in classes if not np.isnan(c.value)]
+    classes, random = [c for c in classes if not np.isnan(c.value)], np.random.default_rng(0)
     if not classes:
-        return Estimate(np.nan, None)
-    draws = [np.nan_to_num(c.draws, nan=c.value) for c in classes if c.draws is not None]
-    return Estimate(
-        float(np.mean([c.value for c in classes])),
-        np.mean(draws, axis=0) if draws else None,
-        lambda: tuple(np.mean([c.fallback() for c in classes], axis=0)),
-    )
+        return Estimate(np.nan)
+    draws = np.mean([c.plausible_values(random) for c in classes], axis=0)
+    return Estimate(float(np.mean([c.value for c in classes])), draws)

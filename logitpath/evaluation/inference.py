@@ -107,7 +107,7 @@ class _Gradients:
     def _products(self, rows: Rows, counts: bool) -> np.ndarray:
         block, residuals = self._residuals(rows)
         # Three copies of a row each add its square once; a sampling weight is squared with it.
-        return loss._products(block, residuals * (np.sqrt(rows.weight) if counts else rows.weight))
+        return loss.products(block, residuals * (np.sqrt(rows.weight) if counts else rows.weight))
 
     def _sums_by_group(
         self, rows: Rows, groups: np.ndarray, bundle: np.ndarray, count: int

@@ -11,6 +11,7 @@ from logitpath.evaluation.boundary import boundary
 from logitpath.evaluation.coefficients import coefficient_table
 from logitpath.evaluation.estimates import FEWEST_TO_DRAW, Estimates
 from logitpath.evaluation.gather import Gathered, gather
+from logitpath.evaluation.intervals import newcombe
 from logitpath.evaluation.sample import Sample
 from logitpath.evaluation.threshold import (
     Rule,
@@ -55,6 +56,7 @@ def evaluate(
         record.log_metrics({f"test_{name}{suffix}": value for name, value in named})
     record.log_series("roc_tpr", roc_tpr)
     _describe(record, sample, schema)
+    _caution_near_perfect(record, sample)
 
 
 def headline(record: Record, classes: list[str]) -> str:
@@ -65,10 +67,10 @@ def headline(record: Record, classes: list[str]) -> str:
     auc = "undefined"
     if "test_roc_auc" in metrics:
         value, low, high = (metrics[f"test_roc_auc{end}"] for end in ("", "_low", "_high"))
-        auc = f"{value:.3f} (95% CI {low:.3f} to {high:.3f})"
+        auc = f"{value:.4f} (95% CI {low:.4f} to {high:.4f})"
     return (
         f"{where} ({facts['rows']:,}), {of}: {'' if len(classes) == 2 else 'macro '}AUC {auc}, "
-        f"log loss {metrics['test_log_loss']:.3f}, accuracy {metrics['test_accuracy']:.3f}."
+        f"log loss {metrics['test_log_loss']:.4f}, accuracy {metrics['test_accuracy']:.4f}."
     )
 
 
@@ -90,6 +92,9 @@ def _decide(record: Record, gathered: Gathered, rule: Rule) -> np.ndarray:
         if rule != Evaluate().threshold:
             record.warn("evaluate.threshold is for two classes; here the likeliest is predicted.")
         return predicted_classes(sample.scores, None)
+    if isinstance(rule, str) and not 0 < gathered.held_out.label.sum() < len(gathered.fold):
+        record.warn(f"The folds hold one class only, so the threshold is 0.5 and not {rule}.")
+        rule = 0.5
     threshold = choose_threshold(rule, gathered.held_out)
     record.facts |= {"threshold": threshold, "threshold_rule": describe_rule(rule)}
     record.log_metrics({"threshold": threshold})
@@ -167,4 +172,18 @@ def _describe(record: Record, sample: Sample, schema: Schema) -> None:
             f"The scores rest on few independent {'rows' if sample.group is None else 'groups'} "
             f"({sample.units:,}), so they and their intervals are rough."
             + (" prepare.test_size: 0 would evaluate on all of them." if schema.has_test else "")
+        )
+
+
+def _caution_near_perfect(record: Record, sample: Sample) -> None:
+    """An interval drawn from the rows' own mistakes is too narrow when they make almost none."""
+    auc = record.metrics.get("test_roc_auc", 1)
+    if sample.n_classes > 2 or auc == 1:
+        return
+    sizes = sample.size(sample.label == 1), sample.size(sample.label == 0)
+    low = newcombe(auc, *sizes)[0]
+    if (1 - auc) * min(sizes) < 1 and low < record.metrics["test_roc_auc_low"]:
+        record.note(
+            "So few rows are ranked wrongly that the AUC's interval is likely too narrow. A "
+            f"cautious lower end, by Newcombe's method, is {low:.3f}."
         )

@@ -16,8 +16,9 @@ from logitpath.solver.information import Units
 from logitpath.solver.threads import one_blas_thread
 
 MAX_ITERATIONS = 500
-TOLERANCE = 1e-10  # of the mean gradient, for columns of unit size
-LONGEST_STEP = 3.0
+# Of the mean gradient, for columns of unit size. Nearly aliased columns can stall short of the aim.
+AIM, TOLERANCE, STALLS = 1e-12, 1e-8, 5
+LONGEST_STEP = 5.0  # root mean square change in the scores
 ENTRIES_AT_ONCE = 1_000_000
 
 
@@ -46,13 +47,20 @@ def fit_firth(problem: Problem) -> Fit:
     # The penalty's own curvature would cost n·p³, so it is learnt from the steps taken.
     bend = np.zeros_like(point.information)
     step = previous_pull = np.zeros_like(beta)
+    gram = point.information / point.information[-1, -1]  # every row has the same score so far
+    best, best_at = np.inf, 0
     for iteration in range(MAX_ITERATIONS):
         root = np.linalg.inv(np.linalg.cholesky(point.information))
         pull = units.sum(_penalty_gradient, point.beta, root)
         passes += 1
         gradient = point.loss_gradient + pull
         residual = float(np.abs(gradient).max() / units.weight)
-        if residual <= TOLERANCE and np.abs(root @ gradient).max() <= 1e-6:
+        if residual < best:
+            best, best_at = residual, iteration
+        # The log determinant, and its gradient, lose as many digits as the inverse does.
+        rounding = 1e-15 * (root * root).sum() * point.information.diagonal().max()
+        attainable = max(TOLERANCE, rounding / units.weight)
+        if residual <= (AIM if iteration - best_at < STALLS else attainable):
             model = units.to_model(point.beta[None])
             return Fit(model[:, :-1], model[:, -1], iteration, residual, passes)
         surprise = pull - previous_pull - bend @ step
@@ -61,11 +69,12 @@ def fit_firth(problem: Problem) -> Fit:
         if not is_above(0.95 * point.information + bend, 0):
             bend[:] = 0
         step = -np.linalg.solve(point.information + bend, gradient)
-        step *= min(1, LONGEST_STEP / np.abs(step).max())
+        step /= np.sqrt(max(1, step @ gram @ step / LONGEST_STEP**2))
+        highest = point.value + rounding + 1e-11 * abs(point.value)
         while True:
             trial = _at(units, point.beta + step)
             passes += 1
-            if trial.value <= point.value + 1e-4 * gradient @ step + 1e-11 * (1 + abs(point.value)):
+            if trial.value <= highest + 1e-4 * gradient @ step:
                 break
             step /= 2
         point, previous_pull = trial, pull

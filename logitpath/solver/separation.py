@@ -20,7 +20,7 @@ ON_THE_BOUNDARY = 1e-9
 CLEAR_OF_IT = 1e-6
 LARGEST_INTERCEPT = 1e4
 
-QUICK_PROGRAMME = 200  # coefficients
+QUICK_PROGRAMME = 400  # coefficients
 
 
 def separating_columns(problem: Problem, fit: Fit | None = None) -> list[int]:
@@ -45,7 +45,9 @@ def separating_columns(problem: Problem, fit: Fit | None = None) -> list[int]:
     if alone := _separating_alone(units, len(present)):
         return alone
     if beta is not None and beta.size > QUICK_PROGRAMME and not units.sum(_mistakes, beta):
-        return np.flatnonzero(beta[:, :-1].any(axis=0)).tolist()
+        # The fit is itself such a direction. Its strongest columns come first.
+        strength = np.abs(beta[:, :-1]).max(axis=0)
+        return np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)].tolist()
     direction = np.abs(_separating_direction(units, len(present))[:, :-1]).max(axis=0)
     return np.flatnonzero(direction > ON_THE_BOUNDARY).tolist()
 

@@ -58,6 +58,8 @@ def test_intervals_equal_a_loop_over_scikit_learn_on_the_same_draws(monkeypatch)
     values = by_scikit_learn(label, z, weight)
     for name, interval in overall(label, z, weight, group, False).items():
         ends = np.percentile([draw[name] for draw in draws], [2.5, 97.5])
+        if name == "ks":
+            ends -= 2 * np.mean([draw[name] - values[name] for draw in draws])
         assert interval == pytest.approx((values[name], *ends)), name
 
 
@@ -141,6 +143,13 @@ def test_macro_scores_equal_scikit_learn_though_a_class_is_never_predicted():
     auc = metrics.roc_auc_score(label, softmax(z, axis=1), multi_class="ovr")
     assert scores["roc_auc"].value == pytest.approx(auc)
     assert all(i.low < i.value < i.high for i in scores.values())
+
+
+def test_a_class_of_one_row_leaves_the_mean_over_classes_unsure():
+    label = np.r_[np.arange(600) % 2, 2]
+    z = np.random.default_rng(0).normal(size=(601, 3)) + 3 * np.eye(3)[label]
+    recall = overall(label, z)["recall"]
+    assert recall.value > 0.95 and recall.low < 0.8
 
 
 @given(st.integers(0, 10**6), st.integers(1, 25), st.sampled_from([1, 3]), st.integers(0, 2))

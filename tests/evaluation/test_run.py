@@ -118,6 +118,14 @@ def test_a_class_that_the_test_rows_lack_is_named(tmp_path, classes):
     assert ("test_roc_auc" in record.metrics) == (len(classes) > 2)
 
 
+def test_an_almost_perfect_auc_comes_with_a_caution(tmp_path):
+    rows = table(100).assign(y=lambda rows: rows.a + 0.2 * rows.b > 12)
+    record = evaluated(tmp_path, rows, drop=["b"], test_size=0)
+    assert 0.98 < record.metrics["test_roc_auc"] < 1
+    assert "cautious lower end" in findings(record)
+    assert "cautious" not in findings(evaluated(tmp_path, table()))
+
+
 def test_equal_inputs_give_equal_bytes(tmp_path):
     rows, outputs = table(classes=list("pqr")).assign(g=np.arange(400) // 4), []
     for name in ("first", "second"):

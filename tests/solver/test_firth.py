@@ -43,6 +43,13 @@ def test_the_separable_example():
     assert np.abs(modified_score(X, y, firth(X, y))).max() < 1e-6
 
 
+def test_nearly_aliased_columns_converge():
+    random = np.random.default_rng(0)
+    X, y = random.normal(size=(40, 20)), np.arange(40) % 2
+    X[:, 1] = X[:, 0] + 1e-5 * X[:, 1]
+    assert np.abs(modified_score(X, y, firth(X, y))).max() < 1e-5
+
+
 def test_a_weight_of_three_is_three_rows():
     random = np.random.default_rng(0)
     X, y, weight = random.normal(size=(30, 3)), np.arange(30) % 2, random.integers(4, size=30)

@@ -88,8 +88,10 @@ def test_the_example_is_separable():
 
 
 def test_wide_rows_are_separable():
-    X = np.random.default_rng(0).normal(size=(260, 220))
-    assert columns(X, np.arange(260) % 2)
+    X, y = np.random.default_rng(0).normal(size=(460, 420)), np.arange(460) % 2
+    X[:, 7] += 3 * y
+    problem = problem_from_arrays(X, y, None, ())
+    assert separating_columns(problem, fit(problem, math.inf, 0.0))[0] == 7
 
 
 def test_blocks_may_be_empty_or_of_one_class_and_a_class_may_be_absent(noise):
