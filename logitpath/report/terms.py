@@ -8,7 +8,7 @@ from logitpath.report.tables import Row, rows_of
 from logitpath.report.text import brief, defined, named, plural
 from logitpath.table.schema import MISSING
 
-MOST_ROWS = 40
+MOST_ROWS = 50
 
 
 class Terms:
@@ -38,12 +38,12 @@ class Terms:
     def listed(self) -> list[Row]:
         """Rows that any fit kept, in the user's order if they fit, or else the largest effects."""
         rows = [r for r in self.rows if r["coefficient"] or r.get("kept_in_folds", math.nan)]
-        intercepts = list(filter(self.is_intercept, self.rows))[: MOST_ROWS // 4]
-        return rows if len(rows) <= MOST_ROWS else (intercepts + self.ranked)[:MOST_ROWS]
+        return rows if len(rows) <= MOST_ROWS else self.ranked[:MOST_ROWS]
 
     def leading(self, how_many: int) -> list[Row]:
-        """The largest effect of each of the first few terms."""
-        return [next(r for r in self.ranked if r["term"] == n) for n in self.names[:how_many]]
+        """The largest effect of each of the first few terms, unless the first dwarfs it."""
+        rows = [next(r for r in self.ranked if r["term"] == n) for n in self.names[:how_many]]
+        return [r for r in rows if abs(r["standardized"]) >= abs(rows[0]["standardized"]) / 10]
 
     def level(self, row: Row) -> str | None:
         """The level that the term stands for, or None if the term is a number."""

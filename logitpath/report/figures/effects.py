@@ -98,13 +98,13 @@ def _coefficients_by_class(results: Results) -> Picture:
     fitted = {row["class"] for row in terms.rows}
     classes = [name for name in results.drawn_classes if name in fitted]
     sizes = np.array([[found.get((term, name), 0) for name in classes] for term in names], float)
-    y = axis.names("", names, 130, downward=True)
+    y = axis.names("", names, NAME_ROOM if len(classes) <= 3 else 130, downward=True)
     room = (style.WIDTH - 34 - max(map(width, y.marks.values()))) / len(classes)
     numbered = len(classes) > 3 and max(map(width, classes)) > room
     numbers = [f"({place + 1})" for place in range(len(classes))]
     x = axis.names("Class", numbers if numbered else classes, 40 if numbered else room - 2)
     chart = Chart("Size of each effect", x, y, height=max(22 * len(names), 60))
-    strength = 0.75 * np.abs(sizes) / (np.abs(sizes).max() or 1)
+    strength = 0.62 * np.abs(sizes) / (np.abs(sizes).max() or 1)
     raising = sizes[..., None] > 0
     chart.tiles(np.where(raising, tint(style.RAISES, strength), tint(style.LOWERS, strength)))
     places, size = (2, 10.5) if len(classes) <= 6 else (1, 9)

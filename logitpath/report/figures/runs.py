@@ -82,7 +82,10 @@ def roc(name: str, table: Table) -> Picture | None:
     chart = Chart("ROC curves of the leading runs", x, y, list(looks.items()))
     chart.line([0, 1], [0, 1], **style.REFERENCE)
     for run, curve in reversed(curves.items()):
-        chart.line(np.append(0, curve["fpr"]), np.append(0, curve["tpr"]), **looks[run])
+        # Runs that share a name follow one another, and each starts from the corner.
+        starts = np.flatnonzero(np.diff(curve["fpr"]) < 0) + 1
+        for fpr, tpr in np.split(np.array([curve["fpr"], curve["tpr"]]), starts, axis=1):
+            chart.line(np.append(0, fpr), np.append(0, tpr), **looks[run])
     return chart.picture(
         name,
         "Nearer the top left corner is better. These curves are of the rows each run was "

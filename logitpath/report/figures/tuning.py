@@ -69,7 +69,7 @@ def path(results: Results) -> Picture | None:
         ": ".join(label) if len(keys) > 1 else label: (part["C"], part["standardized"])
         for label, part in split_by(table, *keys).items()
     }
-    chosen = results.train.metrics["log10_C"]
+    chosen = np.log10(results.train.metrics["C"])
     chart = path_chart("Coefficient path", curves, chosen, [_choice_key(results)])
     chart.vertical(chosen, **style.CHOICE)
     return chart.picture(
@@ -106,7 +106,8 @@ def path_chart(title: str, curves: Mapping[str, Curve], focus: float, keys: list
 
     def size(name: str) -> tuple[float, float]:
         C, coefficient = paths[name]
-        return abs(np.interp(focus, C, coefficient)), np.abs(coefficient).max()
+        # A run logs only its leading terms, so a line may stop short of the focus.
+        return abs(np.interp(focus, C, coefficient, left=0, right=0)), np.abs(coefficient).max()
 
     leading = sorted(paths, key=size, reverse=True)[:MOST_PATHS]
     x = axis.logarithmic(C_AXIS, np.concatenate([paths[name][0] for name in leading]))
