@@ -6,6 +6,7 @@ from typing import Any
 
 from logitpath.files import Table, write_text
 from logitpath.layout import COMPARISON
+from logitpath.startup import quick_imports
 
 ROWS = 15
 
@@ -22,9 +23,10 @@ def show(top: int = ROWS) -> None:
     from logitpath.params.load import load_params
 
     params = load_params()
-    from logitpath.project.compare import compare
-    from logitpath.report.comparison import comparison_page
-    from logitpath.tracking.location import Location
+    with quick_imports():
+        from logitpath.project.compare import compare
+        from logitpath.report.comparison import comparison_page
+        from logitpath.tracking.location import Location
 
     groups, failed = compare(Location.here(), params)
     write_text(COMPARISON, comparison_page(groups, failed))

@@ -4,6 +4,7 @@ import argparse
 from pathlib import Path
 
 from logitpath.errors import UserError
+from logitpath.startup import quick_imports
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,9 +27,10 @@ def run(arguments: argparse.Namespace) -> None:
     if arguments.jobs is not None and arguments.jobs < 1:
         raise UserError("--jobs must be 1 or more.")
     load_params()
-    preload(["logitpath.sweep.worker", "logitpath.tracking.delivery", "logitpath.report.page"])
-    from logitpath.cli.compare import show
-    from logitpath.sweep.run import sweep
+    preload(["logitpath.sweep.preloaded"])
+    with quick_imports():
+        from logitpath.cli.compare import show
+        from logitpath.sweep.run import sweep
 
     failed = sweep(Path.cwd().resolve(), arguments.set_param, arguments.jobs)
     try:

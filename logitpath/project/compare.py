@@ -26,12 +26,14 @@ def compare(location: Location, params: Params) -> tuple[list[dict[str, Any]], T
     runs = read_runs(location, params.track.experiment)
     if not runs:
         raise UserError(f'"{params.track.experiment}" has no runs yet. Run `dvc repro` first.')
-    by_split = defaultdict(list)
+    by_split: dict[str, dict[str, Run]] = defaultdict(dict)
     for run in runs:
         if not run.error:
-            by_split[run.split].append(run)
+            # After an upgrade, the same settings give a new run with the same result.
+            result = repr([sorted(run.params.items()), f"{run.metrics['cv_log_loss']:.9f}"])
+            by_split[run.split].setdefault(result, run)
     experiments = _experiments(location.project)
-    groups = [_group(runs, location, params, experiments) for runs in by_split.values()]
+    groups = [_group([*runs.values()], location, params, experiments) for runs in by_split.values()]
     failed = [run for run in runs if run.error]
     return groups, {"name": [run.name for run in failed], "message": [run.error for run in failed]}
 

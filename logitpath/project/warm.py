@@ -16,7 +16,7 @@ from unittest.mock import patch
 
 import dvc.stage.run
 from dvc.exceptions import DvcException
-from dvc.repo import Repo
+from dvc.repo import Repo, lock_repo
 
 from logitpath.errors import UserError
 from logitpath.terminal import INTERRUPTED
@@ -34,7 +34,7 @@ class StageFailed(UserError):
 def opened(project: Path, config: dict[str, Any] | None = None) -> Iterator[Repo]:
     """The DVC project, with its folder as the working one and DVC's errors as short ones."""
     try:
-        with chdir(project), Repo(str(project), config=config) as repo:
+        with chdir(project), Repo(str(project), config=config) as repo, lock_repo(repo):
             repo.scm_context.quiet = True
             yield repo
     except DvcException as error:
@@ -61,7 +61,11 @@ def reproduce(repo: Repo, environment: Mapping[str, str]) -> None:
     # Stages that do get a process of their own must find this Python.
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ.get('PATH', '')}"
     with patch.dict(os.environ, PATH=path), patch.object(dvc.stage.run, "cmd_run", run_command):
-        repo.reproduce()
+        # DVC's own way rewrites dvc.lock after each stage, which takes longer than the stages.
+        ran = repo.reproduce(repro_fn=lambda stage, **options: stage.reproduce(**options))
+    for path in {stage.path for stage in ran}:
+        stages = [stage for stage in ran if stage.path == path]
+        stages[0].dvcfile.dump_stages(stages, update_pipeline=False)
 
 
 def run_module(module: str, project: Path, environment: Mapping[str, str]) -> None:

@@ -3,7 +3,6 @@
 The standard library's pools hang or break as a whole when one worker is killed.
 """
 
-import gc
 import multiprocessing
 import os
 import signal
@@ -72,7 +71,6 @@ class Pool:
 def _serve(worker: Any, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C does.
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    gc.freeze()  # The imported libraries need never be searched for garbage.
     with open(os.devnull, "w") as nowhere:  # noqa: PTH123
         os.dup2(nowhere.fileno(), 1)
         os.dup2(nowhere.fileno(), 2)

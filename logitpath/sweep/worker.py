@@ -1,7 +1,7 @@
 """One warm worker: it keeps a private copy of the project, and runs points in it."""
 
-import os
 import shutil
+import tempfile
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -31,13 +31,12 @@ class Result:
 
 class Worker:
     def __init__(self, snapshot: Snapshot, cache: str, scratch: Path) -> None:
-        self._snapshot = snapshot
-        self._folder = scratch / str(os.getpid())
-        self._config = {
-            # The copy's commits are made by `Copy`; DVC is quicker without git.
-            "core": {"no_scm": True, "site_cache_dir": str(self._folder / "state")},
-            "cache": {"dir": cache},
-        }
+        self._snapshot, self._cache, self._scratch = snapshot, cache, scratch
+
+    @cached_property
+    def _folder(self) -> Path:
+        """Made on first use, which is in the worker's own process."""
+        return Path(tempfile.mkdtemp(dir=self._scratch))
 
     @cached_property
     def _copy(self) -> Copy:
@@ -48,7 +47,6 @@ class Worker:
         return repr([self._snapshot.digest, fingerprints(self._copy.project)])
 
     def plan(self, settings: list[str]) -> Point:
-        self._folder.mkdir(exist_ok=True)
         return Point.plan(settings, (self._snapshot.project / PARAMS).read_bytes(), self._folder)
 
     def run(self, point: Point) -> Result:
@@ -60,7 +58,12 @@ class Worker:
     def _run(self, point: Point) -> Result:
         copy, snapshot = self._copy, self._snapshot
         (copy.project / PARAMS).write_bytes(point.params)
-        with warm.opened(copy.project, self._config) as repo:
+        config = {
+            # The copy's commits are made by `Copy`; DVC is quicker without git.
+            "core": {"no_scm": True, "site_cache_dir": str(self._folder / "state")},
+            "cache": {"dir": self._cache},
+        }
+        with warm.opened(copy.project, config) as repo:
             name = point.name(repr([self._code, sorted(self._bring_inputs(repo))]))
             if copy.has_experiment(name):
                 experiment = load_params().track.experiment
@@ -71,8 +74,8 @@ class Worker:
                 "DVC_EXP_NAME": name,
                 "DVC_EXP_BASELINE_REV": snapshot.baseline,
             }
-            warm.reproduce(repo, environment)
             uncached = [out.fs_path for out in repo.index.outs if not out.use_cache]
+            warm.reproduce(repo, environment)
         copy.save_experiment(name, ["dvc.lock", *uncached], f"logitpath sweep: {point}")
         return Result(point, name)
 

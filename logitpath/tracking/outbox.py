@@ -1,13 +1,15 @@
 """Hand runs to MLflow, importing it only when there is something to hand over."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from logitpath.files import read_json, write_json
 from logitpath.params.settings import Params
 from logitpath.record import Record
+from logitpath.startup import quick_imports
 from logitpath.tracking.location import Location
 from logitpath.tracking.lock import lock
 from logitpath.tracking.parcel import Parcel
@@ -27,24 +29,28 @@ def track_failure(params: Params, stage: str, message: str) -> None:
         _send(Location.here(), Parcel.failed(params, stage, message), ())
 
 
-def deliver_waiting(location: Location) -> None:
-    if _waiting(location):
-        from logitpath.tracking.delivery import deliver
-
-        with lock(location):
-            deliver(location, _waiting(location))
+def deliver_waiting(location: Location, receipt_for: Parcel | None = None) -> None:
+    if not _waiting(location):
+        return
+    # Before the lock, so that workers do not queue up for this slow part.
+    deliver = _delivery()
+    with lock(location):
+        deliver(location, _waiting(location))
+        if receipt_for and (state := _state(location)):
+            write_json(location.private / "receipt.json", _claim(receipt_for) | {"store": state})
 
 
 def _send(location: Location, parcel: Parcel, records: Sequence[Record]) -> None:
     with lock(location):
         parcel.pack(location.private / "outbox", records)
-    # Imported between the locks, so that workers do not queue up for this slow part.
-    from logitpath.tracking.delivery import deliver
+    deliver_waiting(location, receipt_for=parcel)
 
-    with lock(location):
-        deliver(location, _waiting(location))
-        if state := _state(location):
-            write_json(location.private / "receipt.json", _claim(parcel) | {"store": state})
+
+@cache
+def _delivery() -> Callable[[Location, list[Path]], None]:
+    with quick_imports():
+        from logitpath.tracking.delivery import deliver
+    return deliver
 
 
 def _waiting(location: Location) -> list[Path]:
