@@ -13,6 +13,7 @@ from benchmarks.harness import ROOT, markdown, publish
 from benchmarks.solver.jobs import Job, jobs
 from benchmarks.solver.picture import Bar, draw
 from benchmarks.solver.race import ACCURACY, Result, command, peers, race
+from logitpath.estimators import LogisticRegression
 
 LIBRARIES = ("logitpath", "glmnet", "adelie", "glum", "skglm", "scikit-learn")
 FIRST_CAP, LEAST_CAP, CAP_OVER_FASTEST = 60.0, 1.5, 1.5
@@ -62,6 +63,7 @@ def run(job: Job, X: Any, y: np.ndarray, options: argparse.Namespace) -> dict[st
         ours = race(command("logitpath", options.peers), folder, objectives, None, 600)
         assert ours.objectives is not None
         results, best, cap = {"logitpath": ours}, ours.objectives, FIRST_CAP
+        best = np.fmin(best, certified(job, X, y, Cs))
         for peer in peers(job, y.max() + 1):
             if options.only is None or peer.split()[0] in options.only:
                 result = race(command(peer, options.peers), folder, objectives, best, cap)
@@ -77,6 +79,15 @@ def run(job: Job, X: Any, y: np.ndarray, options: argparse.Namespace) -> dict[st
         by_library.setdefault(name.split()[0], (results[name], results[name].gap(best)))
         print(job.key, name, cell(results[name], results[name].gap(best)), file=sys.stderr)
     return by_library
+
+
+def certified(job: Job, X: Any, y: np.ndarray, Cs: np.ndarray) -> np.ndarray:
+    """True optima at some Cs, so that our path is held to more than its peers' accuracy."""
+    values = np.full(len(Cs), np.nan)
+    for i in range(len(Cs) - 1, -1, -8):
+        model = LogisticRegression(Cs[i], "elasticnet", job.l1_ratio).fit(X, y)
+        values[i] = job.objective(X, y, Cs[i], np.column_stack([model.coef_, model.intercept_]))
+    return values
 
 
 def cell(result: Result, gap: float) -> str:
@@ -102,8 +113,10 @@ def main() -> None:
         cells = [cell(*results[name]) if name in results else "" for name in LIBRARIES]
         rows.append([job.title(X), ratio, job.target, *cells])
     table = markdown(["job", "lead over the fastest", "least / aim", *LIBRARIES], rows) + (
-        "\n\nEach cell: time, peak memory beyond the data's, and the worst relative gap to the best "
-        'objective found. "> N s" was stopped there; an empty cell was not entered for the job.'
+        "\n\nEach cell: time, peak memory beyond the data's (of the main process), and the worst "
+        'relative gap to the best objective found. "> N s" was stopped there; an empty cell cannot '
+        "do the job or is not in its comparison. Cs span 10,000-fold, but 100-fold for the wide "
+        "and sparse jobs and 1,000-fold for digits; l2 grids begin 100 times lower still."
     )
     if options.jobs or options.only is not None:
         print(table)

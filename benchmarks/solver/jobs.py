@@ -118,6 +118,7 @@ def adult(path: Path, random: Random, share: float) -> tuple[Any, Any]:
 def jobs(tables: Path) -> list[Job]:
     made = [
         Job("tall", "path", 0.5, partial(correlated, 200_000, 100), target="3× / 6×"),
+        Job("tenth", "path", 0.5, partial(correlated, 20_000, 100)),
         Job("one-hot", "path", 1, one_hot, " one-hot", "2× / 4×"),
         Job("small", "path", 1, partial(correlated, 5_000, 50), target="1.5× / 2×"),
         Job("wide", "path", 1, partial(correlated, 500, 10_000), target="1× / 2×", span=1e2),

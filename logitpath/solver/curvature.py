@@ -11,6 +11,24 @@ from logitpath.solver import loss
 from logitpath.solver.design import Design, with_values
 from logitpath.solver.objective import Objective, UnitChunk, View
 
+SMALL_MATRIX, LARGEST_MATRIX = 400, 4000  # coefficients
+
+
+def matrix_is_cheaper(
+    objective: Objective, columns: np.ndarray, share: float, products: int
+) -> bool:
+    """Than so many products for each Newton step. Costs are in BLAS's multiplications."""
+    k, size = objective.k, objective.k * (len(columns) + 1)
+    if not SMALL_MATRIX < size <= LARGEST_MATRIX:
+        return size <= SMALL_MATRIX
+    entries = float(objective.summary.entries[columns].sum())
+    rows = objective.summary.n_rows
+    dense_width = np.count_nonzero(objective.is_dense[columns])
+    sparse_width = entries / rows - dense_width
+    forming = share * rows * k * k * (dense_width**2 + 100 * sparse_width * entries / rows)
+    one_product = 30 * (50_000 + rows * (k * (5 + sparse_width) + (1 + k / 4) * dense_width))
+    return 3 * size**3 + forming / 2 < products * one_product
+
 
 class Matrix:
     """Built from a share of the rows, and corrected by BFGS updates for as long as it serves."""

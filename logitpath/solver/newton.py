@@ -11,8 +11,8 @@ import numpy as np
 
 from logitpath.errors import UserError
 from logitpath.progress import progress
-from logitpath.solver.curvature import Matrix, Products
-from logitpath.solver.objective import Objective, Penalty, Point, View
+from logitpath.solver.curvature import SMALL_MATRIX, Matrix, Products, matrix_is_cheaper
+from logitpath.solver.objective import Objective, Penalty, Point
 from logitpath.solver.quadratic import Quadratic
 
 KKT_TOLERANCE = 1e-9
@@ -25,7 +25,6 @@ PRODUCTS_ALLOWANCE = 0.4  # conjugate gradients stop before they have seen all t
 MAX_ITERATIONS = 300
 
 ROWS_PER_COLUMN = 50  # in a sampled Hessian, at first
-SMALL_MATRIX, LARGEST_MATRIX = 400, 4000
 CHEAP_HESSIAN = 2e6  # multiplications
 
 
@@ -48,7 +47,7 @@ class Newton:
         self.iterations = 0
         self.rows_per_column = ROWS_PER_COLUMN
         self.precise = self.view.dtype is np.float64  # whether the Hessian is in float64
-        self.products_per_step = 0  # when the Hessian was last used without being formed
+        self.products_per_step = 15  # a guess, until the Hessian is used without being formed
         self.caution = 0.0  # added to the curvature after a step went too far (Levenberg–Marquardt)
         self.share = 1.0  # of the rows, in the present Hessian
         self.curvature: Matrix | Products | None = None
@@ -184,24 +183,16 @@ class Newton:
 
     def _build(self, columns: np.ndarray) -> None:
         objective, beta = self.objective, self.point.beta
-        view: View = objective.centred if self.precise else objective.rough
-        size = objective.k * (len(columns) + 1)
-        entries = objective.k * int(objective.summary.entries[columns].sum())
-        # In multiplications by BLAS, which does about 30 in the time that a product takes for one.
-        cost_of_products = 30 * self.products_per_step * (entries + 50_000)
-        as_matrix = size <= SMALL_MATRIX or (
-            size <= LARGEST_MATRIX and (size * size <= 2 * entries or size**3 < cost_of_products)
-        )
+        view = objective.centred if self.precise else objective.rough
         self.curvature = None  # frees its memory first
         if columns is not self.columns:
             self._work_on(columns)
         self.built_at = self.point
-        self.share = self.rows_per_column * (len(columns) + 10) / objective.summary.n_rows
-        if as_matrix:
-            self.share = 1 if self.share > 0.5 or self.precise else self.share
+        share = self.rows_per_column * (len(columns) + 10) / objective.summary.n_rows
+        self.share = 1 if share > 0.5 or self.precise else share
+        if matrix_is_cheaper(objective, columns, self.share, self.products_per_step):
             self.curvature = Matrix(objective, view, beta, columns, self.share)
         else:
-            self.share = 1
             self.curvature = Products(objective, view, beta, columns)
 
     def _minimise_model(self, penalty: Penalty) -> Step:

@@ -11,8 +11,9 @@ import numpy as np
 from logitpath.errors import UserError
 from logitpath.progress import progress
 from logitpath.solver.arrays import problem_from_arrays
+from logitpath.solver.curvature import SMALL_MATRIX
 from logitpath.solver.design import Problem
-from logitpath.solver.newton import PATH_TOLERANCE, SMALL_MATRIX, Newton
+from logitpath.solver.newton import PATH_TOLERANCE, Newton
 from logitpath.solver.objective import Objective, Penalty
 from logitpath.solver.threads import one_blas_thread
 
