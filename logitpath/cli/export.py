@@ -4,7 +4,7 @@ import argparse
 import sys
 from pathlib import Path
 
-from logitpath.cli.model_option import add_model_option, open_model
+from logitpath.cli.model_option import add_model_option, model_path, open_model
 from logitpath.errors import UserError
 from logitpath.files import table_to_csv, write_table, write_text
 from logitpath.model.sql.dialects import DIALECTS
@@ -55,7 +55,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.out and arguments.out.resolve() == Path(arguments.model).resolve():
+    if arguments.out and arguments.out.resolve() == model_path(arguments.model).resolve():
         raise UserError(f"--out would overwrite the model, {arguments.model}. Name another file.")
     arguments.export(arguments)
 

@@ -18,17 +18,22 @@ def add_model_option(parser: argparse.ArgumentParser) -> None:
     )
 
 
+def model_path(source: str) -> Path:
+    return Path(source, MODEL.name) if Path(source).is_dir() else Path(source)
+
+
 def open_model(source: str) -> "Model":
     from logitpath.model.file import load
 
     if not source.startswith(("runs:/", "models:/")):
-        path = Path(source)
-        return load(path / MODEL.name if path.is_dir() else path)
+        return load(model_path(source))
 
     from tempfile import TemporaryDirectory
 
     from logitpath.tracking.store import download
 
+    if source.startswith("runs:/") and source.rstrip("/").count("/") == 1:
+        source = source.rstrip("/") + "/model"
     # Only the model's file is read: the code beside it is never run.
     with TemporaryDirectory() as folder:
         return load(download(source, Path(folder)) / MODEL.name)

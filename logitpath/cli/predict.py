@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from itertools import chain
 from pathlib import Path
 
-from logitpath.cli.model_option import add_model_option, open_model
+from logitpath.cli.model_option import add_model_option, model_path, open_model
 from logitpath.errors import UserError
 from logitpath.progress import progress
 
@@ -56,7 +56,7 @@ def _predict(arguments: argparse.Namespace) -> None:
     out = None if str(arguments.out) == "-" else arguments.out
     if arguments.reasons < 0:
         raise UserError("--reasons must be 0 or more.")
-    _check_output(out, path, Path(arguments.model))
+    _check_output(out, path, model_path(arguments.model))
     model = open_model(arguments.model)
     scorer = Scorer(model, str(path or "the input"), arguments.reasons, arguments.drift)
     reading = Reading(arguments.encoding, arguments.separator, arguments.header, arguments.sheet)

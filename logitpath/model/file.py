@@ -1,6 +1,7 @@
 """model.json: write it, and read it back with every field checked. See docs/model-format.md."""
 
 import json
+import math
 import os
 import re
 from dataclasses import fields
@@ -113,10 +114,10 @@ def _column(entry: dict[str, Any]) -> Column:
 
 def _numbers(entry: dict[str, Any], key: str, *shape: int) -> np.ndarray:
     values = np.array(entry[key], dtype=object)
-    _require(values.shape == shape and all(type(v) in (int, float) for v in values.flat), key)
-    numbers = values.astype(float)
-    _require(bool(np.isfinite(numbers).all()), key)
-    return numbers
+    cells = values.ravel().tolist()
+    _require(values.shape == shape and set(map(type, cells)) <= {int, float}, key)
+    _require(all(map(math.isfinite, cells)), key)
+    return values.astype(float)
 
 
 def _is_date_format(text: str) -> bool:

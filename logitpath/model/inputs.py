@@ -2,7 +2,7 @@
 
 import sys
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -23,14 +23,20 @@ class Inputs(NamedTuple):
     codes: np.ndarray  # (n, category columns) into each column's levels, or UNSEEN
 
 
-def require_columns(needed: Iterable[str], present: Collection[str], holder: str) -> None:
+def find_columns(needed: Sequence[str], present: Iterable[str], holder: str) -> list[str]:
+    """The name under which each needed column is present: its own, or else one in another case."""
     known = set(present)
-    if absent := [name for name in needed if name not in known]:
+    others = known.difference(needed)
+    folded = Counter(name.casefold() for name in (*others, *needed))
+    recased = {name.casefold(): name for name in others if folded[name.casefold()] == 2}
+    absent = [name for name in needed if name not in known and name.casefold() not in recased]
+    if absent:
         shown = ", ".join(f'"{name}"' for name in absent[:NAMES_SHOWN])
         more = f" and {len(absent) - NAMES_SHOWN:,} more" if len(absent) > NAMES_SHOWN else ""
-        hint = nearest(absent[0], known.difference(needed)) if len(absent) == 1 else ""
+        hint = nearest(absent[0], sorted(others)) if len(absent) == 1 else ""
         noun = "column" if len(absent) == 1 else "columns"
         raise UserError(f"The model needs the {noun} {shown}{more}, not found in {holder}.{hint}")
+    return [name if name in known else recased[name.casefold()] for name in needed]
 
 
 class Reader:
@@ -80,12 +86,12 @@ class Reader:
         # pandas numbers unnamed columns from 0, and prepare from 1.
         unnamed = keys == list(range(len(keys)))
         names = [text_of(key + 1 if unnamed else key) for key in keys]
-        require_columns(self._names, names, "these rows")
+        found = find_columns(self._names, names, "these rows")
         counts = Counter(names)
-        if repeated := [name for name in self._names if counts[name] > 1]:
+        if repeated := [name for name in found if counts[name] > 1]:
             raise UserError(f'Several columns are named "{repeated[0]}". Keep only one of them.')
         place = {name: index for index, name in enumerate(names)}
-        places = [place[name] for name in self._names]
+        places = [place[name] for name in found]
         self._last_places = keys, places
         return places
 

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     import pandas as pd
 
 AVERAGE = "(average)"
+# An infinite score, from a stand-in such as -1.8e308, would give NaN for a probability.
+HUGE = 1e300
 
 
 class UnseenLevelWarning(UserWarning):
@@ -110,9 +112,10 @@ class Model:
         """(n, k)."""
         slopes, missing = self._number_effects
         scores = inputs.numbers @ slopes
-        if np.isnan(scores).any():
+        if not np.isfinite(scores).all():
             gaps = np.isnan(inputs.numbers)
             scores = np.where(gaps, 0.0, inputs.numbers) @ slopes + gaps @ missing
+            scores.clip(-HUGE, HUGE, out=scores)
         if self.categories:
             effects, firsts = self._level_effects
             scores += effects.take(inputs.codes + firsts, axis=0).sum(axis=1)

@@ -49,7 +49,8 @@ class Review:
         name = self._model.weight
         if name is None or name not in frame.columns:
             return np.ones(len(frame))
-        column = Column(name, "number", decimal=self._model.target.decimal)
+        commas = any(feature.column.decimal == "," for feature in self._model.numbers)
+        column = Column(name, "number", decimal="," if commas else ".")
         weight = parse_numbers(frame[name], column)
         if not (np.isfinite(weight) & (weight >= 0)).all():
             raise UserError(f'--drift needs a weight of 0 or more in every row of "{name}".')

@@ -1,5 +1,6 @@
 """Score a file batch by batch: the user's own columns, followed by the model's."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
@@ -8,17 +9,19 @@ import numpy as np
 import polars as pl
 
 from logitpath.errors import UserError
-from logitpath.model.inputs import UNSEEN, Inputs, require_columns
+from logitpath.model.inputs import UNSEEN, Inputs, find_columns
 from logitpath.model.model import Model, tally
 from logitpath.model.reasons import main_reasons
 from logitpath.model.review import Review
 from logitpath.solver.loss import probabilities
-from logitpath.table.expressions import codes_of, numbers_of
+from logitpath.table.expressions import codes_of, parse_numbers
 from logitpath.table.read import Batch
 from logitpath.table.schema import MISSING
+from logitpath.table.values import stray_message
 
 # A batch is small as text, but each of its cells has an effect on every class.
 CELLS_AT_ONCE = 1 << 22
+CELLS_PARSED_AT_ONCE = 1 << 16
 
 
 class Scorer:
@@ -55,18 +58,37 @@ class Scorer:
         if batch.sparse is not None:
             # LIBSVM leaves out zeros, so every numbered column is there.
             numbered = [f.column.name for f in model.numbers if f.column.name.isdecimal()]
-            require_columns(model.columns, numbered, self._source)
+            find_columns(model.columns, numbered, self._source)
             places = [int(name) for name in numbered]
             sparse = batch.sparse.copy()
             sparse.resize(len(frame), max([sparse.shape[1], *(place + 1 for place in places)]))
             return Inputs(sparse[:, places], codes)
         if not self._rows:
             self._check_positions(frame)
-        require_columns(model.columns, frame.columns, self._source)
+        found = find_columns(model.columns, frame.columns, self._source)
+        if found != model.columns:
+            frame = frame.rename(dict(zip(found, model.columns, strict=True)))
         for j, feature in enumerate(model.categories):
             codes[:, j] = codes_of(frame[feature.column.name], feature.column)
-        columns = [feature.column for feature in model.numbers]
-        return Inputs(numbers_of(frame, columns, _first_line(batch)), codes)
+        return Inputs(self._numbers(frame, batch.lines), codes)
+
+    def _numbers(self, frame: pl.DataFrame, lines: np.ndarray) -> np.ndarray:
+        """Short columns with the same rules are parsed as one, since each call has its cost."""
+        columns = [feature.column for feature in self._model.numbers]
+        cells = [frame.get_column(column.name) for column in columns]
+        at_once = max(1, CELLS_PARSED_AT_ONCE // max(1, len(frame)))
+        alike = defaultdict(list)
+        for j, column in enumerate(columns):
+            rules = column.decimal, column.date_format, *column.missing
+            alike[j // at_once, cells[j].dtype, rules].append(j)
+        numbers = np.empty((len(columns), len(frame)))
+        for group in alike.values():
+            joined = pl.concat([cells[j] for j in group], rechunk=True)
+            numbers[group] = parse_numbers(joined, columns[group[0]]).reshape(len(group), -1)
+        if np.isinf(numbers).any():
+            row, j = np.argwhere(np.isinf(numbers.T))[0].tolist()
+            raise UserError(f"Row {lines[row]}: {stray_message(columns[j], str(cells[j][row]))}")
+        return numbers.T
 
     def _check_positions(self, frame: pl.DataFrame) -> None:
         """Without a header, leaving out the labels would shift every later column in silence."""
@@ -124,7 +146,3 @@ class Scorer:
             while self._renamed[name] in taken:
                 self._renamed[name] += "_input"
         return frame.rename(self._renamed) if self._renamed else frame
-
-
-def _first_line(batch: Batch) -> int:
-    return int(batch.lines[0]) if len(batch.lines) else 1

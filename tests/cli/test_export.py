@@ -45,4 +45,4 @@ def test_a_scorecard_says_how_to_read_it(project, capsys):
 
 def test_the_model_is_never_overwritten():
     with pytest.raises(SystemExit, match="overwrite the model"):
-        main(["export", "sql", "--out", "reports/model.json"])
+        main(["export", "sql", "--model", "reports", "--out", "reports/model.json"])

@@ -3,6 +3,7 @@ import gzip
 import io
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from logitpath.cli import main
 from logitpath.model.file import save
 from logitpath.table.read import PIECE_BYTES
+from logitpath.table.schema import Column
 from tests.model.examples import category, loan_model, model_of, number, three_class_model
 
 FILE = "id,home,income\n007,own,4.00\n008,租房,\n009,boat,5\n"
@@ -68,6 +70,7 @@ def test_rows_keep_their_order_and_text_and_gain_two_columns(predict):
     [
         lambda rows, path: rows.to_csv(path, sep=";", index=False, encoding="utf-16"),
         lambda rows, path: path.write_bytes(gzip.compress(rows.to_csv(sep="\t").encode())),
+        lambda rows, path: rows.rename(columns=str.upper).to_csv(path),
         lambda rows, path: rows.to_excel(path, index=False, engine="openpyxl"),
         lambda rows, path: rows.assign(tags=[[1], [], None]).iloc[:, ::-1].to_parquet(path),
     ],
@@ -131,6 +134,14 @@ def test_drift_reports_each_column_and_the_scores(predict):
     assert found["log_loss"] == f"{log_loss([0, 1, 0, 1], shares):.4f}"
     assert "2 with no label" in told
     assert "no scores" in predict("new.csv", "--drift", text=FILE)[1]
+
+
+def test_drift_uses_row_weights_and_one_class_against_the_rest(predict):
+    model = model_of(number("x", 1, decimal=","), classes=("not c", "c"))
+    model = replace(model, weight="n", target=Column("y", "category", ["a", "b", "c"]))
+    _, told = predict("new.csv", "--drift", text="x;y;n\n-1;a;1,5\n1;b;1\n2;c;0,5\n", model=model)
+    found = {words[-1]: words[0] for words in map(str.split, told.splitlines())}
+    assert (found["x"], found["accuracy"], found["roc_auc"]) == ("0.0000", "0.6667", "1.0000")
 
 
 def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers(predict):

@@ -28,6 +28,7 @@ LOG_ODDS = np.array([1, 0.75, -2])
         lambda frame: frame.astype(object),
         lambda frame: frame.astype(str),
         lambda frame: frame.rename(columns=" {} ".format),
+        lambda frame: frame.rename(columns=str.upper),
         lambda frame: frame.to_dict("list"),
         lambda frame: frame.to_dict("records"),
         lambda frame: {name: cells.to_numpy() for name, cells in frame.items()},
@@ -42,6 +43,12 @@ def test_probabilities_and_the_stored_threshold():
     positive = 1 / (1 + np.exp(-LOG_ODDS))
     np.testing.assert_allclose(loan_model().predict_proba(ROWS), np.c_[1 - positive, positive])
     assert loan_model().predict(ROWS).tolist() == ["yes", "no", "no"]
+
+
+@pytest.mark.filterwarnings("ignore:overflow")
+def test_the_largest_numbers_give_certainty_not_nan():
+    shares = model_of(number("x", 5)).predict_proba({"x": [-1.7e308, 1.7e308]})
+    assert shares.tolist() == [[1, 0], [0, 1]]
 
 
 def test_one_row_and_no_rows():
@@ -86,7 +93,8 @@ def test_a_frame_read_without_a_header_is_numbered_from_one():
 @pytest.mark.parametrize(
     ("rows", "message"),
     [
-        ({"home": "own", "Income": 1}, 'needs the column "income".*Did you mean "Income"'),
+        ({"home": "own", "incom": 1}, 'needs the column "income".*Did you mean "incom"'),
+        ({"home": "own", "Income": 1, "INCOME": 2}, 'needs the column "income"'),
         ({"home": "own", "income": "lots"}, '"income" holds "lots"'),
         (pd.DataFrame({"home": "own", "income": [np.inf] * 50}), '"income" holds "inf"'),
         ({"home": ["own"], "income": [1, 2]}, "same length"),

@@ -40,7 +40,33 @@ TABLES = {
     "colon.csv": ({"target": "2001"}, {"header": None}),
     "heart_scale": ({"target": "label"}, {}),
     "watermelon_gbk.csv": ({"target": "好瓜"}, {"encoding": "gbk"}),
+    "messy.csv": ({"target": "结果", "categorical": ["branch"]}, {"sep": ";", "dtype": str}),
+    "typed.csv": ({"target": "结果", "categorical": ["branch"]}, {"parse_dates": ["opened"]}),
 }
+
+
+def write_loans(path, n=300):
+    """What the public tables lack: dates, booleans, codes, and numbers as people write them."""
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        {
+            "income": random.normal(2000, 1500, n).round(2),
+            "opened": pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 900, n), "D"),
+            "branch": random.choice(["007", "012", "300"], n),
+            "insured": random.random(n) < 0.5,
+            'it\'s "home"': random.choice(["Owner", "OWNER ", "租房", "parent's"], n),
+            "结果": random.choice(
+                ["好", "坏", "中"] if path.name == "typed.csv" else ["好", "坏"], n
+            ),
+        }
+    )
+    if path.name == "messy.csv":
+        commas = str.maketrans(",.", ".,")
+        rows["income"] = [f"{income:,.2f} €".translate(commas) for income in rows["income"]]
+        rows["opened"] = rows["opened"].dt.strftime("%d/%m/%Y")
+    rows["income"] = rows["income"].mask(random.random(n) < 0.1)
+    rows.to_csv(path, sep=TABLES[path.name][1].get("sep", ","), index=False)
+    return path
 
 
 def as_pandas_reads(path):
@@ -56,8 +82,12 @@ def as_pandas_reads(path):
 
 
 @pytest.fixture(scope="module", params=TABLES)
-def fitted(request, shared_data, tmp_path_factory):
-    folder, path = tmp_path_factory.mktemp("routes"), shared_data / request.param
+def fitted(request, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("routes")
+    if request.param in ("messy.csv", "typed.csv"):
+        path = write_loans(folder / request.param)
+    else:
+        path = request.getfixturevalue("shared_data") / request.param
     params = {"prepare": {"data": str(path), "folds": 2} | TABLES[path.name][0]}
     if path.name == "colon.csv":  # PostgreSQL could not hold all its columns.
         params["train"] = {"penalty": "elasticnet"}
@@ -71,6 +101,7 @@ def fitted(request, shared_data, tmp_path_factory):
     random = np.random.default_rng(0)
     for feature in model.categories:
         cells = new[feature.column.name]
+        cells = cells.astype(object) if cells.dtype == bool else cells
         unseen = 12345 if cells.dtype.kind in "if" else "从未见过"
         new[cells.name] = cells.mask(random.random(SAMPLE) < 0.1, unseen)
     new = new.mask(random.random(new.shape) < 0.1).iloc[:, ::-1].assign(row=range(SAMPLE))
@@ -126,8 +157,10 @@ def test_sql_agrees(request, fitted, engine, stored):
     new, types = fitted.new, {"row": "INTEGER"}
     if stored == "typed":
         types |= {name: "DOUBLE PRECISION" for name in new if new[name].dtype.kind == "f"}
+        types |= {name: "TIMESTAMP" for name in new if new[name].dtype.kind == "M"}
+        new = new.map(lambda cell: str(cell) if isinstance(cell, pd.Timestamp | bool) else cell)
         cells = new.astype(object).where(new.notna(), None)
     else:
         cells = new.map(lambda cell: "?" if pd.isna(cell) else f" {cell}")
-    query = to_sql(fitted.model, dialect=engine, typed=stored == "typed")
+    query = to_sql(fitted.model, dialect=engine, typed=len(types) > 1)
     assert_agrees(fitted, run_sql(request, engine, query, cells.to_dict("list"), types))

@@ -8,7 +8,8 @@ from hypothesis import strategies as st
 
 from logitpath.errors import UserError
 from logitpath.model.sql.query import to_sql
-from logitpath.table.values import PADDING
+from logitpath.table import dates
+from logitpath.table.values import PADDING, parse_number
 from tests.model.examples import (
     ENGINES,
     category,
@@ -76,6 +77,25 @@ def test_numbers_stored_as_text_are_read_as_in_training(scored, decimal, cells):
     assert model.decision_function({"x": list(cells)}).tolist() == list(cells.values())
 
 
+@st.composite
+def written_numbers(draw, decimal):
+    digits = f"{draw(st.floats(0, 1e9)):,.{draw(st.integers(0, 3))}f}"
+    thousands = draw(st.sampled_from(["", " ", "’", "\u00a0", "," if decimal == "." else "."]))
+    digits = digits.translate({ord(","): thousands, ord("."): decimal})
+    forms = ["{}", "-{}", "+{}", "{}%", "-{} €", "£ {}", "-₹{}", "$-{}", "({})", "{}e-2", "\t{} "]
+    return draw(st.sampled_from(forms)).format(digits)
+
+
+@pytest.mark.parametrize("decimal", [".", ","])
+@settings(max_examples=5, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(data=st.data())
+def test_any_written_number_is_read_as_python_reads_it(scored, decimal, data):
+    cells = data.draw(st.lists(written_numbers(decimal), min_size=30, max_size=30))
+    found = log_odds(scored(model_of(number("x", 1, decimal=decimal)), {"x": cells}))
+    expected = [parse_number(cell.strip(), decimal) for cell in cells]
+    np.testing.assert_allclose(found, expected, rtol=1e-15)
+
+
 def test_a_typed_number_is_not_parsed_with_the_files_decimal_comma(scored):
     model = model_of(number("x", 1, GAP, decimal=",", missing=["-999"]))
     result = scored(model, {"x": [1.234, -999.0, float("nan")]}, {"x": "DOUBLE PRECISION"})
@@ -131,19 +151,21 @@ def test_duckdb_loading_yes_and_no_as_booleans_changes_nothing(tmp_path):
 
 
 MOMENTS = [datetime(2021, 3, 4, 17, 5, 6), datetime(1999, 12, 31, 0, 30), datetime(2024, 5, 9, 12)]
-FORMATS = ["%d/%m/%Y", "%m/%d/%y", "%d.%m.%Y %H:%M:%S", "%Y年%m月%d日", "%Y%m%d", "%Y-%d-%m"]
-FORMATS += ["%d %b %Y", "%B %d, %Y", "%d-%b-%y", "%m/%d/%Y %I:%M %p", "%Y/%m/%d %H:%M", "%Y年%m月"]
 
 
-@pytest.mark.parametrize("date_format", FORMATS)
-def test_dates_are_days_since_1970(scored, date_format):
-    cells = [moment.strftime(date_format) for moment in MOMENTS]
-    since = [datetime.strptime(cell, date_format) - datetime(1970, 1, 1) for cell in cells]
-    model = model_of(number("day", 1, GAP, date_format=date_format))
-    found = log_odds(scored(model, {"day": [*cells, "n/a"]}))
-    np.testing.assert_allclose(
-        found, [*(s.total_seconds() / 86400 for s in since), GAP], rtol=1e-13
-    )
+def test_every_date_format_that_prepare_finds_gives_days_since_1970(scored):
+    timed = [day + time for day in dates._DAYS[:2] + dates._DAYS[5:9:3] for time in dates._TIMES]
+    formats = [*dates._DAYS, *dates._MONTHS, *timed, "%Y%m%d", "%Y-%d-%m"]
+    # Each row has one date, in the column of its format; a gap adds nothing.
+    rows = [(form, moment.strftime(form)) for form in formats for moment in MOMENTS]
+    rows += [("%Y-%m-%d", "2021-3-4"), ("%Y/%m/%d %H:%M", "2021/3/4 7:05")]
+    rows += [("%d%b%Y", "4MAR2021"), ("%b %d, %Y", "Mar 4, 2021"), ("%Y年%m月%d日", "2021年3月4日")]
+    names = {form: f"day {j}" for j, form in enumerate(formats)}
+    model = model_of(*(number(name, 1, date_format=form) for form, name in names.items()))
+    columns = {names[form]: [c if f == form else "n/a" for f, c in rows] for form in formats}
+    since = [datetime.strptime(cell, form) - datetime(1970, 1, 1) for form, cell in rows]
+    days = [time.total_seconds() / 86_400 for time in since]
+    np.testing.assert_allclose(log_odds(scored(model, columns)), days, rtol=1e-13)
 
 
 def test_dates_may_be_typed_or_iso_or_lack_their_zeros(scored):

@@ -87,7 +87,7 @@ def test_it_can_be_registered_and_used_by_its_uris(tmp_path, monkeypatch, capsys
     monkeypatch.setenv("MLFLOW_TRACKING_URI", uri)
     script = f"import mlflow; mlflow.register_model('runs:/{run}/model', 'loans')"
     subprocess.run([sys.executable, "-c", script], check=True)
-    for source in (f"runs:/{run}/model", "models:/loans/1"):
+    for source in (f"runs:/{run}/model", f"runs:/{run}", "models:/loans/1"):
         main(["predict", "new.csv", "--model", source])
         rows = pd.read_csv(io.BytesIO(capsysbinary.readouterr().out))
         np.testing.assert_allclose(rows["probability"], PROBABILITIES)

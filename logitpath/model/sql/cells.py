@@ -49,10 +49,10 @@ class Cell:
             return self._by_number(lambda value: f"{coef} * {value}", missing)
         gaps = [f"{self._raw} IS NULL", self._is_gap(values.NUMBER_GAPS)]
         days = self.dialect.iso_days(self._text)
-        if self.column.date_format != values.ISO and not self.typed:
+        if not self.typed:
             own = self.dialect.formatted_days(self._text, self.column.date_format)
             # ISO goes first, as typed dates arrive in it, unless it would swap day and month.
-            swapped = self.column.date_format.startswith(("%Y-%d", "%Y/%d"))
+            swapped = self.column.date_format.startswith("%Y-%d")
             days = case([(self.dialect.is_text(self._raw), own)], days) if swapped else days
             days = f"coalesce({days}, {own})"
         return case([(" OR ".join(gaps), missing)], f"{coef} * {days}")
@@ -90,7 +90,7 @@ class Cell:
             numbered = [(values.parse_number(level, "."), e) for level, e in effects.items()]
             known = [(number(value), effect) for value, effect in numbered if value is not None]
             cell = replace(self, typed=False)  # Codes are often stored as text, even so.
-            effect = cell._by_number(lambda value: case(known, "NULL", of=value), missing)
+            effect = cell._by_number(lambda value: self.dialect.lookup(value, known), missing)
             words = {
                 level: e for level, e in effects.items() if values.parse_number(level, ".") is None
             }
@@ -105,7 +105,8 @@ class Cell:
             texts = [form for text in (*effects, *values.TRUTH) for form in _lower(text)]
             effects = {text: effects[level_of(text)] for text in texts if level_of(text) in effects}
             operand = f"lower({operand})"
-        return case(((self.dialect.text(t), e) for t, e in effects.items()), unseen, of=operand)
+        pairs = [(self.dialect.text(text), effect) for text, effect in effects.items()]
+        return self.dialect.lookup(operand, pairs, unseen) if pairs else unseen
 
     def _by_truth(self, effects: dict[str, str]) -> list[tuple[str, str]]:
         """A column of yes and no may have been loaded as booleans."""

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from string import ascii_letters
 
 from logitpath.errors import UserError
 
@@ -67,9 +68,13 @@ class Dialect:
         """Whether a thousands mark stands where one can, rather than being a decimal mark."""
         return self.matches(text, f"[1-9].*[{mark}][0-9]{{3}}([^0-9]|$)")
 
+    def lookup(self, key: str, pairs: list[tuple[str, str]], otherwise: str = "NULL") -> str:
+        return case(pairs, otherwise, of=key)
+
     def iso_days(self, text: str) -> str:
-        zoned = self.matches(text, ":[0-9.]+ ?(Z|[-+][0-9:]+)$")
-        dated = self.matches(text, "^[0-9]{4}[-/][0-9]{1,2}[-/][0-9]")
+        day, time = "^[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}", "[ T][0-9:.]+"
+        zoned = self.matches(text, f"{day}{time} ?(Z|[-+][0-9:]+)$")
+        dated = self.matches(text, f"{day}({time})?$")
         moments = ((zoned, "TIMESTAMPTZ"), (dated, "TIMESTAMP"))
         return case((test, self.days(f"CAST({text} AS {kind})")) for test, kind in moments)
 
@@ -90,6 +95,11 @@ class Dialect:
 
 
 class DuckDB(Dialect):
+    def lookup(self, key: str, pairs: list[tuple[str, str]], otherwise: str = "NULL") -> str:
+        # Its CASE would work out the key again for every branch.
+        keys, values = (", ".join(pair[side] for pair in pairs) for side in (0, 1))
+        return f"coalesce([{values}][list_position([{keys}], {key})], {otherwise})"
+
     def matches(self, text: str, pattern: str) -> str:
         return f"regexp_matches({text}, {self.text(pattern)})"
 
@@ -166,8 +176,7 @@ class SQLite(Dialect):
         return f"(SELECT CAST(n AS REAL) FROM (SELECT {text} AS n) WHERE CAST(n AS REAL) = n)"
 
     def iso_days(self, text: str) -> str:
-        dated = f"{text} GLOB '[0-9][0-9][0-9][0-9][-/]*'"
-        return case([(dated, self.days(f"replace({text}, '/', '-')"))])
+        return case([(f"{text} GLOB '[0-9][0-9][0-9][0-9]-*'", self.days(text))])
 
     def days(self, moment: str) -> str:
         return f"(julianday({moment}) - julianday('1970-01-01'))"
@@ -178,11 +187,11 @@ class SQLite(Dialect):
         for field, after in _fields(date_format):
             if field in "bBp":
                 found[field.lower()] = f"lower(substr({text}, 1, {2 if field == 'p' else 3}))"
-                text = f"ltrim(lower({text}), {self.text('abcdefghijlmnoprstuvy' + after)})"
-            elif after:
+                text = f"ltrim({text}, {self.text(ascii_letters + after)})"
+            elif not re.search(f"%{field}%[^bBp]", date_format):
                 found[field] = f"CAST({text} AS INTEGER)"
                 text = f"ltrim(ltrim({text}, '0123456789'), {self.text(after)})"
-            else:
+            else:  # No separator follows, as in 20240131.
                 width = 4 if field == "Y" else 2
                 found[field] = f"CAST(substr({text}, 1, {width}) AS INTEGER)"
                 text = f"substr({text}, {width + 1})"
@@ -193,7 +202,8 @@ class SQLite(Dialect):
         if "I" in found:
             found["H"] = f"{found['I']} % 12 + 12 * ({found.get('p', 'NULL')} IS 'pm')"
         parts = ", ".join(found.get(field, "1900") for field in "YmdHMS")
-        return self.days(f"printf('%04d-%02d-%02d %02d:%02d:%02d', {parts})")
+        days = self.days(f"printf('%04d-%02d-%02d %02d:%02d:%02d', {parts})")
+        return case([(f"{text} = ''", days)])
 
 
 def _fields(date_format: str) -> list[tuple[str, str]]:
