@@ -11,7 +11,7 @@ from logitpath.solver import loss
 from logitpath.solver.design import Design, with_values
 from logitpath.solver.objective import Objective, UnitChunk, View
 
-SMALL_MATRIX, LARGEST_MATRIX = 400, 4000  # coefficients
+SMALL_MATRIX, LARGEST_MATRIX = 150, 4000  # coefficients
 
 
 def matrix_is_cheaper(
@@ -91,8 +91,8 @@ class Products:
 
     def times(self, vector: np.ndarray) -> np.ndarray:
         self.objective.passes += 1
-        direction = np.column_stack(self.view.model(vector.reshape(self.k, -1)))
-        return self.view.to_units(self.view.sum(_times, direction)).ravel()
+        direction = self.view.model(vector.reshape(self.k, -1))
+        return self.view.to_units(self.view.sum(_times, *direction)).ravel()
 
 
 def _sampled_hessian(
@@ -120,8 +120,8 @@ def _with_shares(
     return chunk.columns(columns), loss.class_shares(chunk, coef, intercept)
 
 
-def _times(chunk: tuple[Design, np.ndarray], direction: np.ndarray) -> np.ndarray:
-    return loss.hessian_times(*chunk, direction)
+def _times(chunk: tuple[Design, np.ndarray], *direction: np.ndarray) -> np.ndarray:
+    return loss.hessian_times(*chunk, *direction)
 
 
 def _moments(chunk: tuple[Design, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:

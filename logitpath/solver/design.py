@@ -51,10 +51,12 @@ class Design:
         sparse = self.sparse[:, chosen[cut:] - d]
         return Design(self.dense[:, chosen[:cut]], sparse, self.label, self.weight)
 
-    def chunks(self, entries: int = CACHED_ENTRIES) -> Iterator[Design]:
+    def chunks(self, entries: int | None = None) -> Iterator[Design]:
         """The same rows, not copied, in pieces of about so many numbers; at least one piece."""
         stored = self.dense.size + (0 if self.sparse is None else self.sparse.nnz)
-        count = min(math.ceil(stored / entries), len(self.label))
+        # Each piece gives a sum for every column, which only pays if it has many rows.
+        most = len(self.label) // (1 if entries else 256)
+        count = min(math.ceil(stored / (entries or CACHED_ENTRIES)), most)
         return iter([self]) if count <= 1 else map(self.rows, _slices(len(self.label), count))
 
     def times(self, coef: np.ndarray) -> np.ndarray:
@@ -97,7 +99,8 @@ def in_blocks(X: Any, label: np.ndarray, weight: np.ndarray) -> Blocks[Design]:
             sparse = sparse.copy()
             sparse.sum_duplicates()
         whole, entries = Design(np.empty((len(label), 0)), sparse, label, weight), sparse.nnz
-    if entries < 2 * WORTH_A_THREAD:
+    # Most passes over wide data read only the columns in the model, which are fewer than the rows.
+    if min(entries, 2 * len(label) ** 2) < 2 * WORTH_A_THREAD:
         return Blocks([whole])
     count = 2 * math.ceil(entries / CACHED_ENTRIES / 2)
     # Each block sends back a number for every column, so it should hold many more than that.

@@ -100,10 +100,11 @@ def hessian_from(block: Design, shares: np.ndarray) -> np.ndarray:
     return np.negative(pairs, out=pairs).reshape(k * size, -1)
 
 
-def hessian_times(block: Design, shares: np.ndarray, direction: np.ndarray) -> np.ndarray:
-    """The Hessian times a direction (k, p + 1), without forming the Hessian."""
-    direction = direction.astype(shares.dtype, copy=False)
-    change = block.times(direction[:, :-1]) + direction[:, -1:]
+def hessian_times(
+    block: Design, shares: np.ndarray, coef: np.ndarray, intercept: np.ndarray
+) -> np.ndarray:
+    """The Hessian times a direction, without forming the Hessian."""
+    change = block.times(coef) + intercept[:, None]
     if len(shares) == 1:
         return block.column_sums(change * shares * shares)
     others = 1 - np.eye(len(shares), dtype=shares.dtype)

@@ -11,7 +11,7 @@ import numpy as np
 
 from logitpath.errors import UserError
 from logitpath.progress import progress
-from logitpath.solver.curvature import SMALL_MATRIX, Matrix, Products, matrix_is_cheaper
+from logitpath.solver.curvature import Matrix, Products, matrix_is_cheaper
 from logitpath.solver.objective import Objective, Penalty, Point
 from logitpath.solver.quadratic import Quadratic
 
@@ -25,6 +25,7 @@ PRODUCTS_ALLOWANCE = 0.4  # conjugate gradients stop before they have seen all t
 MAX_ITERATIONS = 300
 
 ROWS_PER_COLUMN = 50  # in a sampled Hessian, at first
+FEW_COEFFICIENTS = 400  # on tall data, too few to be worth a working set
 CHEAP_HESSIAN = 2e6  # multiplications
 
 
@@ -129,8 +130,10 @@ class Newton:
     def residual(self, penalty: Penalty) -> float:
         return float(penalty.violations(self.point.beta, self.point.gradient).max())
 
-    def forget_curvature(self) -> None:
-        self.curvature = None
+    def refresh_curvature(self) -> None:
+        """Drop the Hessian, unless no row's score can have moved much since it was built."""
+        if np.linalg.norm(self.point.beta - self.built_at.beta) * self.objective.longest_row > 1:
+            self.curvature = None
 
     def _may_hide(self, step: Step, allowed: float) -> bool:
         """Whether float32 may be hiding a long, nearly flat valley."""
@@ -153,7 +156,9 @@ class Newton:
     def _working_set(self, penalty: Penalty) -> tuple[np.ndarray, np.ndarray]:
         """The columns that this step must be free to move, and those worth having at hand."""
         k, n = self.objective.k, self.objective.summary.n_rows
-        if penalty.smooth or (k * len(self.usable) <= SMALL_MATRIX and n > 5 * len(self.usable)):
+        if penalty.smooth or (
+            k * len(self.usable) <= FEW_COEFFICIENTS and n > 5 * len(self.usable)
+        ):
             return self.usable, self.usable
         l1 = penalty.l1[:-1]
         pull = np.abs(self.point.gradient[:, :-1]).max(axis=0)
@@ -189,7 +194,7 @@ class Newton:
             self._work_on(columns)
         self.built_at = self.point
         share = self.rows_per_column * (len(columns) + 10) / objective.summary.n_rows
-        self.share = 1 if share > 0.5 or self.precise else share
+        self.share = 1 if share > 0.7 or self.precise else share
         if matrix_is_cheaper(objective, columns, self.share, self.products_per_step):
             self.curvature = Matrix(objective, view, beta, columns, self.share)
         else:
@@ -199,7 +204,9 @@ class Newton:
         assert self.curvature is not None
         k, moving, diagonal = self.objective.k, self.moving, self.curvature.diagonal
         start = self.point.beta.take(moving, 1).ravel()
-        l1, l2 = (np.concatenate([factors[moving]] * k) for factors in (penalty.l1, penalty.l2))
+        l1, l2 = penalty.l1[moving], penalty.l2[moving]
+        if k > 1:
+            l1, l2 = np.tile(l1, k), np.tile(l2, k)
         # Repeated columns make the Hessian singular, and rounding could then make it indefinite.
         damping = (1e-13 if self.precise else 1e-6) * (diagonal + 0.01 * diagonal.max()) + 1e-30
         slope = self.point.gradient.take(moving, 1).ravel() + l2 * start

@@ -27,8 +27,7 @@ class Penalty:
     smooth: bool  # there is no l1 part
 
     def __call__(self, beta: np.ndarray) -> float:
-        value = np.vdot(beta, self.l2 * beta) / 2
-        return float(value if self.smooth else value + np.abs(beta).dot(self.l1).sum())
+        return sum(float(row @ (self.l2 * row)) / 2 + float(np.abs(row) @ self.l1) for row in beta)
 
     def moved(self, beta: np.ndarray, change: np.ndarray) -> np.ndarray:
         """beta + change, except that an l1 penalty holds at zero what is there or would pass it."""
@@ -138,6 +137,12 @@ class Objective:
             return self.centred
         return replace(self.centred, centre=self.summary.mean, shift=None)
 
+    @cached_property
+    def longest_row(self) -> float:
+        """In unit columns, so that no score changes by more than this times a step's length."""
+        uncentred = np.linalg.norm(self.rough.centre)
+        return float(np.sqrt(max(self.rough.blocks.collect(_largest_reach))) + uncentred)
+
     def at(self, beta: np.ndarray, view: View) -> Point:
         self.passes += 1
         loss, sums = view.sum(loss_and_gradient, *view.model(beta))
@@ -196,6 +201,10 @@ def _sum_chunks(block: Any, shift: Any, function: Callable[..., Any], *args: Any
 
 def _map_chunks(block: Any, shift: Any, function: Callable[..., Any], *args: Any) -> list[Any]:
     return [function(chunk, *args) for chunk in _chunks(block, shift)]
+
+
+def _largest_reach(chunks: list[UnitChunk]) -> float:
+    return max(chunk.reach.max(initial=0) for chunk in chunks)
 
 
 def _relabel(block: Design, new_label: np.ndarray) -> Design:

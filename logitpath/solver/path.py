@@ -11,9 +11,8 @@ import numpy as np
 from logitpath.errors import UserError
 from logitpath.progress import progress
 from logitpath.solver.arrays import problem_from_arrays
-from logitpath.solver.curvature import SMALL_MATRIX
 from logitpath.solver.design import Problem
-from logitpath.solver.newton import PATH_TOLERANCE, Newton
+from logitpath.solver.newton import FEW_COEFFICIENTS, PATH_TOLERANCE, Newton
 from logitpath.solver.objective import Objective, Penalty
 from logitpath.solver.threads import one_blas_thread
 
@@ -77,7 +76,7 @@ class Follower:
         self.miss = np.zeros_like(self.newton.point.beta)
         self.hessian_C = math.ulp(1)
         size = self.miss.size
-        self.passes_are_dear = size <= SMALL_MATRIX and objective.entries > 50 * size * size
+        self.passes_are_dear = size <= FEW_COEFFICIENTS and objective.entries > 50 * size * size
         self.wide = objective.summary.n_rows < 10 * np.count_nonzero(objective.penalty_scale)
 
     @cached_property
@@ -124,7 +123,7 @@ class Follower:
             return self.solved[-1][1]
         if C / self.hessian_C > HESSIAN_LIFE:
             self.hessian_C = C
-            self.newton.forget_curvature()
+            self.newton.refresh_curvature()
         penalty = self.objective.penalty(C, self.l1_ratio)
         if self.passes_are_dear and stride < math.log(HESSIAN_LIFE):
             beta = self._from_prediction(penalty, tolerance)

@@ -38,11 +38,13 @@ class Quadratic:
         for _ in range(MAX_ROUNDS):
             at_zero = x == 0
             free = ~at_zero | smooth | (np.abs(slope) > self.l1)
+            if settled and isinstance(self.curvature, Matrix) and not (free & at_zero).any():
+                break
             signs = np.sign(np.where(at_zero, -slope, x)) * ~smooth
             downhill = (-slope - self.l1 * signs) * free
             error = downhill @ (downhill / diagonal)
             if isinstance(self.curvature, Matrix):
-                if settled and (error <= 1e-9 * decrease or not (free & at_zero).any()):
+                if settled and error <= 1e-9 * decrease:
                     break
                 candidates = self._by_solving(self.curvature, x, downhill, free, signs)
             else:
@@ -109,11 +111,12 @@ class Quadratic:
             length = error / bend
             end, gain = end + length * direction, gain + length * error / 2
             residual = residual - length * change
-            previous, error = error, residual @ (preconditioner * residual)
+            scaled = preconditioner * residual
+            previous, error = error, residual @ scaled
             overshoot = np.minimum(end * signs, 0)
             if error <= enough or overshoot @ (diagonal * overshoot) > gain:
                 break
-            direction = preconditioner * residual + error / previous * direction
+            direction = scaled + error / previous * direction
         for _ in range(20):
             yield np.where(end * signs < 0, 0, end), True
             end = x + (end - x) / 3

@@ -30,7 +30,7 @@ def test_loss_gradient_and_hessian_agree_with_differences(classes, dense):
     np.testing.assert_allclose(hessian @ direction.ravel(), change.ravel(), atol=1e-6)
     product = rows.sum(
         lambda block: loss.hessian_times(
-            block, loss.class_shares(block, coef, intercept), direction
+            block, loss.class_shares(block, coef, intercept), direction[:, :-1], direction[:, -1]
         )
     )
     np.testing.assert_allclose(product, change, atol=1e-6)
