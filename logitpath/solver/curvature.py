@@ -15,7 +15,7 @@ SMALL_MATRIX, LARGEST_MATRIX = 150, 4000  # coefficients
 
 
 def matrix_is_cheaper(
-    objective: Objective, columns: np.ndarray, share: float, products: int
+    objective: Objective, beta: np.ndarray, columns: np.ndarray, share: float, products: int
 ) -> bool:
     """Than so many products for each Newton step. Costs are in BLAS's multiplications."""
     k, size = objective.k, objective.k * (len(columns) + 1)
@@ -27,7 +27,9 @@ def matrix_is_cheaper(
     sparse_width = entries / rows - dense_width
     forming = share * rows * k * k * (dense_width**2 + 100 * sparse_width * entries / rows)
     one_product = 30 * (50_000 + rows * (k * (5 + sparse_width) + (1 + k / 4) * dense_width))
-    return 3 * size**3 + forming / 2 < products * one_product
+    # Under a lasso, a column in the model is often free for only a few of the classes.
+    free = min(size, 2 * int(np.count_nonzero(beta))) if beta[:, :-1].any() else size
+    return 3 * free**3 + 200 * size**2 + forming / 2 < products * one_product
 
 
 class Matrix:

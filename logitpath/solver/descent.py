@@ -11,6 +11,7 @@ TOLERANCE = 1e-6
 MAX_ITERATIONS = 100_000
 
 
+@np.errstate(over="ignore", invalid="ignore")  # divergence is reported below
 def descend(
     objective: Objective,
     scale: np.ndarray,

@@ -21,7 +21,6 @@ STEP_TOLERANCE = 1e-7  # a flat objective has a small gradient even far from its
 # of its gain: at most about a seventh with an exact Hessian, which may therefore stop sooner.
 PATH_TOLERANCE = 1e-6
 EXACT_ALLOWANCE = 4
-PRODUCTS_ALLOWANCE = 0.4  # conjugate gradients stop before they have seen all the gain
 MAX_ITERATIONS = 300
 
 ROWS_PER_COLUMN = 50  # in a sampled Hessian, at first
@@ -38,6 +37,7 @@ class Step:
     beta: np.ndarray  # where it ends
     decrease: float  # predicted
     damped: float  # the part of the decrease that only the guard against rounding limited
+    complete: bool  # it is the quadratic model's minimum over all columns
 
 
 class Newton:
@@ -49,6 +49,8 @@ class Newton:
         self.rows_per_column = ROWS_PER_COLUMN
         self.precise = self.view.dtype is np.float64  # whether the Hessian is in float64
         self.products_per_step = 15  # a guess, until the Hessian is used without being formed
+        self.flattest = 1.0  # as conjugate gradients last found it
+        self.room, self.crowded = 30, False  # for columns to enter, and whether more wanted to
         self.caution = 0.0  # added to the curvature after a step went too far (Levenberg–Marquardt)
         self.share = 1.0  # of the rows, in the present Hessian
         self.curvature: Matrix | Products | None = None
@@ -75,8 +77,8 @@ class Newton:
             if self.suffices(penalty, step, tolerance):
                 return step.beta
             if step.decrease <= tolerance * self.value(penalty):
-                if self.caution:
-                    self.caution = 0
+                if self.caution or self.crowded:
+                    self.caution, self.room = 0, self.room * (2 if self.crowded else 1)
                     continue
                 if self._may_hide(step, tolerance * self.value(penalty)):
                     self._use_float64()
@@ -116,11 +118,9 @@ class Newton:
     def suffices(self, penalty: Penalty, step: Step, tolerance: float = PATH_TOLERANCE) -> bool:
         """Whether the step's end is within `tolerance` of the optimum, without a pass to see."""
         allowed = tolerance * self.value(penalty)
-        if self.caution or self._may_hide(step, allowed):
+        if self.caution or not step.complete or self._may_hide(step, allowed):
             return False
-        if isinstance(self.curvature, Products):
-            allowed *= PRODUCTS_ALLOWANCE
-        elif self.share == 1 and self.built_at is self.point:
+        if isinstance(self.curvature, Matrix) and self.share == 1 and self.built_at is self.point:
             allowed *= EXACT_ALLOWANCE
         return abs(step.decrease) <= allowed
 
@@ -164,7 +164,8 @@ class Newton:
         pull = np.abs(self.point.gradient[:, :-1]).max(axis=0)
         kept = self.point.beta[:, :-1].any(axis=0) | ((l1 == 0) & (self.objective.spread > 0))
         near = np.flatnonzero((pull > 0.9 * l1) & ~kept)
-        room = max(30, int(kept.sum()) // 2, n // 20)
+        room = max(self.room, int(kept.sum()) // 2, n // 20)
+        self.crowded = np.count_nonzero(pull[near] > l1[near]) > room
         if len(near) > room:
             near = near[np.argpartition(l1[near] - pull[near], room)[:room]]
         wanted = kept.copy()
@@ -195,7 +196,7 @@ class Newton:
         self.built_at = self.point
         share = self.rows_per_column * (len(columns) + 10) / objective.summary.n_rows
         self.share = 1 if share > 0.7 or self.precise else share
-        if matrix_is_cheaper(objective, columns, self.share, self.products_per_step):
+        if matrix_is_cheaper(objective, beta, columns, self.share, self.products_per_step):
             self.curvature = Matrix(objective, view, beta, columns, self.share)
         else:
             self.curvature = Products(objective, view, beta, columns)
@@ -211,14 +212,14 @@ class Newton:
         damping = (1e-13 if self.precise else 1e-6) * (diagonal + 0.01 * diagonal.max()) + 1e-30
         slope = self.point.gradient.take(moving, 1).ravel() + l2 * start
         passes = self.objective.passes
-        end, decrease = Quadratic(self.curvature, l2 + damping + self.caution, l1).minimise(
-            start, slope
-        )
+        model = Quadratic(self.curvature, l2 + damping + self.caution, l1, 4 * self.flattest)
+        end, decrease = model.minimise(start, slope)
         if isinstance(self.curvature, Products):
-            self.products_per_step = self.objective.passes - passes
+            self.products_per_step, self.flattest = self.objective.passes - passes, model.flattest
         beta = self.point.beta.copy()
         beta[:, moving] = end.reshape(k, -1)
-        return Step(beta, decrease, (damping * (damping > l2)) @ (end - start) ** 2)
+        damped = (damping * (damping > l2)) @ (end - start) ** 2
+        return Step(beta, decrease, damped, complete=model.finished and not self.crowded)
 
     def _search(self, penalty: Penalty, step: Step) -> bool:
         """Take as much of the step as lowers the objective. False if none of it does."""

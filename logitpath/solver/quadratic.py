@@ -15,17 +15,21 @@ from logitpath.solver.curvature import Matrix, Products
 
 MAX_ROUNDS = 200
 MAX_CG_STEPS = 1000
-CG_ACCURACY = 0.005  # of the squared residual, against the one that the Newton step began with
+UNSEEN = 0.05  # the share of a step's gain that conjugate gradients may leave
 
 # A next x, and whether it is the minimum for its signs. Each is safer than the one before.
 Candidates = Iterator[tuple[np.ndarray, bool]]
 
 
-@dataclass(frozen=True)
+@dataclass
 class Quadratic:
     curvature: Matrix | Products
     ridge: np.ndarray
     l1: np.ndarray
+    # The least curvature met in any direction, against the diagonal's. A small residual can
+    # hide a gain of itself over this.
+    flattest: float = 1.0
+    finished: bool = True  # False if it ran out of rounds
 
     def minimise(self, start: np.ndarray, slope: np.ndarray) -> tuple[np.ndarray, float]:
         """The minimum, and the decrease there."""
@@ -33,7 +37,7 @@ class Quadratic:
         if isinstance(self.curvature, Matrix) and smooth.all():
             step = self.curvature.solve(smooth, self.ridge, -slope)
             return start + step, -(step @ slope) / 2
-        x, decrease, settled, enough = start, 0.0, False, 0.0
+        x, decrease, settled = start, 0.0, False
         diagonal = self.curvature.diagonal + self.ridge
         for _ in range(MAX_ROUNDS):
             at_zero = x == 0
@@ -48,10 +52,9 @@ class Quadratic:
                     break
                 candidates = self._by_solving(self.curvature, x, downhill, free, signs)
             else:
-                enough = enough or CG_ACCURACY * error
-                if error <= 2 * enough or (settled and smooth.all()):
+                if error <= 2 * self._enough(decrease) or (settled and smooth.all()):
                     break
-                candidates = self._by_conjugate_gradients(x, downhill, free, signs, enough)
+                candidates = self._by_conjugate_gradients(x, downhill, free, signs, decrease)
             for candidate, settled in candidates:
                 step = candidate - x
                 change = self._times(step)
@@ -61,6 +64,8 @@ class Quadratic:
             else:
                 break
             x, slope, decrease = candidate, slope + change, decrease + gain
+        else:
+            self.finished = False
         return x, decrease
 
     def _by_solving(
@@ -96,30 +101,37 @@ class Quadratic:
         residual: np.ndarray,
         free: np.ndarray,
         signs: np.ndarray,
-        enough: float,
+        so_far: float,
     ) -> Candidates:
         """Stops early once pinning what has crossed zero would undo much of the gain."""
         diagonal = self.curvature.diagonal + self.ridge
         preconditioner = free / diagonal
         direction = preconditioner * residual
         end, error, gain = x, residual @ direction, 0.0
-        for _ in range(MAX_CG_STEPS):
+        for steps in range(1, MAX_CG_STEPS):
             change = self._times(direction)
             bend = direction @ change
             if bend <= 0:
                 break
+            self.flattest = min(self.flattest, bend / (direction @ (diagonal * direction)))
             length = error / bend
             end, gain = end + length * direction, gain + length * error / 2
             residual = residual - length * change
             scaled = preconditioner * residual
             previous, error = error, residual @ scaled
             overshoot = np.minimum(end * signs, 0)
-            if error <= enough or overshoot @ (diagonal * overshoot) > gain:
+            # The first steps meet only the steepest directions, and say little of the flattest.
+            if error <= self._enough(so_far + gain) * (1 if steps > 2 else 1e-6):
+                break
+            if overshoot @ (diagonal * overshoot) > gain:
                 break
             direction = scaled + error / previous * direction
         for _ in range(20):
             yield np.where(end * signs < 0, 0, end), True
             end = x + (end - x) / 3
+
+    def _enough(self, gain: float) -> float:
+        return 2 * UNSEEN * gain * min(self.flattest, 0.1)
 
     def _times(self, vector: np.ndarray) -> np.ndarray:
         return self.curvature.times(vector) + self.ridge * vector

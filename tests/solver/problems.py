@@ -59,6 +59,7 @@ HARD = {
     "nearly separable": lambda: correlated(4000, 12, signal=300),
     "four classes": lambda: correlated(4000, 12, classes=4),
     "wide with three classes": lambda: correlated(45, 300, classes=3),
+    "wide and nearly collinear": lambda: correlated(40, 400, classes=4, correlation=0.9999),
     "sparse": lambda: scattered(1500, 500),
     "sparse with three classes": lambda: scattered(900, 160, classes=3),
 }
