@@ -46,9 +46,9 @@ class Scorer:
             yield f'The file has its own column "{old}", which is written as "{new}".'
         if self._unseen.any():
             yield self._model.describe_unseen(self._unseen)
-        gaps = zip(self._model.numbers, self._gaps, strict=True)
-        if new := [(f, count) for f, count in gaps if count and not f.shares[-1]]:
-            yield f"Gaps where training had none scored as their column's mean: {tally(new)}."
+        gaps = zip(self._model.numbers, self._gaps.tolist(), strict=True)
+        if odd := [(f, count) for f, count in gaps if count and not f.shares[-1]]:
+            yield f"Gaps where training had none scored as their column's mean: {tally(odd)}."
         if self._review and self._rows:
             yield self._review.report()
 
