@@ -1,5 +1,7 @@
 """Read the table, type and check its columns, and give each row its side and fold."""
 
+import sys
+
 from logitpath.errors import listed
 from logitpath.stage import stage
 from logitpath.table.preparation import prepare
@@ -10,14 +12,15 @@ def main() -> None:
         schema = prepare(params.prepare, record).schema
 
         classes = schema.classes
-        print(
-            f"{record.metrics['rows']:,} rows and {len(schema.columns):,} columns to predict "
-            f'"{schema.target}" from, on the {record.facts["engine"]} engine.'
-        )
         if len(classes) == 2:
-            print(f'The positive class is "{classes[1]}", against "{classes[0]}".')
+            outcome = f'The positive class is "{classes[1]}", against "{classes[0]}".'
         else:
-            print(f"The classes are {listed(classes)}.")
+            outcome = f"The classes are {listed(classes)}."
+        print(
+            f'Predicting "{schema.target}" from {len(schema.columns):,} column(s) of '
+            f"{record.metrics['rows']:,} rows (engine: {record.facts['engine']}). {outcome}",
+            file=sys.stderr,
+        )
 
 
 if __name__ == "__main__":

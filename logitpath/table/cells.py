@@ -91,7 +91,7 @@ def read_cells(source: Source, wanted: Wanted) -> Cells:
     labelled = _filled(frame.to_series(wanted.target))
     real = labelled.copy()
     if not labelled.all():
-        others = _stack(frame.filter(pl.Series(~labelled)).get_columns())
+        others = _stack([as_text(cells) for cells in frame.filter(pl.Series(~labelled))])
         real[~labelled] = _filled(others).reshape(frame.width, -1).any(axis=0)
     totals = source.ends_file and real.any() and _is_totals(frame, np.flatnonzero(real)[-1])
     if totals:
@@ -101,9 +101,10 @@ def read_cells(source: Source, wanted: Wanted) -> Cells:
         frame = frame.filter(pl.Series(labelled))
 
     series = frame.get_columns()
-    plain = _plain(series, wanted)
+    typed = {i: dtype for i, dtype in enumerate(frame.dtypes) if type(dtype) is not pl.String}
+    plain = _plain(series, typed, wanted)
     worded = np.setdiff1d(np.arange(len(series)), plain.columns)
-    words = _words(series, worded, wanted.missing)
+    words = _words([as_text(series[i]) for i in worded], worded, wanted.missing)
     position = np.flatnonzero(labelled[real])
     counts = int(real.sum()), int(totals)
     return Cells(
@@ -124,40 +125,38 @@ def _is_totals(frame: pl.DataFrame, row: int) -> bool:
     return False
 
 
-def _stack(series: list[pl.Series], rechunk: bool = False) -> pl.Series:
-    texts = [as_text(cells) for cells in series] or [pl.Series([], dtype=pl.String)]
-    return pl.concat(texts, rechunk=rechunk or len(texts) > 100)
+def _stack(texts: list[pl.Series], rechunk: bool = False) -> pl.Series:
+    return pl.concat(texts or [pl.Series([], dtype=pl.String)], rechunk=rechunk or len(texts) > 100)
 
 
-def _plain(series: list[pl.Series], wanted: Wanted) -> Plain:
+def _plain(series: list[pl.Series], typed: dict[int, pl.DataType], wanted: Wanted) -> Plain:
     height = len(series[0])
-    free = {i: cells.dtype for i, cells in enumerate(series) if height and i not in wanted.as_words}
-    texts = np.array([i for i, t in free.items() if wanted.trust_points and t == pl.String], int)
+    free = [i for i in range(len(series)) if height and i not in wanted.as_words]
+    texts = np.array([i for i in free if wanted.trust_points and i not in typed], int)
     if height > 100 * FIRST_LOOK:
         first = _stack([series[i].head(FIRST_LOOK) for i in texts])
-        texts = texts[~np.isinf(_plain_numbers(first, len(texts), wanted.missing)[0]).any(axis=1)]
+        texts = texts[~np.isinf(_plain_numbers(first, FIRST_LOOK, wanted.missing)[0]).any(axis=1)]
     stacked = _stack([series[i] for i in texts])
-    values, exported = _plain_numbers(stacked, len(texts), wanted.missing)
+    values, exported = _plain_numbers(stacked, height, wanted.missing)
     looked_at = np.arange(len(texts))[:, None] * height + np.arange(min(height, FIRST_LOOK))
     pointed = stacked.gather(looked_at.ravel()).str.contains(_PLAINLY_POINTED).fill_null(False)
     plain = Plain(texts, values, exported, pointed.to_numpy().reshape(looked_at.shape).any(axis=1))
 
-    typed = [i for i, dtype in free.items() if dtype.is_numeric()]
-    if typed:
-        numbers = np.array([series[i].cast(pl.Float64).to_numpy() for i in typed])
-        flags = np.zeros(len(typed), bool)
-        both = Plain(np.array(typed), numbers, flags, flags)
-        plain = Plain(*map(np.concatenate, zip(plain, both, strict=True))) if len(texts) else both
+    if numeric := [i for i in free if i in typed and typed[i].is_numeric()]:
+        numbers = np.array([series[i].cast(pl.Float64).to_numpy() for i in numeric])
+        flags = np.zeros(len(numeric), bool)
+        more = Plain(np.array(numeric), numbers, flags, flags)
+        plain = Plain(*map(np.concatenate, zip(plain, more, strict=True))) if len(texts) else more
     low = np.fmin.reduce(plain.values, axis=1, initial=np.inf)
     sound = np.isfinite(low) & np.isfinite(np.fmax.reduce(plain.values, axis=1, initial=0))
     return plain if sound.all() else Plain(*(array[sound] for array in plain))
 
 
 def _plain_numbers(
-    cells: pl.Series, columns: int, missing: list[str]
+    cells: pl.Series, height: int, missing: list[str]
 ) -> tuple[np.ndarray, np.ndarray]:
     """Stacked text as (columns, rows), infinite where not a plain number; who exports gaps."""
-    height = len(cells) // max(columns, 1)
+    columns = len(cells) // max(height, 1)
     values, failed = _cast(cells)
     exported = np.zeros(columns, bool)
     if len(failed):
@@ -180,8 +179,8 @@ def _cast(cells: pl.Series) -> tuple[np.ndarray, np.ndarray]:
     return values, np.flatnonzero((cast.is_null() & cells.is_not_null()).to_numpy())
 
 
-def _words(series: list[pl.Series], columns: np.ndarray, missing: list[str]) -> Words:
-    stacked = _stack([series[i] for i in columns], rechunk=True)
+def _words(texts: list[pl.Series], columns: np.ndarray, missing: list[str]) -> Words:
+    stacked = _stack(texts, rechunk=True)
     ids = word_ids(stacked).reshape(len(columns), -1)
     span = int(ids.max(initial=0)) + 1
     keys = (ids + np.arange(len(columns))[:, None] * span).ravel()

@@ -20,16 +20,12 @@ class Chunk(NamedTuple):
 
 def text_chunks(read: Callable[[int], bytes], size: int, encoding: str | None) -> Iterator[Chunk]:
     decoder = _Decoder(encoding)
-    rest, start = b"", 0
-    while True:
+    rest, start, ended = b"", 0, False
+    while not ended:
         stored = read(size)
-        text = decoder.to_utf8(stored, final=not stored)
-        if not stored:
-            if rest + text:
-                yield Chunk(rest + text, None if decoder.changed else start, decoder.name)
-            return
-        text = rest + text
-        cut = _last_row_end(text) if len(stored) == size else len(text)
+        ended = len(stored) < size
+        text = rest + decoder.to_utf8(stored, final=ended)
+        cut = len(text) if ended else _last_row_end(text)
         if cut:
             yield Chunk(text[:cut], None if decoder.changed else start, decoder.name)
         elif len(text) > MAX_ROW_BYTES:

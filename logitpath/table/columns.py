@@ -60,6 +60,13 @@ def read_table(
         c.name for i, c in table.types.numbers.items() if c.date_format and i in roles.candidates
     ]:
         record.note(f"Read {listed(dates)} as dates, counted in days since 1970.")
+    padded = [
+        c.name
+        for i, c in table.types.categories.items()
+        if evidence.numeric[i] and i in roles.candidates - roles.categorical
+    ]
+    if padded:
+        record.note(f"Read {listed(padded)} as codes, not numbers, because of their leading zeros.")
     if merged := [c.name for c in table.types.categories.values() if c.spelling == "caseless"]:
         record.note(f"Levels of {listed(merged)} that differ only in case are taken as one.")
     return table

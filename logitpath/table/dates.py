@@ -9,12 +9,19 @@ from logitpath.table.expressions import CELL, date_in, days_in, evaluate
 from logitpath.table.values import ISO
 
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
-DATE_LIKE = (
-    r"^(?:\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[-/]\d\d?[-/](?:\d\d){1,2}|\d\d?\.\d\d?\.\d{4}"
-    r"|\d\d\.\d\d\.\d\d|(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|\d{4}年\d\d?月(?:\d\d?日)?"
-    rf"|\d\d?[- ]?{_MONTH}[- ]?(?:\d\d){{1,2}}|{_MONTH}(?: \d\d?,?)?[- ]\d{{4}}|\d\d?:\d\d(?::\d\d)?)"
-    r"(?:[ T:].*)?$"
+_WEEKDAY = "(?i:mon|tue|wed|thu|fri|sat|sun)[a-z]*"
+_SHAPES = (
+    r"\d{4}[-/.]\d\d?[-/.]\d\d?",
+    r"\d\d?[-/]\d\d?[-/](?:\d\d){1,2}",
+    r"\d\d?\.\d\d?\.\d{4}|\d\d\.\d\d\.\d\d",
+    r"(?:19|20)\d\d[-/](?:0[1-9]|1[0-2])|(?:0[1-9]|1[0-2])/(?:19|20)\d\d",
+    r"\d{4}年\d\d?月(?:\d\d?[日号])?|\d\d?月\d\d?[日号]",
+    rf"\d\d?(?:st|nd|rd|th|\.)?[- /]?{_MONTH}(?:[- /]?(?:\d\d){{1,2}})?",
+    rf"{_MONTH}\.?[- ]\d+(?:st|nd|rd|th)?,?",
+    r"\d\d?:\d\d",
 )
+# Wider than the formats below, so that a date in none of them is not taken for a category.
+DATE_LIKE = rf"^(?:{_WEEKDAY},? )?(?:{'|'.join(_SHAPES)})(?:[ T:].*)?$"
 
 _WITH_YEARS = ("%d/%m/", "%m/%d/", "%d-%m-", "%m-%d-", "%d.%m.", "%d %b ", "%d-%b-", "%d%b")
 _DAYS = (
@@ -28,10 +35,11 @@ _DAYS = (
         "%B %d, %Y",
         "%b %d %Y",
     ),
+    *("%a, %d %b %Y", "%A, %B %d, %Y"),
     *(start + year for start in _WITH_YEARS for year in ("%Y", "%y")),
 )
 _TIMES = (" %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-_MONTHS = ("%Y-%m", "%Y/%m", "%Y年%m月", "%b %Y", "%B %Y", "%b-%Y")
+_MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%Y年%m月", "%b %Y", "%B %Y", "%b-%Y")
 SAMPLE = 5000
 
 

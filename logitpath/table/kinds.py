@@ -17,6 +17,8 @@ from logitpath.table.values import NUMBER_GAPS, parse_number
 # With more different values than this, a column that nearly reads as numbers or dates is not
 # taken for a category unasked.
 FEW_VALUES = 20
+STRAY_SHARE = 0.05
+DAYS_IN_A_MONTH = 31
 _MEASURE = re.compile(r"[<>≤≥~=]?\s*[-+]?\d[\d.,]*\s*\D{0,6}|(?:USD|EUR|GBP|CHF|RMB|CNY|R\$) ?\d.*")
 
 
@@ -95,7 +97,8 @@ class Evidence:
             if dated and len(known) > 3 * FEW_VALUES:
                 raise UserError(
                     f'Column "{name}" holds dates or times, such as "{min(known)}", in a form that '
-                    "is not known. Set prepare.date_format, or list it in prepare.drop."
+                    "is not known. Set prepare.date_format, or list it in prepare.drop or "
+                    "prepare.categorical."
                 )
         if tally.either[index] < filled / 2:
             with_units = sum(bool(_MEASURE.fullmatch(word)) for word in islice(known, 1000))
@@ -103,15 +106,24 @@ class Evidence:
             # Digits and a letter, all different, make an identifier.
             coded = len(known) > 0.99 * filled and all(map(str.isalnum, islice(known, 1000)))
             return self.number(index, name) if lost and not coded else None
-        if tally.padded[index] and all(word.isalnum() for word in known):
+        if tally.padded[index] and self._are_codes(index, known):
             return None
         return self.number(index, name) if self._spoilt(index, known) else None
+
+    def _are_codes(self, index: int, words: list[str]) -> bool:
+        """Codes with leading zeros are all of one length or often padded, unlike an age typed 07."""
+        lengths = set(map(len, words))
+        if not all(map(str.isalnum, words)) or (max(lengths) <= 2 and len(words) > DAYS_IN_A_MONTH):
+            return False
+        return (
+            len(lengths) == 1 or self.tally.padded[index] > STRAY_SHARE * self.tally.filled[index]
+        )
 
     def _spoilt(self, index: int, words: list[str]) -> bool:
         """Whether these are numbers with stray words, unlike grades (1, 2, 3+) or tickets."""
         filled = self.tally.filled[index]
         strays = filled - self.tally.either[index]
-        if strays <= max(1, 0.05 * filled):
+        if strays <= max(1, STRAY_SHARE * filled):
             return True
         decimal = self.decimal_of(index) or "."
         numbers = [n for word in words if (n := parse_number(word, decimal)) is not None]

@@ -1,6 +1,7 @@
 """From the words of a category column to its levels."""
 
 import re
+import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
@@ -19,7 +20,9 @@ from logitpath.table.values import (
 # Case tells short words apart, as in the genotypes AA and Aa, unless they are these.
 _CASELESS_WORDS = {"yes", "no", "y", "n", "m", "f", "red", "low", "mid", "bad", "new", "old", "man"}
 _CODE = re.compile("[A-Z]{2,5}")
+_ANSWERS = {"YES", "NO", "TRUE", "FALSE", "GOOD", "BAD", "PASS", "FAIL", "POS", "NEG", "HIGH"}
 _PADDED = re.compile("0[0-9]+")
+_LOOKALIKES = str.maketrans("‘’“”‐‑–−（），：", "''\"\"----(),:")
 EXACT_DIGITS = 15  # that a float holds
 
 
@@ -28,17 +31,19 @@ def category(
 ) -> tuple[Column, dict[str, int]]:
     """The column, and each word's code. `exported`: the file writes gaps as NA or the like."""
     real = [word for word in words if word.lower() not in (*CATEGORY_GAPS, *missing)]
-    if (exported or label) and not _na_is_a_code(real, label):
+    if (exported or label) and not _na_is_a_code(real):
         missing = [*missing, *EXPORTED_GAPS]
         real = [word for word in real if word.lower() not in EXPORTED_GAPS]
-    spelling = _spelling(real, decimal, label)
-    column = Column(name, "category", missing=missing, spelling=spelling)
+    commonest_first = sorted(words, key=lambda word: (-words[word], word))
+    aliases = _aliases(commonest_first)
+    spelling = _spelling([word for word in real if word not in aliases], decimal, label)
+    column = Column(name, "category", missing=missing, spelling=spelling, aliases=aliases)
     if spelling == "number":
         column.decimal = decimal
 
     keys = {word: level_key(word, column) for word in words}
     names: dict[str, str] = {}
-    for word in sorted(words, key=lambda word: (-words[word], word)):
+    for word in commonest_first:
         as_typed = spelling == "caseless" or (spelling == "number" and _PADDED.fullmatch(word))
         names.setdefault(keys[word], word if as_typed and keys[word] != MISSING else keys[word])
     known = [level for level in names.values() if level != MISSING]
@@ -67,13 +72,23 @@ def spelt_twice(levels: Iterable[str]) -> list[list[str]]:
     return [spellings for spellings in by_lower.values() if len(spellings) > 1]
 
 
-def _na_is_a_code(words: list[str], label: bool) -> bool:
+def _aliases(words: list[str]) -> dict[str, str]:
+    """Words that differ from an earlier one only as a word processor or a web page makes them."""
+    first: dict[str, str] = {}
+    aliases = {}
+    for word in words:
+        looks = " ".join(unicodedata.normalize("NFC", word).translate(_LOOKALIKES).split())
+        if first.setdefault(looks, word) != word:
+            aliases[word] = first[looks]
+    return aliases
+
+
+def _na_is_a_code(words: list[str]) -> bool:
     """As among the regions EU, NA and APAC; but not beside the labels YES and NO."""
     others = [word for word in words if word != "NA"]
-    answers = {"YES", "NO", "TRUE", "FALSE", "GOOD", "BAD", "PASS", "FAIL", "POS", "NEG", "MALE"}
-    if len(others) == len(words) or answers.intersection(others):
+    if len(others) in (0, len(words)) or _ANSWERS.intersection(map(str.upper, others)):
         return False
-    return len(others) > 0 and all(map(_CODE.fullmatch, others)) or (label and len(others) == 1)
+    return all(map(_CODE.fullmatch, others))
 
 
 def _spelling(words: list[str], decimal: str, label: bool) -> Spelling:

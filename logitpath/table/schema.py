@@ -25,6 +25,8 @@ class Column:
     missing: list[str] = field(default_factory=list)
     # Which texts are one level: equal ones, or those equal in lower case, as truth or as numbers.
     spelling: Spelling = "exact"
+    # Texts that look just like a level but are typed otherwise, and the level's own text.
+    aliases: dict[str, str] = field(default_factory=dict)
     # The level that the user chose to compare the others with.
     reference: str | None = None
 

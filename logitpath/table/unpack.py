@@ -34,6 +34,7 @@ def table_files(path: Path) -> list[Path]:
         if file.is_file() and not any(map(_hidden, file.relative_to(path).parts))
     ]
     tables = [file for file in files if TABLE_SUFFIXES & set(map(str.lower, file.suffixes))]
+    tables = [file for file in tables if file.stat().st_size]  # Spark leaves empty parts
     if not tables:
         raise UserError(f"The folder {path} holds no .csv, .tsv or .parquet files.")
     return tables

@@ -22,11 +22,11 @@ ROW_NUMBER, FREE_TEXT = "a row number", "free text"
 # Numbers are left out only on the evidence of their name, or of a long unbroken count: all
 # different, and even 1 to 20 in order, is what a real predictor may be too.
 _ID_NAME = re.compile(
-    r"(?i:(^|[^a-z])(id|uuid|guid)$|^id[^a-z]|^[cfpsu]id$|(user|cust|customer|patient|row)id$)"
+    r"(?i:(^|[^a-z])(id|uuid|guid)$|^id[^a-z0-9]|^[cpu]id$|(user|cust|customer|patient|row)id$)"
     r"|[a-z](Id|ID)$|编号|編號|序号|序號|[学工卡账单]号|身份证"
 )
 _SERIAL_NAME = re.compile(
-    rf"^{UNNAMED}|(^|[^a-z])(no\.?|nr|number|key|code)$|^(#|index|idx|obs|row|rownum|row.?names?|"
+    rf"^{UNNAMED}|^__index_level|(^|[^a-z])(no\.?|nr|number|key|code)$|^(#|index|idx|obs|row|rownum|row.?names?|"
     "serial|seq|record|case|subject|patient|participant|respondent|sample|customer|account)$",
     re.IGNORECASE,
 )
@@ -34,7 +34,7 @@ _MEASURE_NAME = re.compile(
     "dose|age$|^age|day|week|month|year|time|hour|rank|score|size|level|temp|剂量|年龄|时间",
     re.IGNORECASE,
 )
-LONG_COUNT = 100
+SHORT_COUNT, LONG_COUNT = 20, 100  # for a column without a name, and with one
 COUNTED_VALUES = 1000
 
 
@@ -140,6 +140,10 @@ def useless_numbers(
         named = _ID_NAME.search(name) and distinct > 10
         if values.whole and (named or (all_different and _SERIAL_NAME.search(name))):
             reasons[index] = ROW_NUMBER if counts_up else IDENTIFIER
-        elif counts_up and count > LONG_COUNT and not _MEASURE_NAME.search(name):
+        elif (
+            counts_up
+            and count > (SHORT_COUNT if name.isdigit() else LONG_COUNT)
+            and not _MEASURE_NAME.search(name)
+        ):
             reasons[index] = ROW_NUMBER
     return reasons

@@ -109,6 +109,7 @@ def missing_numbers(column: Column) -> list[float]:
 
 def level_key(text: str, column: Column) -> str:
     """Equal for trimmed texts that are one level."""
+    text = column.aliases.get(text, text)
     lower = text.lower()
     if lower in CATEGORY_GAPS or lower in column.missing or text == MISSING:
         return MISSING
