@@ -109,6 +109,8 @@ def _column(entry: dict[str, Any]) -> Column:
     _require(column.date_format is None or _is_date_format(column.date_format), "date_format")
     _require(_texts(column.missing), "missing")
     _require(column.spelling in get_args(Spelling), "spelling")
+    aliases = column.aliases
+    _require(isinstance(aliases, dict) and _texts(list(aliases.values())), "aliases")
     return column
 
 

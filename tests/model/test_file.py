@@ -33,6 +33,7 @@ def test_version_1_with_two_classes():
     np.testing.assert_allclose(model.decision_function(ROWS), log_odds, atol=1e-12)
     np.testing.assert_allclose(model.predict_proba(ROWS)[:, 1], 1 / (1 + np.exp(-np.r_[log_odds])))
     assert model.predict(ROWS).tolist() == ["no", "yes", "no"]
+    assert model.explain(ROWS | {"home": ["租 房"] * 3})["home"].tolist() == [1 - 0.6] * 3
 
 
 def test_version_1_with_three_classes():

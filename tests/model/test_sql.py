@@ -121,6 +121,8 @@ def test_extreme_scores_do_not_overflow(scored):
     [
         ({}, ["NA", "Red", "(missing)"], {"NA": 1, " Red\u3000": 2, "red": 7 / 3, "?": 4, None: 4}),
         ({"spelling": "caseless"}, ["Été", "No"], {"ÉTÉ": 1, "été": 1, "NO ": 2, "": 1.5}),
+        ({"aliases": {"it’s": "it's"}}, ["it's", "x"], {"it’s ": 1, "it's": 1, "its": 1.5}),
+        ({"spelling": "caseless", "aliases": {"A–b": "A-b"}}, ["x", "A-b"], {"A–b": 2, "a-B": 2}),
         ({"spelling": "boolean"}, ["False", "True"], {"FALSE": 1, "1": 2, "0.0": 1, "true": 2}),
         ({"spelling": "number"}, ["1", "2.5", "(missing)"], {"1.0": 1, "2.50": 2, "NA": 4}),
         ({"spelling": "number"}, ["1", "2"], {"3": 1.5, "x": 1.5, None: 1.5, "02": 2}),
@@ -154,7 +156,7 @@ MOMENTS = [datetime(2021, 3, 4, 17, 5, 6), datetime(1999, 12, 31, 0, 30), dateti
 
 
 def test_every_date_format_that_prepare_finds_gives_days_since_1970(scored):
-    timed = [day + time for day in dates._DAYS[:2] + dates._DAYS[5:9:3] for time in dates._TIMES]
+    timed = [day + time for day in dates._DAYS[:2] + dates._DAYS[5:11:2] for time in dates._TIMES]
     formats = [*dates._DAYS, *dates._MONTHS, *timed, "%Y%m%d", "%Y-%d-%m"]
     # Each row has one date, in the column of its format; a gap adds nothing.
     rows = [(form, moment.strftime(form)) for form in formats for moment in MOMENTS]

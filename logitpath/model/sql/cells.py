@@ -99,11 +99,11 @@ class Cell:
         return case([(gaps, missing), *self._by_truth(effects)], self._by_text(effects, unseen))
 
     def _by_text(self, effects: dict[str, str], unseen: str) -> str:
-        operand = self._text
+        operand, level_of = self._text, values.level_reader(self.column)
+        texts = (*effects, *self.column.aliases, *values.TRUTH)
+        effects = {text: effects[level_of(text)] for text in texts if level_of(text) in effects}
         if self.column.spelling in ("caseless", "boolean"):
-            level_of = values.level_reader(self.column)
-            texts = [form for text in (*effects, *values.TRUTH) for form in _lower(text)]
-            effects = {text: effects[level_of(text)] for text in texts if level_of(text) in effects}
+            effects = {form: effect for text, effect in effects.items() for form in _lower(text)}
             operand = f"lower({operand})"
         pairs = [(self.dialect.text(text), effect) for text, effect in effects.items()]
         return self.dialect.lookup(operand, pairs, unseen) if pairs else unseen

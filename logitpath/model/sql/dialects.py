@@ -9,7 +9,15 @@ from logitpath.errors import UserError
 SECONDS_PER_DAY = 86_400
 BARE_NUMBER = "^[-+]?(?:[0-9]+[.]?[0-9]*|[.][0-9]+)(?:[eE][-+]?[0-9]+)?$"
 POSTGRESQL_FIELDS = {"Y": "YYYY", "y": "YY", "m": "MM", "b": "Mon", "B": "Month", "d": "DD"}
-POSTGRESQL_FIELDS |= {"H": "HH24", "I": "HH12", "M": "MI", "S": "SS", "p": "AM"}
+POSTGRESQL_FIELDS |= {
+    "H": "HH24",
+    "I": "HH12",
+    "M": "MI",
+    "S": "SS",
+    "p": "AM",
+    "a": "Dy",
+    "A": "Day",
+}
 
 
 def name(text: str) -> str:
@@ -185,7 +193,9 @@ class SQLite(Dialect):
         """SQLite reads only ISO dates, so take the fields off the front one by one."""
         found = {"m": "1", "d": "1", "H": "0", "M": "0", "S": "0"}
         for field, after in _fields(date_format):
-            if field in "bBp":
+            if field in "aA":  # The weekday says nothing that the rest does not.
+                text = f"ltrim(ltrim({text}, '{ascii_letters}'), {self.text(after)})"
+            elif field in "bBp":
                 found[field.lower()] = f"lower(substr({text}, 1, {2 if field == 'p' else 3}))"
                 text = f"ltrim({text}, {self.text(ascii_letters + after)})"
             elif not re.search(f"%{field}%[^bBp]", date_format):
@@ -208,7 +218,7 @@ class SQLite(Dialect):
 
 def _fields(date_format: str) -> list[tuple[str, str]]:
     """Each field's letter, with the text that follows it."""
-    if not re.fullmatch(r'(%[YymdHIMSpbB][^%"\\]*)+', date_format):
+    if not re.fullmatch(r'(%[YymdHIMSpbBaA][^%"\\]*)+', date_format):
         raise UserError(
             f'This engine has no way to read dates written "{date_format}". Load them into a '
             "column of dates or of ISO text, and export with --typed."
