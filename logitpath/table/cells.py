@@ -21,6 +21,7 @@ TOTALS = re.compile(
     r"(grand )?totals?|sum|summe|gesamt|[合总總共]\s*[计計]|总和|汇总", re.IGNORECASE
 )
 _PLAINLY_POINTED = r"^\s*[-+]?(0?\.\d|\d{4,}\.|\d*\.(\d\d?|\d{4,})\s*$)"  # unlike 1.234
+_PLAINLY_COMMAED = r"^-?(0,[0-9]+|[0-9]+,([0-9][0-9]?|[0-9]{4,}))$"
 
 
 class Source(NamedTuple):
@@ -51,7 +52,7 @@ class Words(NamedTuple):
     columns: np.ndarray
     entries: np.ndarray  # (columns, rows)
     column: np.ndarray
-    count: np.ndarray
+    rows: np.ndarray  # that hold it
     text: pl.Series  # trimmed
     point: np.ndarray  # its number if "." is the decimal mark; NaN is a gap, inf no number
     comma: np.ndarray
@@ -140,7 +141,9 @@ def _plain(series: list[pl.Series], typed: dict[int, pl.DataType], wanted: Wante
     values, exported = _plain_numbers(stacked, height, wanted.missing)
     looked_at = np.arange(len(texts))[:, None] * height + np.arange(min(height, FIRST_LOOK))
     pointed = stacked.gather(looked_at.ravel()).str.contains(_PLAINLY_POINTED).fill_null(False)
-    plain = Plain(texts, values, exported, pointed.to_numpy().reshape(looked_at.shape).any(axis=1))
+    plain = Plain(
+        texts, values, exported, np.asarray(pointed).reshape(looked_at.shape).sum(axis=1) > 0
+    )
 
     if numeric := [i for i in free if i in typed and typed[i].is_numeric()]:
         numbers = np.array([series[i].cast(pl.Float64).to_numpy() for i in numeric])
@@ -197,6 +200,11 @@ def _words(texts: list[pl.Series], columns: np.ndarray, missing: list[str]) -> W
     point = np.where(evaluate(text, is_gap(CELL, missing)).to_numpy(), np.nan, np.inf)
     comma = point.copy()
     hopeful = np.isinf(point) & ~text.str.contains(r"[[:alpha:]--eE]|^\D*$").to_numpy()
+    # The usual European number needs none of the rules for signs and thousands.
+    if (simple := hopeful & text.str.contains(_PLAINLY_COMMAED).to_numpy()).any():
+        pointed = text.filter(pl.Series(simple)).str.replace(",", ".", literal=True)
+        comma[simple] = pointed.cast(pl.Float64).to_numpy()
+        hopeful &= ~simple
     if hopeful.any():
         candidates = text.filter(pl.Series(hopeful))
         for numbers, decimal in ((point, "."), (comma, ",")):

@@ -34,7 +34,7 @@ def warnings_for(
     found = [
         *leaks,
         _repeated_rows(schema, rows, spread, class_counts.sum()),
-        _near_duplicates(near_duplicates(schema, sample, level_counts)),
+        _near_duplicates(near_duplicates(schema, sample)),
         _spellings(schema),
         _rare_classes(schema, class_counts),
         _few_events(schema, spread, level_counts, training_events),

@@ -18,7 +18,7 @@ def count_lines(data: bytes) -> int:
 
 
 def parse_delimited(data: bytes, dialect: Dialect, line: int) -> tuple[pl.DataFrame, np.ndarray]:
-    """The rows, and the line that each starts on. `data` has Unix line ends and starts at `line`."""
+    """The rows, and the line that each starts on. `data` has Unix line ends."""
     frame = _parse_regular(data, dialect)
     if frame is not None:
         return frame, np.arange(line, line + frame.height)
@@ -26,7 +26,7 @@ def parse_delimited(data: bytes, dialect: Dialect, line: int) -> tuple[pl.DataFr
 
 
 def _parse_regular(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
-    """By polars, if each line is one row with all its cells; it would pad a short row in silence."""
+    """By polars, if each line is one row with all its cells; it pads short rows in silence."""
     separator = dialect.separator.encode()
     if data.endswith(b"\n\n") or not data.endswith(b"\n"):
         data = data.rstrip(b"\n") + b"\n"

@@ -36,7 +36,8 @@ def split_rows(text: str, separator: str) -> Any:
     lines: Iterator[str] = io.StringIO(text)
     if separator == " ":
         lines = (line.replace("\t", " ").strip(" \n") + "\n" for line in lines)
-    return csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    padded = separator == " " or ' "' in text
+    return csv.reader(lines, delimiter=separator, skipinitialspace=padded)
 
 
 def find_dialect(
@@ -50,7 +51,10 @@ def find_dialect(
     if text.lstrip().startswith(("{", "[{", "<?xml", "<!DOCTYPE", "<html", "%PDF")):
         raise UserError("The file is not a table. Use CSV, Excel, Parquet or LIBSVM.")
     declared = re.match(r'"?sep=(.)"?$', text.partition("\n")[0])
-    separator = _named(separator) if separator else declared[1] if declared else _separator(text)
+    if separator:
+        separator = _named(separator)
+    else:
+        separator = declared[1] if declared else _separator(text, expected)
 
     reader = split_rows(text, separator)
     rows, ends = [], [0]
@@ -87,9 +91,14 @@ def _usual_width(rows: list[list[str]]) -> int:
     return max(widths, key=lambda width: (widths[width] * min(width, 3), width), default=0)
 
 
-def _separator(text: str) -> str:
+def _separator(text: str, expected: Collection[str]) -> str:
     """The one that cuts the most rows into the same number of cells."""
     fit: dict[str, int] = {}
+    # A single column, of names with spaces or of numbers with commas, unless that line is a title.
+    first, _, below = text.partition("\n")
+    name = first.strip(PADDING + '"')
+    if name in expected and not re.search(rf"(?<!\w){re.escape(name)}(?!\w)", below):
+        return next((s for s in SEPARATORS if s not in text), ",")
     for separator in filter(text.__contains__, SEPARATORS):
         rows = [row for row in islice(split_rows(text, separator), SAMPLE_ROWS) if any(row)]
         width = _usual_width(rows)

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 import polars as pl
 
-from logitpath.errors import UserError
 from logitpath.table.schema import Column
 from logitpath.table.values import (
     IGNORED,
@@ -16,7 +15,6 @@ from logitpath.table.values import (
     level_reader,
     missing_numbers,
     number_pattern,
-    stray_message,
 )
 
 CELL = pl.col("cell")
@@ -62,7 +60,7 @@ def days_in(text: pl.Expr, date_format: str) -> pl.Expr:
 
 
 def date_in(text: pl.Expr, date_format: str) -> pl.Expr:
-    iso = text.str.replace("T", " ", literal=True)
+    iso = text.str.replace_many({"T": " ", "/": "-"})
     return pl.coalesce(days_in(text, date_format), *(days_in(iso, form) for form in _ISO_FORMS))
 
 
@@ -88,18 +86,6 @@ def parse_numbers(cells: pl.Series, column: Column) -> np.ndarray:
     if column.missing and not column.date_format:
         numbers[np.isin(numbers, missing_numbers(column))] = np.nan
     return numbers
-
-
-def numbers_of(frame: pl.DataFrame, columns: Sequence[Column], first_row: int = 1) -> np.ndarray:
-    """The frame's number and date columns as (n, a), with NaN for gaps."""
-    numbers = np.empty((len(columns), frame.height))
-    for values, column in zip(numbers, columns, strict=True):
-        cells = frame.get_column(column.name)
-        values[:] = parse_numbers(cells, column)
-        if np.isinf(values).any():
-            row = int(np.isinf(values).argmax())
-            raise UserError(f"Row {first_row + row}: {stray_message(column, str(cells[row]))}")
-    return numbers.T
 
 
 def word_ids(texts: pl.Series) -> np.ndarray:

@@ -111,7 +111,7 @@ class Evidence:
         return self.number(index, name) if self._spoilt(index, known) else None
 
     def _are_codes(self, index: int, words: list[str]) -> bool:
-        """Codes with leading zeros are all of one length or often padded, unlike an age typed 07."""
+        """Codes are all of one length or often padded with zeros, unlike an age typed 07."""
         lengths = set(map(len, words))
         if not all(map(str.isalnum, words)) or (max(lengths) <= 2 and len(words) > DAYS_IN_A_MONTH):
             return False

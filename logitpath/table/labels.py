@@ -1,6 +1,7 @@
 """From the target's words to the classes."""
 
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 
@@ -59,7 +60,7 @@ def choose_classes(
             f'The target "{column.name}" has only one class, {listed(labels)}. The table needs '
             "rows of at least two classes, each with its label written out."
         )
-    present = Column(**vars(column) | {"levels": labels})
+    present = replace(column, levels=labels)
     reference = settings.reference.get(column.name)
     first = labels[0] if reference is None else named_level(present, reference, "reference")
     classes = [first, *(label for label in labels if label != first)]

@@ -3,7 +3,7 @@
 import numpy as np
 
 from logitpath.blocks import Blocks
-from logitpath.table.moments import Moments, level_starts, moments
+from logitpath.table.moments import Moments, level_starts, level_weights, moments
 from logitpath.table.rows import TEST, Rows
 from logitpath.table.schema import Schema
 
@@ -19,17 +19,14 @@ def scrambled(keys: np.ndarray) -> np.ndarray:
     return mixed ^ (mixed >> np.uint64(29))
 
 
-def near_duplicates(
-    schema: Schema, sample: Blocks[Rows], level_counts: list[np.ndarray]
-) -> list[tuple[str, str]]:
-    """A category counts as the rank of its level's frequency, so that its levels' names do not."""
+def near_duplicates(schema: Schema, sample: Blocks[Rows]) -> list[tuple[str, str]]:
+    """Levels are ranked by the sum of their rows' positions, which their names cannot change."""
     names = [column.name for column in schema.numbers + schema.categories]
     if schema.sparse and len(names) > ALL_PAIRS_COLUMNS:
         return []
-    starts = level_starts([len(counts) for counts in level_counts])
-    ranks = np.zeros(starts[-1])
-    for start, counts in zip(starts, level_counts, strict=False):
-        ranks[start + 1 + np.argsort(-counts, kind="stable")] = np.arange(len(counts))
+    starts = level_starts([len(column.levels) for column in schema.categories])
+    totals = sample.sum(_position_totals, starts)
+    ranks = np.argsort(np.lexsort((totals, np.repeat(starts[:-1], np.diff(starts)))))
     values = sample.map(_as_numbers, ranks, starts)
     spread = values.sum(_moments)
     if len(names) <= ALL_PAIRS_COLUMNS:
@@ -47,6 +44,10 @@ def near_duplicates(
 
 
 Values = tuple[np.ndarray, np.ndarray]  # (n, columns), and each row's position in the table
+
+
+def _position_totals(rows: Rows, starts: np.ndarray) -> np.ndarray:
+    return level_weights(rows.codes, np.asarray(rows.position) + 1, starts)
 
 
 def _as_numbers(rows: Rows, ranks: np.ndarray, starts: np.ndarray) -> Values:

@@ -38,7 +38,7 @@ def tally(cells: Cells, width: int) -> Tally:
     words, plain = cells.words, cells.plain
 
     def count(holds: np.ndarray, of_plain: np.ndarray | int = 0) -> np.ndarray:
-        counts = np.bincount(words.column[holds], words.count[holds], width)
+        counts = np.bincount(words.column[holds], words.rows[holds], width)
         counts[plain.columns] = of_plain
         return counts
 
@@ -80,7 +80,7 @@ def vocabulary(cells: Cells, columns: list[int]) -> Vocabulary:
     words = cells.words
     chosen = np.flatnonzero(np.isin(words.column, columns))
     found: dict[int, Counter[str]] = {column: Counter() for column in columns}
-    texts, counts = words.text.gather(chosen).to_list(), words.count[chosen].tolist()
+    texts, counts = words.text.gather(chosen).to_list(), words.rows[chosen].tolist()
     for column, text, count in zip(words.column[chosen].tolist(), texts, counts, strict=True):
         counter = found[column]
         counter[text] = counter.get(text, 0) + count

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, pairwise
 
 import numpy as np
 
@@ -86,9 +86,7 @@ def summarise(rows: Blocks[Rows], categories: list[Column]) -> tuple[Extent, lis
     """The numbers' extent, and how many rows each category has at each level."""
     starts = level_starts([len(column.levels) for column in categories])
     numbers, counts = rows.sum(_summary, starts)
-    return numbers, [
-        counts[start + 1 : end] for start, end in zip(starts, starts[1:], strict=False)
-    ]
+    return numbers, [counts[start + 1 : end] for start, end in pairwise(starts)]
 
 
 @dataclass(frozen=True)

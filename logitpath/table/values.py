@@ -3,6 +3,7 @@
 import math
 import re
 from collections.abc import Callable
+from dataclasses import replace
 from datetime import UTC, date, datetime
 from typing import Any
 
@@ -78,7 +79,8 @@ def text_of(value: Any) -> str:
 
 
 def stray_message(column: Column, text: str) -> str:
-    expected = "a date like the others" if column.date_format else "a number"
+    form = column.date_format
+    expected = f"a date written like {datetime(2024, 1, 31).strftime(form)}" if form else "a number"
     return f'Column "{column.name}" holds "{text[:60]}", which is not {expected}.'
 
 
@@ -126,7 +128,7 @@ def level_key(text: str, column: Column) -> str:
 def level_reader(column: Column) -> Callable[[Any], str]:
     """From one cell to its level: one of the column's, MISSING, or else the text of a new one."""
     # Levels that are numbers are named with a decimal point, as typed numbers are written.
-    named = Column(**vars(column) | {"decimal": "."})
+    named = replace(column, decimal=".")
     by_key = {level_key(level, named): level for level in column.levels} | {MISSING: MISSING}
 
     def level_of(value: Any) -> str:
@@ -142,7 +144,7 @@ def _days(value: date | str, date_format: str) -> float | None:
             moment = datetime.strptime(value, date_format)
         except ValueError:
             try:
-                moment = datetime.fromisoformat(value)
+                moment = datetime.fromisoformat(value.replace("/", "-"))
             except ValueError:
                 return None
     else:

@@ -2,6 +2,7 @@
 
 import csv
 import io
+from contextlib import suppress
 from typing import Any
 
 from logitpath.errors import UserError, nearest
@@ -17,7 +18,8 @@ def sheet_as_csv(content: bytes, sheet: str | None) -> tuple[bytes, str | None]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         names = [_chosen(book.sheet_names, sheet)] if sheet else visible
-        cells = next((s for s in map(book.get_sheet_by_name, names) if s.height), None)
+        sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in names)
+        cells = next((sheet for sheet in sheets if sheet.height), None)
     except CalamineError as error:
         raise UserError(
             f"The workbook cannot be opened ({error}). Save it again without a password."
@@ -28,13 +30,26 @@ def sheet_as_csv(content: bytes, sheet: str | None) -> tuple[bytes, str | None]:
         raise UserError(f"The sheet has over {MAX_WORKBOOK_CELLS:,} cells. Save it as CSV.")
     text = io.StringIO()
     text.write("\n" * (cells.end[0] + 1 - cells.height))  # rows keep their numbers
-    csv.writer(text, lineterminator="\n").writerows(map(_texts, cells.to_python()))
+    csv.writer(text, lineterminator="\n").writerows(_rows(cells))
     note = f'Read the sheet "{cells.name}", one of {len(names)}; prepare.sheet chooses another.'
     return text.getvalue().encode(), note if len(names) > 1 else None
 
 
-def _texts(row: list[Any]) -> list[str]:
-    return [text_of(cell) for cell in row]
+def _rows(sheet: Any) -> list[list[str]]:
+    """A cell merged down a column holds its value for each of those rows."""
+    from python_calamine import CellError, MergedCellsNotSupported
+
+    rows = [
+        [cell.value if type(cell) is CellError else text_of(cell) for cell in row]
+        for row in sheet.to_python(preserve_errors=True)
+    ]
+    with suppress(MergedCellsNotSupported):
+        for first, last in sheet.merged_cell_ranges:
+            top, column = first[0] - sheet.start[0], first[1] - sheet.start[1]
+            if top >= 0 and 0 <= column < sheet.width and first[1] == last[1]:
+                for row in rows[top : top + 1 + last[0] - first[0]]:
+                    row[column] = rows[top][column]
+    return rows
 
 
 def _chosen(names: list[str], sheet: str) -> str:

@@ -13,7 +13,7 @@ def test_a_sound_table_gets_no_warning(run, table):
 @pytest.mark.parametrize("values", [(0, 1), ("dead", "alive"), ("", "x"), (7.5, "")])
 def test_the_target_recoded_stops_the_run(run, table, values):
     table["copy"] = [values[label == "yes"] for label in table["y"]]
-    with pytest.raises(UserError, match='"copy" is the target "y" recoded.*prepare.drop'):
+    with pytest.raises(UserError, match=r'"copy" is the target "y" recoded.*prepare.drop'):
         run(table, piece_bytes=1500)
     assert "copy" not in run(table, drop=("copy",)).features
 

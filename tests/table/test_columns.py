@@ -175,11 +175,11 @@ def test_real_predictors_are_kept(run, table, name, cells):
 
 
 def test_a_mistyped_name_gets_a_suggestion(run, table):
-    with pytest.raises(UserError, match='target names "incme".*Did you mean "income"'):
+    with pytest.raises(UserError, match=r'target names "incme".*Did you mean "income"'):
         run(table, target="incme")
-    with pytest.raises(UserError, match='drop names "City".*Did you mean "city"'):
+    with pytest.raises(UserError, match=r'drop names "City".*Did you mean "city"'):
         run(table, drop=("City",))
-    with pytest.raises(UserError, match='reference names "bern".*Did you mean "Bern"'):
+    with pytest.raises(UserError, match=r'reference names "bern".*Did you mean "Bern"'):
         run(table, reference={"city": "bern"})
 
 

@@ -72,5 +72,5 @@ def test_many_numbered_classes_are_taken_when_said_to_be_codes(run, table):
 
 
 def test_an_unknown_positive_class(run, table):
-    with pytest.raises(UserError, match='positive names "yse".*Did you mean "yes"'):
+    with pytest.raises(UserError, match=r'positive names "yse".*Did you mean "yes"'):
         run(table, positive="yse")

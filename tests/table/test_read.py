@@ -149,8 +149,24 @@ def test_workbook_sheets(run, table):
     for sheet in (None, "数据", "2"):
         assert run(content, sheet=sheet).content() == run(table).content()
     assert "数据" in run(content).said("note")
-    with pytest.raises(UserError, match='no sheet "othr".*"other"'):
+    with pytest.raises(UserError, match=r'no sheet "othr".*"other"'):
         run(content, sheet="othr")
+
+
+def test_merged_cells_and_errors_in_a_workbook(run, table):
+    table["city"][:3] = ["Bern"] * 3
+    book, merged, spoilt = (
+        openpyxl.load_workbook(io.BytesIO(workbook(a=rows_of(table)))),
+        io.BytesIO(),
+        io.BytesIO(),
+    )
+    book.active.merge_cells("C2:C4")
+    book.save(merged)
+    assert run(merged.getvalue()).values("city") == table["city"]
+    book.active["B7"] = "#DIV/0!"
+    book.save(spoilt)
+    with pytest.raises(UserError, match='Row 7: Column "income" holds "#DIV/0!"'):
+        run(spoilt.getvalue())
 
 
 def test_a_folder_with_a_level_in_one_file_and_columns_in_another_order(run, table, tmp_path):
@@ -230,6 +246,12 @@ def test_batches_keep_cells_as_typed_and_rows_that_are_all_gaps():
     (batch,) = read_batches(stream, Reading(), ["x"])
     assert batch.frame.fill_null("").rows() == [("007", " 1,50"), ("", ""), ("NA", "2")]
     assert batch.lines.tolist() == [2, 4, 5]
+
+
+@pytest.mark.parametrize("cells", [["New York", "San Jose"], ["1,5", "2,5"], ["a", "b"]])
+def test_a_single_column(cells):
+    (batch,) = read_batches(io.BytesIO("\n".join(["x", *cells]).encode()), names=["x"])
+    assert batch.frame.to_dict(as_series=False) == {"x": cells}
 
 
 def test_expected_names_tell_a_header_from_a_row_of_text():

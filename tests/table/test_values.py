@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from logitpath.errors import UserError
-from logitpath.table.expressions import codes_of, numbers_of, parse_numbers
+from logitpath.table.expressions import codes_of, parse_numbers
 from logitpath.table.schema import MISSING, Column
 from logitpath.table.values import level_reader, number_of
 
@@ -68,6 +68,7 @@ def test_one_cell_and_a_column_are_read_alike(texts, decimal):
         ("1970-01-02T12:00:00Z", 1.5),
         (date(1970, 1, 2), 1),
         (datetime(1970, 1, 2, 6), 1.25),
+        ("1970/01/02", 1),
         ("2/1/70", STRAY),
         ("31/2/1970", STRAY),
     ],
@@ -98,8 +99,3 @@ def test_levels(levels, spelling, cell, level):
     column = Column("x", "category", levels, spelling=spelling)
     assert level_reader(column)(cell) == level
     assert codes_of(pl.Series([cell]), column) == [levels.index(level) if level in levels else -1]
-
-
-def test_a_stray_word_in_new_rows_is_named():
-    with pytest.raises(UserError, match='Row 11: Column "x" holds "ten"'):
-        numbers_of(pl.DataFrame({"x": ["9", "ten"]}), [Column("x", "number")], first_row=10)
