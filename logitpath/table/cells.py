@@ -6,6 +6,8 @@ worked on as one long series, so that 20,000 of them cost no more than as many c
 
 import re
 from dataclasses import dataclass
+from functools import partial
+from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,12 +16,14 @@ import polars as pl
 from logitpath.errors import UserError
 from logitpath.table.expressions import CELL, as_text, evaluate, is_gap, number_in, word_ids
 from logitpath.table.pieces import Piece
-from logitpath.table.values import EXPORTED_GAPS, PADDING
+from logitpath.table.values import EXPORTED_GAPS, PADDING, text_of
 
 FIRST_LOOK = 16  # rows; a column with a word among them is not tried as numbers
 TOTALS = re.compile(
     r"(grand )?totals?|sum|summe|gesamt|[合总總共]\s*[计計]|总和|汇总", re.IGNORECASE
 )
+_NOTE = re.compile(r"[\s:：]")
+LONGEST_FOOTER = 10
 _PLAINLY_POINTED = r"^\s*[-+]?(0?\.\d|\d{4,}\.|\d*\.(\d\d?|\d{4,})\s*$)"  # unlike 1.234
 _PLAINLY_COMMAED = r"^-?(0,[0-9]+|[0-9]+,([0-9][0-9]?|[0-9]{4,}))$"
 
@@ -73,7 +77,7 @@ class Cells:
     lines: np.ndarray
     position: np.ndarray  # among the piece's `rows`
     rows: int  # with or without a label
-    totals: int  # rows of totals, left out
+    footer: int  # rows of totals or notes, left out
     plain: Plain
     words: Words
     sparse: Any
@@ -94,10 +98,9 @@ def read_cells(source: Source, wanted: Wanted) -> Cells:
     if not labelled.all():
         others = _stack([as_text(cells) for cells in frame.filter(pl.Series(~labelled))])
         real[~labelled] = _filled(others).reshape(frame.width, -1).any(axis=0)
-    totals = source.ends_file and real.any() and _is_totals(frame, np.flatnonzero(real)[-1])
-    if totals:
-        last = np.flatnonzero(real)[-1]
-        real[last] = labelled[last] = False
+    last_rows = np.flatnonzero(real)[::-1][: LONGEST_FOOTER * source.ends_file].tolist()
+    footer = list(takewhile(partial(_is_footer, frame), last_rows))
+    real[footer] = labelled[footer] = False
     if not labelled.all():
         frame = frame.filter(pl.Series(labelled))
 
@@ -107,7 +110,7 @@ def read_cells(source: Source, wanted: Wanted) -> Cells:
     worded = np.setdiff1d(np.arange(len(series)), plain.columns)
     words = _words([as_text(series[i]) for i in worded], worded, wanted.missing)
     position = np.flatnonzero(labelled[real])
-    counts = int(real.sum()), int(totals)
+    counts = int(real.sum()), len(footer)
     return Cells(
         source.number, source.file, lines[labelled], position, *counts, plain, words, sparse
     )
@@ -118,11 +121,13 @@ def _filled(cells: pl.Series) -> np.ndarray:
     return filled.fill_null(False).to_numpy(writable=True)
 
 
-def _is_totals(frame: pl.DataFrame, row: int) -> bool:
-    for column in frame[:, :3]:
-        cell = column[int(row)]
-        if isinstance(cell, str) and TOTALS.fullmatch(cell.strip(PADDING + ":：")):
-            return (column == cell).sum() == 1
+def _is_footer(frame: pl.DataFrame, row: int) -> bool:
+    """A row of totals, or a note that has the row to itself; either by a word that occurs once."""
+    cells = [text_of(cell) for cell in frame.row(row)]
+    alone = frame.width > 2 and sum(map(bool, cells)) == 1
+    for index, cell in enumerate(cells[:3]):
+        if TOTALS.fullmatch(cell.rstrip(":：")) or (alone and _NOTE.search(cell)):
+            return (as_text(frame.to_series(index)).str.strip_chars(PADDING) == cell).sum() == 1
     return False
 
 

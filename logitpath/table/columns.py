@@ -44,9 +44,9 @@ def read_table(
     names = sources.names
     roles = find_roles(settings, names)
     cells, evidence, words = _survey(settings, sources, pieces, roles)
-    rows, totals, _ = np.array(cells.collect(sizes)).T
-    if totals.any():
-        record.note("Left out the row of totals below the table.")
+    rows, footers, _ = np.array(cells.collect(sizes)).T
+    if footers.any():
+        record.note(f"Left out {footers.sum()} row(s) of totals or notes below the table.")
 
     target = roles.target
     decimal = evidence.decimal_of(target) or "."

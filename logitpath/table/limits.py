@@ -11,4 +11,5 @@ FREELY_UNPACKED_BYTES = 2**30
 # A workbook is read whole.
 MAX_WORKBOOK_BYTES = 4 * 2**30
 MAX_WORKBOOK_CELLS = 100_000_000
+MAX_MAGNITUDE = 1e100  # so that squares, and their sums, stay finite
 MIN_ROWS = 10

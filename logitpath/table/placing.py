@@ -43,6 +43,12 @@ def place_rows(settings: Prepare, table: Table, scratch: Path, record: Record) -
 
     counts = np.bincount(keys.level[used], minlength=len(table.labels.levels))
     classes, class_of_level = choose_classes(settings, table.labels, counts)
+    if np.count_nonzero(counts) > len(classes):
+        rest = [table.labels.levels[i] for i in np.flatnonzero(counts * (class_of_level == 0))]
+        record.warn(
+            f'Since prepare.positive is set, {listed(rest)} are all one class, "{classes[0]}". If '
+            "one of them is mistyped or means not known, correct it or add it to prepare.missing."
+        )
     label = class_of_level[keys.level]
     group = None if keys.group is None else split.by_first_appearance(keys.group)
     fold = np.full(len(label), split.LEFT_OUT, np.int8)

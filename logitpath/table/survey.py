@@ -88,5 +88,5 @@ def vocabulary(cells: Cells, columns: list[int]) -> Vocabulary:
 
 
 def sizes(cells: Cells) -> tuple[int, int, int]:
-    """Its rows, its rows of totals, and the width of its sparse matrix."""
-    return cells.rows, cells.totals, 0 if cells.sparse is None else cells.sparse.shape[1]
+    """Its rows, its footer's rows, and the width of its sparse matrix."""
+    return cells.rows, cells.footer, 0 if cells.sparse is None else cells.sparse.shape[1]

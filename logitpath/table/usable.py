@@ -118,7 +118,7 @@ def useless_numbers(
     if sparse:
         return reasons
     whole_ends = (spread.low % 1 == 0) & (spread.high % 1 == 0) & (spread.low < spread.high)
-    may_count = (spread.high - spread.low + 1 >= count) & (spread.high < 2 * count)
+    may_count = (spread.high + 1 >= spread.low + count) & (spread.high < 2 * count)
     suspects = [
         index
         for index in np.flatnonzero(whole_ends).tolist()

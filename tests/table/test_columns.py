@@ -183,6 +183,13 @@ def test_a_mistyped_name_gets_a_suggestion(run, table):
         run(table, reference={"city": "bern"})
 
 
+def test_numbers_too_large_to_square_are_refused(run, table):
+    table["income"][0] = -1.797e308
+    with pytest.raises(UserError, match='"income" holds numbers beyond'):
+        run(table)
+    assert run(table, missing=("-1.797e308",)).values("income")[0] is None
+
+
 def test_too_many_levels_are_refused(run, monkeypatch, table):
     monkeypatch.setattr("logitpath.table.columns.MAX_LEVELS", 3)
     with pytest.raises(UserError, match='"city" has over 3 levels'):

@@ -33,6 +33,7 @@ def test_more_than_two_classes(run, table):
     assert run(table, "city", reference={"city": "Zürich"}).schema.classes[:2] == ["Zürich", "Bern"]
     against_the_rest = run(table, "city", positive="Bern")
     assert against_the_rest.schema.classes == ["not Bern", "Bern"]
+    assert '"New York", "Paris, FR", "Zürich" are all one' in against_the_rest.said("warning")
     assert against_the_rest.stored("label").tolist() == [c == "Bern" for c in table["city"]]
 
 
@@ -42,6 +43,12 @@ def test_rows_without_a_label_are_left_out_and_counted(run, table):
     result = run(table)
     assert result.values("age") == table["age"][4:]
     assert "Left out 4 row(s) without a label" in result.said("note")
+
+
+def test_notes_below_the_table_are_no_labels(run, table, as_csv):
+    table = {"y": table.pop("y")} | table
+    text = as_csv(table) + "合计,9000,612345.5,\n,,,\n注：单位为元,,,\nSource: the survey,,,\n"
+    assert run(text).content() == run(table).content()
 
 
 def test_na_is_a_class_among_codes(run, table):
