@@ -1,11 +1,15 @@
 """A chunk of separated text as a frame of text cells."""
 
+import io
+
 import numpy as np
 import polars as pl
 
 from logitpath.errors import UserError
 from logitpath.table.dialect import Dialect, split_rows
 from logitpath.table.values import PADDING
+
+WIDE = 2000  # columns; polars' reader takes some 6 kB for each, however few the rows
 
 
 def count_lines(data: bytes) -> int:
@@ -38,6 +42,8 @@ def _parse_regular(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
             return None
     elif quoted and (separator + b' "' in data or b'\n "' in data or data.startswith(b' "')):
         return None
+    if len(dialect.names) > WIDE and not quoted:
+        return _parse_wide(data, dialect)
     try:
         schema = dict.fromkeys(dialect.names, pl.String)
         frame = pl.read_csv(data, has_header=False, separator=dialect.separator, schema=schema)
@@ -52,6 +58,21 @@ def _parse_regular(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
         if unfinished != np.count_nonzero(before_ends == separator[0]):
             return None
     return frame
+
+
+def _parse_wide(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
+    """Read as one long column, and then cut up."""
+    separator, width = dialect.separator.encode(), len(dialect.names)
+    if any(line.count(separator) != width - 1 for line in io.BytesIO(data)):
+        return None
+    cells = pl.read_csv(
+        b"cell\n" + data.replace(separator, b"\n"), separator=dialect.separator, infer_schema=False
+    ).to_series()
+    height = len(cells) // width
+    cells = cells.gather(np.arange(len(cells), dtype=np.uint32).reshape(height, width).T.ravel())
+    return pl.DataFrame(
+        [cells.slice(j * height, height).alias(name) for j, name in enumerate(dialect.names)]
+    )
 
 
 def _parse_irregular(text: str, dialect: Dialect, line: int) -> tuple[pl.DataFrame, np.ndarray]:

@@ -69,7 +69,7 @@ class Reader:
     def __init__(
         self, options: Reading, expected: Collection[str], piece_bytes: int = PIECE_BYTES
     ) -> None:
-        self.options, self.expected, self.piece_bytes = options, expected, piece_bytes
+        self.options, self.expected, self.piece_bytes = options, set(expected), piece_bytes
         self.names: list[str] = []  # of the first file
         self.notes: dict[str, None] = {}  # the guesses worth telling, once each
 
@@ -93,7 +93,7 @@ class Reader:
             in_place = path and not content.packed
             yield from self._parquet(path.resolve() if path and in_place else content.whole())
         elif content.workbook:
-            text, note = sheet_as_csv(content.whole(), self.options.sheet)
+            text, note = sheet_as_csv(content.whole(), self.options.sheet, self.expected)
             self._note(note)
             options = replace(self.options, encoding="utf-8", separator=",")
             for piece in self._text(io.BytesIO(text).read, options):

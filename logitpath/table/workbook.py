@@ -2,16 +2,20 @@
 
 import csv
 import io
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
 
 from logitpath.errors import UserError, nearest
+from logitpath.table.dialect import SAMPLE_ROWS
 from logitpath.table.limits import MAX_WORKBOOK_CELLS
 from logitpath.table.values import text_of
 
 
-def sheet_as_csv(content: bytes, sheet: str | None) -> tuple[bytes, str | None]:
-    """The sheet (by default the first visible one with cells), and a note if there was a choice."""
+def sheet_as_csv(
+    content: bytes, sheet: str | None, expected: Collection[str]
+) -> tuple[bytes, str | None]:
+    """The sheet, and a note if there was a choice."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
     try:
@@ -19,7 +23,7 @@ def sheet_as_csv(content: bytes, sheet: str | None) -> tuple[bytes, str | None]:
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         names = [_chosen(book.sheet_names, sheet)] if sheet else visible
         sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in names)
-        cells = next((sheet for sheet in sheets if sheet.height), None)
+        cells = _with_the_table(sheets, expected)
     except CalamineError as error:
         raise UserError(
             f"The workbook cannot be opened ({error}). Save it again without a password."
@@ -33,6 +37,18 @@ def sheet_as_csv(content: bytes, sheet: str | None) -> tuple[bytes, str | None]:
     csv.writer(text, lineterminator="\n").writerows(_rows(cells))
     note = f'Read the sheet "{cells.name}", one of {len(names)}; prepare.sheet chooses another.'
     return text.getvalue().encode(), note if len(names) > 1 else None
+
+
+def _with_the_table(sheets: Iterator[Any], expected: Collection[str]) -> Any:
+    """The first sheet whose header has an expected name, or else the first with cells."""
+    first = None
+    for sheet in (sheet for sheet in sheets if sheet.height):
+        first = first or sheet
+        top = [list(map(text_of, row)) for row in sheet.to_python(nrows=SAMPLE_ROWS)]
+        header = max(top, key=lambda row: sum(map(bool, row)))
+        if any(name in expected for name in header if not name.isdigit()):
+            return sheet
+    return first
 
 
 def _rows(sheet: Any) -> list[list[str]]:

@@ -111,6 +111,18 @@ def test_r_row_names_without_a_heading(run, table, as_csv):
     assert run(text).content() == run(table).content()
 
 
+def test_wide_tables(run, as_csv):
+    table = {
+        f"g{j}": [(j + 3) * row % 97 if row != j else "" for row in range(12)] for j in range(2100)
+    }
+    text = as_csv(table | {"y": [0, 1, 1] * 4})
+    result = run(text + "," * 2100)
+    assert result.values("g5") == [8 * row if row != 5 else None for row in range(12)]
+    assert result.values("g2099") == table["g2099"]
+    with pytest.raises(UserError, match="Row 14 has 2 values"):
+        run(text + "1,2")
+
+
 def test_repeated_names(run, table, as_csv):
     text = as_csv(table).replace("age,income,city", "x,x,x.1")
     assert run(text).features == ["x", "x.2", "x.1"]
@@ -145,7 +157,9 @@ def test_each_guess_can_be_overridden(run, as_csv):
 
 def test_workbook_sheets(run, table):
     titled = [["Survey"], [], *([None, *row] for row in rows_of(table))]
-    content = workbook(empty=[], 数据=titled, other=[["a"], [1]])
+    content = workbook(
+        about=[["column", "meaning"], ["y", "outcome"]], 数据=titled, empty=[], other=[["y"], [1]]
+    )
     for sheet in (None, "数据", "2"):
         assert run(content, sheet=sheet).content() == run(table).content()
     assert "数据" in run(content).said("note")
