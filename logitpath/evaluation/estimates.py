@@ -81,7 +81,7 @@ class Estimates:
             estimates = self._of_class(1)
         else:
             present = np.flatnonzero(np.bincount(self.sample.label, self.sample.weight))
-            classes = [self._of_class(label) for label in present]
+            classes = [self._of_class(label) for label in present.tolist()]
             estimates = {n: _mean([c[n] for c in classes]) for n in OF_RANKS | OF_DECISIONS}
         return {name: e.interval() for name, e in (estimates | self._of_rows()).items()}
 

@@ -12,6 +12,7 @@ from logitpath.solver.design import Design, with_values
 from logitpath.solver.objective import Objective, UnitChunk, View
 
 SMALL_MATRIX, LARGEST_MATRIX = 150, 4000  # coefficients
+TALL_MATRIX = 600  # formed on any tall data, whose indicators make valleys that products miss
 
 
 def matrix_is_cheaper(
@@ -21,9 +22,11 @@ def matrix_is_cheaper(
     k, size = objective.k, objective.k * (len(columns) + 1)
     if not SMALL_MATRIX < size <= LARGEST_MATRIX:
         return size <= SMALL_MATRIX
+    if size <= TALL_MATRIX and objective.summary.n_rows > 10 * size:
+        return True
     entries = float(objective.summary.entries[columns].sum())
     rows = objective.summary.n_rows
-    dense_width = np.count_nonzero(objective.is_dense[columns])
+    dense_width = int(objective.is_dense[columns].sum())
     sparse_width = entries / rows - dense_width
     forming = share * rows * k * k * (dense_width**2 + 100 * sparse_width * entries / rows)
     one_product = 30 * (50_000 + rows * (k * (5 + sparse_width) + (1 + k / 4) * dense_width))

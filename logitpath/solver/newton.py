@@ -165,7 +165,7 @@ class Newton:
         kept = self.point.beta[:, :-1].any(axis=0) | ((l1 == 0) & (self.objective.spread > 0))
         near = np.flatnonzero((pull > 0.9 * l1) & ~kept)
         room = max(self.room, int(kept.sum()) // 2, n // 20)
-        self.crowded = np.count_nonzero(pull[near] > l1[near]) > room
+        self.crowded = int(np.count_nonzero(pull[near] > l1[near])) > room
         if len(near) > room:
             near = near[np.argpartition(l1[near] - pull[near], room)[:room]]
         wanted = kept.copy()

@@ -131,7 +131,7 @@ class Quadratic:
             end = x + (end - x) / 3
 
     def _enough(self, gain: float) -> float:
-        return 2 * UNSEEN * gain * min(self.flattest, 0.1)
+        return 2 * UNSEEN * gain * min(self.flattest, 0.02)
 
     def _times(self, vector: np.ndarray) -> np.ndarray:
         return self.curvature.times(vector) + self.ridge * vector

@@ -30,7 +30,7 @@ def log_training(record: Record, outcome: Outcome, encoding: Encoding, classes: 
         {
             "nonzero": int(np.count_nonzero(fit.coef.any(axis=0))),
             "l1_norm": np.abs(standardized).sum(),
-            "l2_norm": np.linalg.norm(standardized),
+            "l2_norm": float(np.linalg.norm(standardized)),
             "iterations": int(fit.iterations),
             "passes": int(fit.passes),
             "converged": 1,  # A fit that does not converge raises an error instead.
