@@ -11,6 +11,8 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache, reduce
 from typing import Any, Generic, TypeVar
 
+import numpy as np
+
 Block = TypeVar("Block")
 Result = TypeVar("Result")
 
@@ -22,6 +24,11 @@ def add(left: Any, right: Any) -> Any:
     if isinstance(left, dict):
         return left | {key: add(left[key], v) if key in left else v for key, v in right.items()}
     return left + right
+
+
+def joined(parts: Iterable[Iterable[Any]]) -> list[Any]:
+    """Each block's arrays, end to end by position. What they give as None stays None."""
+    return [None if a[0] is None else np.concatenate(a) for a in zip(*parts, strict=True)]
 
 
 def cores() -> int:
@@ -46,6 +53,10 @@ class Blocks(Generic[Block]):
     def map(self, function: Callable[..., Result], *args: Any) -> "Blocks[Result]":
         """New blocks, which stay where the rows are."""
         return Blocks(self._each(function, args))
+
+    def kept(self) -> "Blocks[Block]":
+        """The same blocks, to be read many times. On Dask, others are made for each pass."""
+        return self
 
     def sum(self, function: Callable[..., Result], *args: Any) -> Result:
         """The blocks' results, added up with `add`."""

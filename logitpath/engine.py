@@ -31,7 +31,7 @@ def choose_engine(requested: str, table_bytes: int) -> str:
 def open_blocks(sources: Sequence[Source], engine: str) -> Blocks[Source]:
     """One block for each source, such as a file's path; `map` then reads them where they stay."""
     if engine == "dask":
-        from logitpath.cluster import DaskBlocks
+        from logitpath.cluster.blocks import DaskBlocks
 
-        return DaskBlocks(sources)
+        return DaskBlocks.of(sources)
     return Blocks(sources)

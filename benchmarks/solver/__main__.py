@@ -1,7 +1,6 @@
 """python -m benchmarks.solver: time, extra memory and worst gap to the best objective found."""
 
 import argparse
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -26,12 +25,6 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--only", nargs="*", help="only these peers; publishes nothing")
     parser.add_argument("--seed", type=int, default=2027)
     parser.add_argument("--rows", type=float, default=1.0, help="multiplies the number of rows")
-    parser.add_argument(
-        "--peers",
-        type=Path,
-        default=os.environ.get("LOGITPATH_PEERS", Path.home() / ".cache" / "logitpath-peers"),
-        help="where the peers' environments are made and kept (or set LOGITPATH_PEERS)",
-    )
     parser.add_argument(
         "--tables",
         type=Path,
@@ -60,13 +53,13 @@ def run(job: Job, X: Any, y: np.ndarray, options: argparse.Namespace) -> dict[st
                 values[np.abs(Cs - C).argmin()] = job.objective(X, y, C, model)
             return values
 
-        ours = race(command("logitpath", options.peers), folder, objectives, None, 600)
+        ours = race(command("logitpath"), folder, objectives, None, 600)
         assert ours.objectives is not None
         results, best, cap = {"logitpath": ours}, ours.objectives, FIRST_CAP
         best = np.fmin(best, certified(job, X, y, Cs))
         for peer in peers(job, y.max() + 1):
             if options.only is None or peer.split()[0] in options.only:
-                result = race(command(peer, options.peers), folder, objectives, best, cap)
+                result = race(command(peer), folder, objectives, best, cap)
                 results[peer] = result
                 if result.objectives is not None:
                     best = np.fmin(best, result.objectives)

@@ -18,7 +18,13 @@ from benchmarks.solver.jobs import Job
 HERE = Path(__file__).parent
 ACCURACY = 1e-6
 # adelie needs NumPy 1, so it has an environment of its own.
-PYTHON_PEERS = {"adelie": ["adelie", "numpy<2"], "python": ["glum", "skglm"]}
+PYTHON_PEERS = {
+    "adelie": ["adelie", "numpy<2"],
+    "python": ["glum", "skglm"],
+    "spark": ["pyspark", "numpy"],
+    "dask-ml": ["dask-ml", "pyarrow"],
+}
+ENVIRONMENTS = Path(os.environ.get("LOGITPATH_PEERS", Path.home() / ".cache" / "logitpath-peers"))
 R_PEERS = ["r-glmnet", "r-doparallel", "r-jsonlite"]
 
 
@@ -45,11 +51,11 @@ def peers(job: Job, classes: int) -> list[str]:
     return ["adelie 2", "adelie 1", "glmnet", "glum", "skglm", "scikit-learn saga"]
 
 
-def command(name: str, environments: Path) -> list[str | Path]:
+def command(name: str, script: Path = HERE / "contender.py") -> list[str | Path]:
     """What starts a contender, whose environment is made if it is missing."""
     library = name.split()[0]
     if library == "glmnet":
-        prefix = environments / "r"
+        prefix = ENVIRONMENTS / "r"
         if not all(any(prefix.glob(f"conda-meta/{package}-*")) for package in R_PEERS):
             action = "install" if (prefix / "conda-meta").exists() else "create"
             _run("micromamba", action, "-qy", "-p", prefix, "-c", "conda-forge", *R_PEERS)
@@ -57,13 +63,14 @@ def command(name: str, environments: Path) -> list[str | Path]:
     python = Path(sys.executable)
     for folder, packages in PYTHON_PEERS.items():
         if library in packages:
-            python = environments / folder / "bin" / "python"
-            if not any((environments / folder).glob(f"lib/*/site-packages/{library}")):
+            python = ENVIRONMENTS / folder / "bin" / "python"
+            module = library.replace("-", "_")
+            if not any((ENVIRONMENTS / folder).glob(f"lib/*/site-packages/{module}")):
                 _run(
                     "uv", "venv", "-q", "--allow-existing", "-p", sys.executable, python.parents[1]
                 )
                 _run("uv", "pip", "install", "-q", "--compile-bytecode", "-p", python, *packages)
-    return [python, HERE / "contender.py", name]
+    return [python, script, name]
 
 
 def race(

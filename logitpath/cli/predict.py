@@ -4,16 +4,12 @@ import argparse
 import os
 import re
 import sys
-from collections.abc import Iterator
-from itertools import chain
 from pathlib import Path
 
 from logitpath.cli.model_option import add_model_option, model_path, open_model
 from logitpath.errors import UserError
-from logitpath.progress import progress
 
 PIPE_CLOSED = 141
-MEGABYTE = 1_000_000
 READING_KEY = r"prepare\.(encoding|separator|header|sheet)"
 NOT_CSV = (".parquet", ".xlsx", ".xls", ".json", ".gz", ".zip", ".bz2", ".xz", ".zst")
 
@@ -29,6 +25,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--drift",
         action="store_true",
         help="report how far each column has moved since training and, given labels, the scores",
+    )
+    parser.add_argument(
+        "--engine",
+        choices=("stream", "dask"),
+        default="stream",
+        help="dask: the workers read and score the rows, and write them to the folder --out",
     )
     reading = parser.add_argument_group("how to read the file (worked out from it by default)")
     reading.add_argument("--encoding", help="utf-8, gbk, cp1252, ...")
@@ -48,34 +50,23 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    from logitpath.model.output import CsvWriter, destination
-    from logitpath.model.stream import Scorer
-    from logitpath.table.read import Reading, read_batches
+    from logitpath.model.scoring import Job
+    from logitpath.table.read import Reading
 
     path = None if arguments.file == "-" else Path(arguments.file)
     out = None if str(arguments.out) == "-" else arguments.out
     if arguments.reasons < 0:
         raise UserError("--reasons must be 0 or more.")
     _check_output(out, path, model_path(arguments.model))
-    model = open_model(arguments.model)
-    scorer = Scorer(model, str(path or "the input"), arguments.reasons, arguments.drift)
     reading = Reading(arguments.encoding, arguments.separator, arguments.header, arguments.sheet)
-    batches = read_batches(path or sys.stdin.buffer, reading, model.columns)
-    first = next(batches)
-
-    def megabytes_scored(writer: CsvWriter) -> Iterator[int]:
-        shown = 0
-        for batch in chain([first], batches):
-            for frame in scorer.score(batch):
-                writer.write(frame)
-            yield from range(shown, shown := batch.done // MEGABYTE)
-
-    with destination(out) as file:
-        writer = CsvWriter(file, out, [feature.column.name for feature in model.numbers])
-        total = first.total and first.total // MEGABYTE
-        for _ in progress(megabytes_scored(writer), "Scoring", total=total, unit="MB"):
-            pass
-    for remark in scorer.remarks():
+    job = Job(open_model(arguments.model), reading, arguments.reasons, arguments.drift)
+    if arguments.engine == "stream":
+        remarks = job.streamed(path, out)
+    elif path and out:
+        remarks = job.on_dask(path, out)
+    else:
+        raise UserError("--engine dask needs a file or folder to read, and --out FOLDER.")
+    for remark in remarks:
         print(remark, file=sys.stderr)
 
 

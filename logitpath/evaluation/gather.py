@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
@@ -11,7 +10,7 @@ from logitpath.evaluation.sample import Sample
 from logitpath.table.encoding import Encoding
 from logitpath.table.prepared import Prepared
 from logitpath.table.rows import TEST, Rows
-from logitpath.training.trained import Trained
+from logitpath.training.trained import Scored, Trained
 
 
 @dataclass(frozen=True)
@@ -32,9 +31,8 @@ def gather(
     totals, fractions = prepared.rows.sum(_weights, len(schema.classes))
     held_out = Sample(scored.label, scored.scores, scored.weight, scored.group, not fractions)
     if schema.has_test:
-        parts = prepared.test().collect(_scored, encoding, trained.coef, trained.intercept)
-        label, scores, weight, *group = map(np.concatenate, zip(*parts, strict=True))
-        evaluated = Sample(label, scores, weight, group[0] if group else None, not fractions)
+        test = Scored.of(prepared, TEST, encoding, trained.coef, trained.intercept)
+        evaluated = Sample(test.label, test.scores, test.weight, test.group, not fractions)
     else:
         evaluated = held_out
     weighs = evaluated.weight > 0
@@ -66,11 +64,6 @@ def _weights(rows: Rows, n_classes: int) -> tuple[np.ndarray, int]:
     """Each class's weight in the training rows, and how many of all the weights are not whole."""
     totals = np.bincount(rows.label, rows.weight * (rows.fold != TEST), n_classes)
     return totals, int(np.count_nonzero(rows.weight != rows.weight.round()))
-
-
-def _scored(rows: Rows, encoding: Encoding, coef: np.ndarray, intercept: np.ndarray) -> list[Any]:
-    group = [] if rows.group is None else [rows.group]
-    return [rows.label, encoding.scores(rows, coef, intercept), rows.weight, *group]
 
 
 def _codes(rows: Rows, codes_of: Callable[[Rows], np.ndarray]) -> np.ndarray:

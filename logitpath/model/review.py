@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from logitpath.blocks import add
+from logitpath.blocks import joined
 from logitpath.errors import UserError
 from logitpath.model.drift import bin_weights, drift
 from logitpath.model.inputs import Inputs
@@ -19,31 +19,29 @@ NO_LABEL = -1
 # With ten bins, chance alone gives an index of about 9 / rows.
 FEW_ROWS = 200
 
+Labelled = tuple[np.ndarray, np.ndarray, np.ndarray]  # each row's label, scores and weight
+# Each column's weight by bin, and the labelled rows. Those of two batches add up.
+Observed = tuple[dict[str, np.ndarray], list[Labelled]]
+
 
 class Review:
-    """Keeps sums for each column, and a score, label and weight for each labelled row."""
-
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._rows = 0
-        self._weights: dict[str, np.ndarray] = {}
-        self._labelled: list[tuple[np.ndarray, np.ndarray, np.ndarray]] = []
         levels = model.target.levels
         classes = [NO_LABEL if v == MISSING else class_of(v, model.classes) for v in levels]
         self._class_by_code = np.array([*classes, NO_LABEL], np.int8)
 
-    def add(self, frame: pl.DataFrame, inputs: Inputs, scores: np.ndarray) -> None:
-        weight = self._row_weights(frame)
-        self._rows += len(frame)
-        self._weights = add(self._weights, bin_weights(self._model, inputs, weight))
-        target = self._model.target
+    def observe(self, frame: pl.DataFrame, inputs: Inputs, scores: np.ndarray) -> Observed:
+        weight, target, labelled = self._row_weights(frame), self._model.target, []
         if target.name in frame.columns:
             label = self._class_by_code[codes_of(frame[target.name], target)]
             known = label != NO_LABEL
-            self._labelled.append((label[known], scores[known], weight[known]))
+            labelled.append((label[known], scores[known], weight[known]))
+        return bin_weights(self._model, inputs, weight), labelled
 
-    def report(self) -> str:
-        return "\n".join([*self._drift_lines(), *self._score_lines()])
+    def report(self, rows: int, observed: Observed) -> str:
+        weights, labelled = observed
+        return "\n".join([*self._drift_lines(rows, weights), *self._score_lines(rows, labelled)])
 
     def _row_weights(self, frame: pl.DataFrame) -> np.ndarray:
         name = self._model.weight
@@ -56,24 +54,24 @@ class Review:
             raise UserError(f'--drift needs a weight of 0 or more in every row of "{name}".')
         return weight
 
-    def _drift_lines(self) -> Iterator[str]:
-        if not any(weights.any() for weights in self._weights.values()):
+    def _drift_lines(self, rows: int, weights: dict[str, np.ndarray]) -> Iterator[str]:
+        if not any(bins.any() for bins in weights.values()):
             yield "There is nothing to measure drift on."
             return
-        yield f"Drift of {self._rows:,} rows against training (population stability index):"
-        table = drift(self._model, self._weights)
+        yield f"Drift of {rows:,} rows against training (population stability index):"
+        table = drift(self._model, weights)
         for column, index, shift in zip(*table.values(), strict=True):
             yield f"  {index:7.4f}  {shift:<8}  {column}"
-        if self._rows < FEW_ROWS:
+        if rows < FEW_ROWS:
             yield f"With fewer than {FEW_ROWS} rows, chance alone can look like a shift."
 
-    def _score_lines(self) -> Iterator[str]:
+    def _score_lines(self, rows: int, labelled: list[Labelled]) -> Iterator[str]:
         name = self._model.target.name
-        if not any(weight.any() for _, _, weight in self._labelled):
+        if not any(weight.any() for _, _, weight in labelled):
             yield f'No row has a known label in "{name}", so there are no scores.'
             return
-        label, scores, weight = map(np.concatenate, zip(*self._labelled, strict=True))
-        others = self._rows - len(label)
+        label, scores, weight = joined(labelled)
+        others = rows - len(label)
         left_out = f" ({others:,} with no label or an unknown one are left out)" if others else ""
         yield f'Scores on the {len(label):,} rows labelled in "{name}"{left_out}:'
         right = self._model.decide(probabilities(scores)) == label

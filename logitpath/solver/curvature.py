@@ -83,7 +83,7 @@ class Products:
         self.objective, self.k = objective, len(beta)
         self.view = replace(
             view,
-            blocks=view.map(_with_shares, *view.model(beta), columns),
+            blocks=view.map(_with_shares, *view.model(beta), columns).kept(),
             centre=view.centre[columns],
             factor=view.factor[columns],
             shift=None,

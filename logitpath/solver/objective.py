@@ -115,7 +115,7 @@ class Objective:
         summary, dtype = self.summary, np.float32 if self.entries > SMALL else np.float64
         self.passes += 1
         mean_weight = summary.weight / summary.n_rows
-        blocks = self.rows.map(_standardise, summary.mean, self.factor, mean_weight, dtype)
+        blocks = self.rows.map(_standardise, summary.mean, self.factor, mean_weight, dtype).kept()
         centre = np.where(self.is_dense, 0, summary.mean * self.factor)
         unit = bool(self.is_dense.all())
         return View(blocks, dtype, summary.n_rows, centre, np.sign(self.factor), unit=unit)

@@ -8,7 +8,7 @@ from logitpath.table.encoding import RARE_ROWS
 from logitpath.table.leaks import find_leaks
 from logitpath.table.levels import spelt_twice
 from logitpath.table.moments import Moments, moments
-from logitpath.table.repeats import near_duplicates, repeated_rows, scrambled
+from logitpath.table.repeats import MOST_FINGERPRINTS, near_duplicates, repeated_rows, scrambled
 from logitpath.table.rows import Rows
 from logitpath.table.schema import Schema
 from logitpath.table.usable import Extent
@@ -27,7 +27,7 @@ def warnings_for(
     training_events: np.ndarray,
 ) -> list[str]:
     kept_shares = SAMPLED_ROWS / len(class_counts) / class_counts
-    sample = rows if kept_shares.min() >= 1 else rows.map(_thinned, kept_shares)
+    sample = rows if kept_shares.min() >= 1 else rows.map(_thinned, kept_shares).kept()
     leaks = find_leaks(schema, rows, sample, sample.sum(_moments), spread)
     if len(leaks) > SHOWN:
         leaks[SHOWN:] = [f"{len(leaks) - SHOWN:,} more columns nearly give the answer away."]
@@ -58,10 +58,11 @@ def _repeated_rows(schema: Schema, rows: Blocks[Rows], spread: Extent, count: in
     possible = np.log([*np.nan_to_num(values, nan=1), *(len(c.levels) for c in schema.categories)])
     if possible.sum() < np.log(10 * count):  # so few different rows can exist that some must recur
         return None
-    repeated, evaluated = repeated_rows(rows, schema.has_test)
+    repeated, evaluated = repeated_rows(rows, schema.has_test, count)
     if not repeated:
         return None
     kind = "test" if schema.has_test else "held-out"
+    kind = f"sampled {kind}" if count > MOST_FINGERPRINTS else kind
     return (
         f"{repeated:,} of the {evaluated:,} {kind} rows are repeated among the rows trained on. If "
         "they are duplicates the scores are too good: remove them, or set prepare.group."

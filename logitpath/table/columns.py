@@ -90,7 +90,7 @@ def _survey(
     trust_points = settings.decimal != "," and not digits_only
     wanted = Wanted(sources.names, roles.target, coded, trust_points, _gaps(settings))
     while True:
-        cells = pieces.map(read_cells, wanted)
+        cells = pieces.map(read_cells, wanted).kept()
         counts = cells.sum(tally, len(wanted.names))
         evidence = Evidence(
             counts, sources.separator, settings.decimal, settings.date_format, wanted.missing
@@ -150,7 +150,8 @@ def _read_libsvm(settings: Prepare, pieces: Blocks[Source]) -> Table:
     for key in ("weight", "group", "time", "categorical"):
         if set(np.atleast_1d(getattr(settings, key) or ()).tolist()) - {settings.target}:
             raise UserError(f"prepare.{key} cannot be used with a LIBSVM file; save it as CSV.")
-    cells = pieces.map(read_cells, Wanted([LABEL], 0, frozenset({0}), True, _gaps(settings)))
+    wanted = Wanted([LABEL], 0, frozenset({0}), True, _gaps(settings))
+    cells = pieces.map(read_cells, wanted).kept()
     rows, _, widths = np.array(cells.collect(sizes)).T
     names = [str(index) for index in range(widths.max())]
     words = cells.sum(vocabulary, [0]).of[0]

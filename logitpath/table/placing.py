@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from logitpath.blocks import joined
 from logitpath.errors import UserError, listed
 from logitpath.params.settings import Prepare
 from logitpath.record import Record
@@ -30,8 +31,7 @@ class Placed:
 def place_rows(settings: Prepare, table: Table, scratch: Path, record: Record) -> Placed:
     """Leaves each piece's Placement in `scratch`."""
     pieces = table.cells.collect(keys_of, table.types, table.roles, table.names, table.labels)
-    arrays: list = [None if a[0] is None else np.concatenate(a) for a in zip(*pieces, strict=True)]
-    keys = Keys(*arrays)
+    keys = Keys(*joined(pieces))
     weight = np.ones(len(keys.level)) if keys.weight is None else keys.weight
     labelled = keys.level >= 0
     used = labelled & (weight > 0)

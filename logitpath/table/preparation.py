@@ -21,6 +21,8 @@ from logitpath.table.features import Selection, choose_features, only_selected
 from logitpath.table.overview import log_prepared
 from logitpath.table.placing import Placed, place_rows
 from logitpath.table.prepared import Prepared, part_path
+from logitpath.table.read import Reading
+from logitpath.table.roles import named_columns
 from logitpath.table.rows import Rows
 from logitpath.table.schema import Schema
 from logitpath.table.sources import file_hash, find_sources
@@ -47,7 +49,10 @@ def prepare(
 def _prepare(
     settings: Prepare, record: Record, folder: Path, scratch: Path, piece_bytes: int | None
 ) -> Prepared:
-    sources = find_sources(settings, scratch, piece_bytes)
+    root = Path(settings.data).expanduser()
+    reading = Reading(settings.encoding, settings.separator, settings.header, settings.sheet)
+    expected = [name for names in named_columns(settings).values() for name in names]
+    sources = find_sources(root, reading, expected, settings.engine, scratch, piece_bytes)
     for note in sources.notes:
         record.note(note)
     engine = choose_engine(settings.engine, sources.unpacked_bytes)

@@ -80,7 +80,7 @@ class Reader:
                 for piece, done in self.stream_pieces(stream, file if file.is_file() else None):
                     if isinstance(piece, ParquetPiece):
                         piece = _with_folder_columns(piece, file.relative_to(root).parent)
-                    self._check_names(piece.names)
+                    self.check_names(piece.names)
                     yield piece, done
         except UserError as error:
             raise (error if file == root else UserError(f"{file}: {error}")) from None
@@ -150,12 +150,12 @@ class Reader:
             done = stored * (start + rows) // max(height, 1)
             yield ParquetPiece(source, names, start, rows, rows * row_bytes), done
 
-    def _check_names(self, names: list[str]) -> None:
+    def check_names(self, names: list[str], prefix: str = "") -> None:
         self.names = self.names or names
         if names is not self.names and (odd := set(names) ^ set(self.names)):
             raise UserError(
-                f'The column "{min(odd)}" is not in both this file and the folder\'s first. '
-                "Every file needs the same columns."
+                f'{prefix}The column "{min(odd)}" is not in both this file and the folder\'s '
+                "first. Every file needs the same columns."
             )
 
     def _note(self, text: str | None) -> None:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from logitpath.blocks import Blocks
+from logitpath.blocks import Blocks, joined
 from logitpath.table.moments import Moments, level_starts, level_weights, moments
 from logitpath.table.rows import TEST, Rows
 from logitpath.table.schema import Schema
@@ -10,6 +10,7 @@ from logitpath.table.schema import Schema
 NEAR_DUPLICATE = 0.99  # correlation
 # Beyond this many columns not every pair is compared, only those that a projection sorts together.
 ALL_PAIRS_COLUMNS, NEIGHBOURS = 500, 4
+MOST_FINGERPRINTS = 1_000_000
 
 
 def scrambled(keys: np.ndarray) -> np.ndarray:
@@ -80,9 +81,9 @@ def _neighbour_products(block: Values, spread: Moments, order: np.ndarray) -> np
     return np.concatenate([np.einsum("ij,ij->j", unit[:, :-s], unit[:, s:]) for s in steps])
 
 
-def repeated_rows(rows: Blocks[Rows], has_test: bool) -> tuple[int, int]:
-    """How many of the evaluated rows have a twin on the other side, and how many there are."""
-    prints, fold = map(np.concatenate, zip(*rows.collect(_fingerprints), strict=True))
+def repeated_rows(rows: Blocks[Rows], has_test: bool, count: int) -> tuple[int, int]:
+    """How many evaluated rows have a twin on the other side, and how many were looked at."""
+    prints, fold = joined(rows.collect(_fingerprints, min(1, MOST_FINGERPRINTS / count)))
     evaluated = fold == TEST if has_test else fold >= 0
     ordered = np.sort(prints)
     if not (ordered[1:] == ordered[:-1]).any():
@@ -95,8 +96,8 @@ def repeated_rows(rows: Blocks[Rows], has_test: bool) -> tuple[int, int]:
     return int((straddles[twins] & evaluated).sum()), int(evaluated.sum())
 
 
-def _fingerprints(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-    """Equal for rows with the same features and label."""
+def _fingerprints(rows: Rows, share: float) -> tuple[np.ndarray, np.ndarray]:
+    """Equal for rows with the same features and label, so twins are sampled together."""
     numbers, width = rows.numbers, rows.numbers.shape[1]
     factors = scrambled(np.arange(width + rows.codes.shape[1])) | np.uint64(1)
     dense = isinstance(numbers, np.ndarray)
@@ -110,4 +111,6 @@ def _fingerprints(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
         )
         prints = np.diff(running[numbers.indptr])
     prints += np.einsum("ij,j->i", rows.codes.astype(np.uint64), factors[width:])
-    return prints + scrambled(~rows.label), rows.fold
+    prints += scrambled(~rows.label)
+    sampled = scrambled(prints) / 2.0**64 <= share
+    return prints[sampled], rows.fold[sampled]

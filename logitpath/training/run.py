@@ -5,6 +5,7 @@ from functools import partial
 
 import numpy as np
 
+from logitpath.blocks import joined
 from logitpath.errors import UserError, listed
 from logitpath.params.settings import Train
 from logitpath.progress import progress
@@ -72,10 +73,9 @@ def train(prepared: Prepared, encoding: Encoding, settings: Train) -> Outcome:
             )
         fold_coef.append(_for_terms(encoding, result.coef, posed.encoding, lacking=np.nan))
         fitted = posed.encoding, result.coef, result.intercept + posed.offset
-        parts += prepared.held_out(fold).collect(_scored, *fitted)
+        parts.append(Scored.of(prepared, fold, *fitted))
         del posed  # Frees this fold's matrix before the next one is made.
 
-    columns = [None if c[0] is None else np.concatenate(c) for c in zip(*parts, strict=True)]
     trained = Trained(
         settings.penalty,
         final.coef,
@@ -84,7 +84,7 @@ def train(prepared: Prepared, encoding: Encoding, settings: Train) -> Outcome:
         whole.offset,
         aliased,
         np.array(fold_coef),
-        Scored(*columns),  # type: ignore[arg-type]
+        Scored(*joined(vars(part).values() for part in parts)),
     )
     return Outcome(trained, settings, final, choice, warnings)
 
@@ -100,9 +100,3 @@ def _scores(
     rows: Rows, coef: np.ndarray, intercept: np.ndarray, encoding: Encoding, offset: np.ndarray
 ) -> np.ndarray:
     return encoding.scores(rows, coef, intercept + offset)
-
-
-def _scored(
-    rows: Rows, encoding: Encoding, coef: np.ndarray, intercept: np.ndarray
-) -> tuple[np.ndarray | None, ...]:
-    return encoding.scores(rows, coef, intercept), rows.label, rows.weight, rows.fold, rows.group

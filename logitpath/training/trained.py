@@ -5,19 +5,41 @@ from pathlib import Path
 
 import numpy as np
 
+from logitpath.blocks import joined
 from logitpath.files import read_json, write_json
 from logitpath.layout import FITTED
+from logitpath.table.encoding import Encoding
+from logitpath.table.prepared import Prepared
+from logitpath.table.rows import Rows
 
 
 @dataclass(frozen=True)
 class Scored:
-    """Out-of-fold rows: those of fold 0 in the table's order, then those of fold 1, and so on."""
+    """Rows that a fit did not see: fold by fold, and in the table's order within each."""
 
     scores: np.ndarray  # (n, k)
     label: np.ndarray
     weight: np.ndarray
     fold: np.ndarray
     group: np.ndarray | None = None
+
+    @classmethod
+    def of(
+        cls, table: Prepared, fold: int, encoding: Encoding, coef: np.ndarray, intercept: np.ndarray
+    ) -> "Scored":
+        """The rows of one fold, or of TEST."""
+        weighted = table.schema.weight is not None
+        parts = table.held_out(fold).collect(_scored, encoding, coef, intercept, weighted)
+        scores, label, weight, group = joined(parts)
+        weight = weight if weighted else np.ones(len(label))
+        return cls(scores, label, weight, np.full(len(label), fold, np.int8), group)
+
+
+def _scored(
+    rows: Rows, encoding: Encoding, coef: np.ndarray, intercept: np.ndarray, weighted: bool
+) -> tuple[np.ndarray | None, ...]:
+    scores = encoding.scores(rows, coef, intercept)
+    return scores, rows.label, rows.weight if weighted else None, rows.group
 
 
 @dataclass(frozen=True)

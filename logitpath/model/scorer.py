@@ -2,17 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
+from logitpath.blocks import add
 from logitpath.errors import UserError
 from logitpath.model.inputs import UNSEEN, Inputs, find_columns
 from logitpath.model.model import Model, tally
 from logitpath.model.reasons import main_reasons
-from logitpath.model.review import Review
+from logitpath.model.review import Observed, Review
 from logitpath.solver.loss import probabilities
 from logitpath.table.expressions import codes_of, parse_numbers
 from logitpath.table.read import Batch
@@ -24,6 +25,21 @@ CELLS_AT_ONCE = 1 << 22
 CELLS_PARSED_AT_ONCE = 1 << 16
 
 
+@dataclass
+class Seen:
+    """What the user should be told of the rows that were scored."""
+
+    rows: int
+    gaps: np.ndarray  # in each number column
+    unseen: np.ndarray  # in each category
+    renamed: dict[str, str] = field(default_factory=dict)
+    observed: Observed = field(default_factory=lambda: ({}, []))
+
+    def __add__(self, other: "Seen") -> "Seen":
+        counts = self.rows + other.rows, self.gaps + other.gaps, self.unseen + other.unseen
+        return Seen(*counts, self.renamed | other.renamed, add(self.observed, other.observed))
+
+
 class Scorer:
     """Scores the batches of one input, and keeps count of what the user should be told."""
 
@@ -32,25 +48,22 @@ class Scorer:
         self._reasons = min(reasons, len(model.features))
         self._review = Review(model) if drift else None
         self._names = pl.Series(model.columns)
-        self._rows = 0
-        self._gaps = np.zeros(len(model.numbers), np.int64)
-        self._unseen = np.zeros(len(model.categories), np.int64)
-        self._renamed: dict[str, str] = {}
+        self.seen = Seen(0, np.zeros(len(model.numbers), int), np.zeros(len(model.categories), int))
 
     def score(self, batch: Batch) -> Iterator[pl.DataFrame]:
         for rows, inputs in self._parts(self._inputs(batch)):
             yield self._scored(batch.frame[rows], inputs)
 
     def remarks(self) -> Iterator[str]:
-        for old, new in self._renamed.items():
+        for old, new in self.seen.renamed.items():
             yield f'The file has its own column "{old}", which is written as "{new}".'
-        if self._unseen.any():
-            yield self._model.describe_unseen(self._unseen)
-        gaps = zip(self._model.numbers, self._gaps.tolist(), strict=True)
+        if self.seen.unseen.any():
+            yield self._model.describe_unseen(self.seen.unseen)
+        gaps = zip(self._model.numbers, self.seen.gaps.tolist(), strict=True)
         if odd := [(f, count) for f, count in gaps if count and not f.shares[-1]]:
             yield f"Gaps where training had none scored as their column's mean: {tally(odd)}."
-        if self._review and self._rows:
-            yield self._review.report()
+        if self._review and self.seen.rows:
+            yield self._review.report(self.seen.rows, self.seen.observed)
 
     def _inputs(self, batch: Batch) -> Inputs:
         model, frame = self._model, batch.frame
@@ -63,7 +76,7 @@ class Scorer:
             sparse = batch.sparse.copy()
             sparse.resize(len(frame), max([sparse.shape[1], *(place + 1 for place in places)]))
             return Inputs(sparse[:, places], codes)
-        if not self._rows:
+        if not self.seen.rows:
             self._check_positions(frame)
         found = find_columns(model.columns, frame.columns, self._source)
         if found != model.columns:
@@ -131,18 +144,19 @@ class Scorer:
                 added.append(self._names.gather(columns[:, rank]).alias(f"reason_{rank + 1}"))
                 added.append(pl.Series(f"reason_{rank + 1}_log_odds", moves[:, rank]))
         if self._review:
-            self._review.add(frame, inputs, scores)
-        self._rows += len(scores)
+            observed = self._review.observe(frame, inputs, scores)
+            self.seen.observed = add(self.seen.observed, observed)
+        self.seen.rows += len(scores)
         if isinstance(inputs.numbers, np.ndarray):
-            self._gaps += np.isnan(inputs.numbers).sum(axis=0)
-        self._unseen += (inputs.codes == UNSEEN).sum(axis=0)
+            self.seen.gaps += np.isnan(inputs.numbers).sum(axis=0)
+        self.seen.unseen += (inputs.codes == UNSEEN).sum(axis=0)
         return self._own(frame, [column.name for column in added]).hstack(added)
 
     def _own(self, frame: pl.DataFrame, added: list[str]) -> pl.DataFrame:
         """The user's columns, with names that leave room for ours."""
-        taken = set(frame.columns)
+        taken, renamed = set(frame.columns), self.seen.renamed
         for name in filter(taken.__contains__, added):
-            self._renamed[name] = name
-            while self._renamed[name] in taken:
-                self._renamed[name] += "_input"
-        return frame.rename(self._renamed) if self._renamed else frame
+            renamed[name] = name
+            while renamed[name] in taken:
+                renamed[name] += "_input"
+        return frame.rename(renamed) if renamed else frame

@@ -1,0 +1,1 @@
+"""Our solver on Dask, beside Spark MLlib and dask-ml."""

@@ -1,0 +1,1 @@
+"""Work on Dask. Nothing else in logitpath imports it."""
