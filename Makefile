@@ -37,5 +37,5 @@ lock: setup
 
 # Rewrites every table of docs/performance.md.
 benchmarks: setup
-	for name in solver experiment sweep prepare intervals predict distributed scaling; do \
+	for name in solver experiment sweep prepare intervals predict distributed beyond_memory scaling; do \
 		python -m benchmarks.$$name || exit 1; done

@@ -61,9 +61,7 @@ def main() -> None:
             cost = json.loads((folder / "cost.json").read_text())
             # For 5 Cs, peers keep their default tolerances, however far off that leaves them.
             theirs = (Cs, ours.objectives) if len(Cs) == 1 else (Cs[5::10], None)
-            cells = {
-                peer: cell(ours, [run(name, *theirs) for name in PEERS[peer]]) for peer in peers
-            }
+            cells = {p: cell(ours, [run(name, *theirs) for name in PEERS[p]]) for p in peers}
             own = [title, f"{ours.seconds:.1f} s", cost["passes"], f"{cost['bytes'] / 1e6:.1f} MB"]
             table.append([*own, *(cells.get(peer, "cannot") for peer in PEERS)])
     title = f"elastic net, {ROWS:,} × {COLUMNS}"
