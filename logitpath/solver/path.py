@@ -93,7 +93,7 @@ class Follower:
     def grid(self, size: int) -> np.ndarray:
         """Log-spaced Cs, from a model that is all but empty to one that is all but unpenalised."""
         first = self.lasso_C * max(self.l1_ratio, 0.01)
-        span = 1e2 if self.objective.summary.n_rows < len(self.objective.spread) else 1e4
+        span = 1e2 if self.wide else 1e4  # with few rows a column, the weak end only overfits
         return np.geomspace(first, self.lasso_C * span, max(size, 0))
 
     def path(self, Cs: Sequence[float] | np.ndarray) -> Path:
