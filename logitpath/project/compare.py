@@ -97,11 +97,17 @@ def _roc(runs: list[Run], location: Location) -> Table:
 
 
 def _paths(runs: list[Run], series: list[str]) -> Table:
+    logged = [{k: v for k, v in run.metrics.items() if k.startswith(COEFFICIENT)} for run in runs]
+    zeros: dict[str, dict[str, float]] = defaultdict(dict)
+    for label, values in zip(series, logged, strict=True):
+        zeros[label] |= dict.fromkeys(values, 0.0)
+    most = max(map(len, logged))
     rows = [
         (label, run.metrics["C"], readable_key(name.removeprefix(COEFFICIENT)), value)
-        for run, label in zip(runs, series, strict=True)
-        for name, value in run.metrics.items()
-        if name.startswith(COEFFICIENT) and "C" in run.metrics
+        for run, label, values in zip(runs, series, logged, strict=True)
+        # A run that logged fewer than another was not cut short, so the rest of its terms are zero.
+        for name, value in (zeros[label] | values if len(values) < most else values).items()
+        if "C" in run.metrics
     ]
     names = ("series", "C", "term", "standardized")
     return {name: [row[index] for row in rows] for index, name in enumerate(names)}

@@ -36,8 +36,9 @@ class Terms:
         return not defined(row["std"])
 
     def listed(self) -> list[Row]:
-        """Rows that any fit kept, in the user's order if they fit, or else the largest effects."""
+        """The model's rows, then those that only folds kept; if too many, the largest effects."""
         rows = [r for r in self.rows if r["coefficient"] or r.get("kept_in_folds", math.nan)]
+        rows.sort(key=lambda row: row["coefficient"] == 0)
         return rows if len(rows) <= MOST_ROWS else self.ranked[:MOST_ROWS]
 
     def leading(self, how_many: int) -> list[Row]:

@@ -50,4 +50,4 @@ class Point:
         return f"{self.label}-{digest[:5]}"
 
     def __str__(self) -> str:
-        return " ".join(self.settings)
+        return re.sub(r"\\(.)", r"\1", " ".join(self.settings))  # without Hydra's escapes

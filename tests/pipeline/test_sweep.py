@@ -1,7 +1,13 @@
 import os
 import signal
+from contextlib import chdir
 
-from tests.pipeline.driver import stages_run, tagged
+import pandas as pd
+
+from logitpath.params.load import load_params
+from logitpath.project.compare import compare
+from logitpath.tracking.location import Location
+from tests.pipeline.driver import EXAMPLE, Project, stages_run, tagged
 
 
 def test_points_are_the_experiments_and_runs_that_dvc_would_make(project):
@@ -64,3 +70,15 @@ def test_compare_keeps_splits_apart_and_its_command_gives_the_best_run(project):
     project.run(section.partition("The best:\n")[2].splitlines()[0])
     assert '"C": 0.3' in (project.path / "reports/metrics.json").read_text()
     assert len(project.complete_runs()) == 5
+
+
+def test_paths_across_runs_start_from_zero_when_terms_are_many(tmp_path):
+    table = pd.read_csv(EXAMPLE)
+    table = table.join(table.drop(columns="diagnosis").pow(2).add_suffix("_squared"))
+    table.to_csv(tmp_path / "wide.csv", index=False)
+    project = Project.new(tmp_path / "p", "train.penalty=l1", data=tmp_path / "wide.csv")
+    project.run("logitpath sweep -S train.C=0.0001")
+    with chdir(project.path):
+        paths = pd.DataFrame(compare(Location.here(), load_params())[0][0]["paths"])
+    by_C = paths.pivot(index="term", columns="C", values="standardized")
+    assert (by_C[0.0001] == 0).all() and len(by_C) > 5 and by_C[1].all()
