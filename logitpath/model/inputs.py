@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from logitpath.errors import UserError, nearest
-from logitpath.table.schema import Column
+from logitpath.table.schema import Column, spelt_as_in
 from logitpath.table.values import level_reader, missing_numbers, number_of, text_of
 
 UNSEEN = -1
@@ -26,17 +26,14 @@ class Inputs(NamedTuple):
 def find_columns(needed: Sequence[str], present: Iterable[str], holder: str) -> list[str]:
     """The name under which each needed column is present: its own, or else one in another case."""
     known = set(present)
-    others = known.difference(needed)
-    folded = Counter(name.casefold() for name in (*others, *needed))
-    recased = {name.casefold(): name for name in others if folded[name.casefold()] == 2}
-    absent = [name for name in needed if name not in known and name.casefold() not in recased]
-    if absent:
+    found = spelt_as_in(known, needed)
+    if absent := [name for name in found if name not in known]:
         shown = ", ".join(f'"{name}"' for name in absent[:NAMES_SHOWN])
         more = f" and {len(absent) - NAMES_SHOWN:,} more" if len(absent) > NAMES_SHOWN else ""
-        hint = nearest(absent[0], sorted(others)) if len(absent) == 1 else ""
+        hint = nearest(absent[0], sorted(known.difference(found))) if len(absent) == 1 else ""
         noun = "column" if len(absent) == 1 else "columns"
         raise UserError(f"The model needs the {noun} {shown}{more}, not found in {holder}.{hint}")
-    return [name if name in known else recased[name.casefold()] for name in needed]
+    return found
 
 
 class Reader:

@@ -12,7 +12,7 @@ from logitpath.record import Record
 from logitpath.table.cells import Cells, Source, Wanted, read_cells
 from logitpath.table.kinds import Evidence
 from logitpath.table.labels import label_column
-from logitpath.table.levels import category, named_level
+from logitpath.table.levels import category, named_level, spelt_twice
 from logitpath.table.libsvm import LABEL
 from logitpath.table.limits import MAX_LEVELS, MAX_SUBGROUPS
 from logitpath.table.roles import Roles, find_roles
@@ -67,7 +67,8 @@ def read_table(
     ]
     if padded:
         record.note(f"Read {listed(padded)} as codes, not numbers, because of their leading zeros.")
-    if merged := [c.name for c in table.types.categories.values() if c.spelling == "caseless"]:
+    caseless = (i for i, c in table.types.categories.items() if c.spelling == "caseless")
+    if merged := [names[i] for i in caseless if spelt_twice(words[i])]:
         record.note(f"Levels of {listed(merged)} that differ only in case are taken as one.")
     return table
 

@@ -97,9 +97,9 @@ def _spelling(words: list[str], decimal: str, label: bool) -> Spelling:
         return "boolean"
     if _are_numbers([word for word in words if word.lower() not in NUMBER_GAPS], decimal):
         return "number"
-    if label or (len(lower) < len(words) and all(map(_one_word, spelt_twice(words)))):
-        return "caseless"
-    return "exact"
+    # Without two spellings of one word to go by, what matters is how new rows may spell each.
+    cased = spelt_twice(words) or [[word] for word in words if word.lower() != word.upper()]
+    return "caseless" if label or (cased and all(map(_one_word, cased))) else "exact"
 
 
 def _are_numbers(words: Collection[str], decimal: str) -> bool:
@@ -117,5 +117,6 @@ def _are_numbers(words: Collection[str], decimal: str) -> bool:
 
 def _one_word(spellings: list[str]) -> bool:
     word = spellings[0].lower()
-    typed_so = {word, word.upper(), word.title(), word.capitalize()}.issuperset(spellings)
+    usual = {word, word.upper(), word.title(), word.capitalize()}
+    typed_so = len(spellings) == 1 or usual.issuperset(spellings)
     return typed_so and (word in _CASELESS_WORDS or (len(word) > 3 and len(set(word)) > 2))

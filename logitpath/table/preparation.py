@@ -22,7 +22,7 @@ from logitpath.table.overview import log_prepared
 from logitpath.table.placing import Placed, place_rows
 from logitpath.table.prepared import Prepared, part_path
 from logitpath.table.read import Reading
-from logitpath.table.roles import named_columns
+from logitpath.table.roles import named_columns, respelt
 from logitpath.table.rows import Rows
 from logitpath.table.schema import Schema
 from logitpath.table.sources import file_hash, find_sources
@@ -53,6 +53,7 @@ def _prepare(
     reading = Reading(settings.encoding, settings.separator, settings.header, settings.sheet)
     expected = [name for names in named_columns(settings).values() for name in names]
     sources = find_sources(root, reading, expected, settings.engine, scratch, piece_bytes)
+    settings = respelt(settings, sources.names)
     for note in sources.notes:
         record.note(note)
     engine = choose_engine(settings.engine, sources.unpacked_bytes)

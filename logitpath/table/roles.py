@@ -1,9 +1,11 @@
 """What the settings ask of each column, checked against the table's names."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from logitpath.errors import UserError, listed, nearest
 from logitpath.params.settings import Prepare
+from logitpath.table.schema import spelt_as_in
 
 
 @dataclass(frozen=True)
@@ -26,6 +28,19 @@ def named_columns(settings: Prepare) -> dict[str, list[str]]:
     return {key: [name] if name else [] for key, name in single.items()} | {
         key: list(getattr(settings, key) or ()) for key in lists
     }
+
+
+def respelt(settings: Prepare, names: list[str]) -> Prepare:
+    """The settings, with their columns' names in the table's letter case."""
+    changes: dict[str, Any] = {}
+    for key, named in named_columns(settings).items():
+        if named:
+            value, spelt = getattr(settings, key), spelt_as_in(names, named)
+            if isinstance(value, dict):
+                changes[key] = dict(zip(spelt, value.values(), strict=True))
+            else:
+                changes[key] = spelt[0] if isinstance(value, str) else tuple(spelt)
+    return replace(settings, **changes)
 
 
 def find_roles(settings: Prepare, names: list[str]) -> Roles:

@@ -1,5 +1,7 @@
 """What prepare found out about a table: its columns, how their text is read, and its classes."""
 
+from collections import Counter
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -81,3 +83,12 @@ class Schema:
 def class_of(level: str, classes: list[str]) -> int:
     """The class of one of the target's levels. Under one class against the rest, others are 0."""
     return classes.index(level) if level in classes else 0
+
+
+def spelt_as_in(present: Collection[str], names: Sequence[str]) -> list[str]:
+    """Each name as it is or, if it is present in just one other letter case, in that."""
+    known = set(present)
+    others = known.difference(names)
+    folded = Counter(name.casefold() for name in (*others, *set(names)))
+    recased = {name.casefold(): name for name in others if folded[name.casefold()] == 2}
+    return [name if name in known else recased.get(name.casefold(), name) for name in names]

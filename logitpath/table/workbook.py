@@ -41,12 +41,12 @@ def sheet_as_csv(
 
 def _with_the_table(sheets: Iterator[Any], expected: Collection[str]) -> Any:
     """The first sheet whose header has an expected name, or else the first with cells."""
-    first = None
+    first, wanted = None, {name.casefold() for name in expected}
     for sheet in (sheet for sheet in sheets if sheet.height):
         first = first or sheet
         top = [list(map(text_of, row)) for row in sheet.to_python(nrows=SAMPLE_ROWS)]
         header = max(top, key=lambda row: sum(map(bool, row)))
-        if any(name in expected for name in header if not name.isdigit()):
+        if any(name.casefold() in wanted for name in header if not name.isdigit()):
             return sheet
     return first
 

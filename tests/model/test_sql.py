@@ -230,3 +230,9 @@ def test_what_an_engine_cannot_tell_apart_or_read_is_refused():
     with pytest.raises(UserError, match="not the name of a table"):
         to_sql(loan_model(), table="risk.")
     assert 'FROM "risk"."a.b" AS' in to_sql(loan_model(), table='risk."a.b"')
+
+
+def test_letters_that_engines_lower_differently_still_find_their_level(scored):
+    levels = {"İzmir": 1, "ΒΟΛΟΣ": 2, "Gießen": 3, "Zürich": 4}
+    model = model_of(category("city", levels, spelling="caseless"))
+    assert log_odds(scored(model, {"city": [*levels, "ZÜRICH"]})).tolist() == [1, 2, 3, 4, 4]

@@ -5,6 +5,7 @@ import pytest
 
 from logitpath.errors import UserError
 from logitpath.table.schema import MISSING
+from logitpath.table.values import level_reader
 
 
 def european(number):
@@ -177,10 +178,24 @@ def test_real_predictors_are_kept(run, table, name, cells):
 def test_a_mistyped_name_gets_a_suggestion(run, table):
     with pytest.raises(UserError, match=r'target names "incme".*Did you mean "income"'):
         run(table, target="incme")
-    with pytest.raises(UserError, match=r'drop names "City".*Did you mean "city"'):
-        run(table, drop=("City",))
-    with pytest.raises(UserError, match=r'reference names "bern".*Did you mean "Bern"'):
-        run(table, reference={"city": "bern"})
+    with pytest.raises(UserError, match=r'reference names "Bren".*Did you mean "Bern"'):
+        run(table, reference={"city": "Bren"})
+
+
+def test_settings_may_name_columns_and_levels_in_another_case(run, table):
+    found = run(table, target="Y", drop=("AGE",), reference={"City": "new york"})
+    assert found.features == ["income", "city"] and found.column("city").reference == "New York"
+    assert "case" not in found.said("note")
+    with pytest.raises(UserError, match='drop names "Age"'):
+        run(table | {"AGE": table["income"]}, drop=("Age",))
+
+
+@pytest.mark.parametrize(
+    ("levels", "new", "read_as"),
+    [(["Male", "Female"], "MALE", "Male"), (["yes", "no"], "No", "no"), (["AA", "aB"], "Aa", "Aa")],
+)
+def test_new_rows_may_spell_a_word_in_another_case_but_not_a_code(run, table, levels, new, read_as):
+    assert level_reader(run(table | {"x": levels * 100}).column("x"))(new) == read_as
 
 
 def test_numbers_too_large_to_square_are_refused(run, table):

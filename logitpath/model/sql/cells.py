@@ -121,5 +121,6 @@ class Cell:
 
 def _lower(text: str) -> list[str]:
     """What `lower` makes of the usual spellings: in SQLite, and some locales, it knows only A–Z."""
-    spellings = (text.lower(), text, text.upper(), text.title(), text.capitalize())
+    by_letter = "".join(letter.lower()[0] for letter in text)  # not Python's way with İ and Σ
+    spellings = (text.lower(), by_letter, text, text.upper(), text.title(), text.capitalize())
     return list(dict.fromkeys(spelling.encode().lower().decode() for spelling in spellings))
