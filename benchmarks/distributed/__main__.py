@@ -17,7 +17,7 @@ from benchmarks.solver.race import ACCURACY, Result, command, race
 ROWS, COLUMNS, FILES = 200_000 if QUICK else 10_000_000, 50, 100
 SCRIPT = Path(__file__).with_name("contender.py")
 PEERS = {"Spark MLlib": ["pyspark"], "dask-ml": ["dask-ml proximal_grad", "dask-ml admm"]}
-CAP_SECONDS = 120
+CAP_SECONDS = 5 if QUICK else 120
 
 
 def cell(ours: Result, variants: list[Result]) -> str:

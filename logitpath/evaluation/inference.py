@@ -22,6 +22,7 @@ from logitpath.training.trained import Trained
 # Each group's gradient is summed by itself until there are this many groups and this many sums.
 # Further groups share, which adds about 1% of noise to a standard error and no bias.
 MANY_GROUPS, MANY_SUMS = 10_000, 4_000_000
+FEWEST_GROUPS = 10
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,7 @@ class Inference:
     kind: str  # of standard error, in words
     std_error: np.ndarray  # (classes − 1, p + 1), the intercept last; NaN for aliased terms
     statistics: Table
+    few_groups: int  # how many, if too few to trust; otherwise 0
 
 
 def infer(
@@ -46,17 +48,21 @@ def infer(
     class_weights = np.ones(n_classes) if trained.class_weights is None else trained.class_weights
     groups = np.unique(np.concatenate(rows.collect(_groups)))
     is_classical = weights_are_counts and trained.class_weights is None and not len(groups)
-    if not is_classical:
-        gradients = _Gradients(encoding, kept, units.shift, units.factor, beta, class_weights)
-        scatter = gradients.scatter(rows, groups, weights_are_counts)
-        covariance = covariance @ scatter @ covariance
+    gradients = _Gradients(encoding, kept, units.shift, units.factor, beta, class_weights)
+    inverse = covariance
 
-    size = beta.shape[1]
+    def sandwich(groups: np.ndarray) -> np.ndarray:
+        return inverse @ gradients.scatter(rows, groups, weights_are_counts) @ inverse
+
+    if not is_classical:
+        covariance = sandwich(groups)
     std_error = np.full((n_classes - 1, len(encoding.terms) + 1), np.nan)
-    for own, errors in enumerate(std_error):
-        part = slice(own * size, (own + 1) * size)
-        variances = units.to_model(units.to_model(covariance[part, part]).T).diagonal()
-        errors[np.r_[kept, -1]] = np.sqrt(np.maximum(variances, 0))
+    errors = _errors(units, covariance, beta.shape[1])
+    # The groups' gradients sum to zero, so few of them leave some directions with no variance.
+    few_groups = len(groups) * (len(groups) < max(FEWEST_GROUPS, beta.shape[1] + 1))
+    if few_groups:
+        errors = np.fmax(errors, _errors(units, sandwich(groups[:0]), beta.shape[1]))
+    std_error[:, np.r_[kept, -1]] = errors
 
     if trained.class_weights is not None:
         total_loss = rows.sum(_loss, encoding, trained.coef, trained.intercept)
@@ -75,7 +81,14 @@ def infer(
     statistics |= {f"{test}_chi2": chi2, f"{test}_p_value": _chi2_tail(chi2, df)}
     kind = "classical" if is_classical else "cluster-robust" if len(groups) else "robust"
     table = {"statistic": list(statistics), "value": list(statistics.values())}
-    return Inference(kind, std_error, table)
+    return Inference(kind, std_error, table, few_groups)
+
+
+def _errors(units: Units, covariance: np.ndarray, size: int) -> np.ndarray:
+    """Each class's standard errors, in the user's units."""
+    parts = (slice(first, first + size) for first in range(0, len(covariance), size))
+    variances = [units.to_model(units.to_model(covariance[p, p]).T).diagonal() for p in parts]
+    return np.sqrt(np.maximum(variances, 0))
 
 
 @dataclass(frozen=True)

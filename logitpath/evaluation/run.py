@@ -128,6 +128,12 @@ def _coefficients(
             "under groups, class weights or sampling weights. A Wald test replaces the "
             "likelihood-ratio test, and there is no AIC."
         )
+    if inference.few_groups:
+        record.warn(
+            f"{inference.few_groups} groups are too few for cluster-robust standard errors, so "
+            "none is given as smaller than it would be without groups. They may still be too "
+            "small: do not rely on the p-values."
+        )
     return {
         "coefficients": coefficient_table(encoding, trained, classes, inference.std_error),
         "fit_statistics": inference.statistics,

@@ -3,6 +3,7 @@
 import numpy as np
 
 from logitpath.files import Table
+from logitpath.model.features import NumberFeature
 from logitpath.model.inputs import UNSEEN, Inputs
 from logitpath.model.model import Model
 
@@ -10,6 +11,7 @@ from logitpath.model.model import Model
 SMALLEST_SHARE = 1e-4
 # The customary readings of the index.
 SHIFTS = ((0.25, "large"), (0.1, "moderate"), (0.0, "small"))
+OTHER_UNITS = 25  # times larger or smaller than in training
 
 
 def bin_weights(model: Model, inputs: Inputs, weight: np.ndarray) -> dict[str, np.ndarray]:
@@ -43,3 +45,16 @@ def stability_index(expected: np.ndarray, weights: np.ndarray) -> float:
     old = np.maximum(expected, SMALLEST_SHARE)
     new = np.maximum(weights / weights.sum(), SMALLEST_SHARE)
     return float((new - old) @ np.log(new / old))
+
+
+def rescaled_columns(features: list[NumberFeature], numbers: np.ndarray) -> dict[str, str]:
+    """A few words on each column whose first values look to be in other units than in training."""
+    found = {}
+    for feature, values in zip(features, np.abs(numbers[:1000].T), strict=True):
+        new, old = np.sort(values[values > 0]), np.abs(feature.edges)
+        if len(new) >= 5 and len(old) >= 5:
+            usual, name = new[len(new) // 2], feature.column.name
+            before = np.sort(old)[len(old) // 2]
+            if not before / OTHER_UNITS < usual < before * OTHER_UNITS:
+                found[name] = f'"{name}" is near {usual:.3g} here, but {before:.3g} in training'
+    return found

@@ -10,7 +10,8 @@ import polars as pl
 
 from logitpath.blocks import add
 from logitpath.errors import UserError
-from logitpath.model.inputs import UNSEEN, Inputs, find_columns
+from logitpath.model.drift import rescaled_columns
+from logitpath.model.inputs import NAMES_SHOWN, UNSEEN, Inputs, find_columns
 from logitpath.model.model import Model, tally
 from logitpath.model.reasons import main_reasons
 from logitpath.model.review import Observed, Review
@@ -34,10 +35,12 @@ class Seen:
     unseen: np.ndarray  # in each category
     renamed: dict[str, str] = field(default_factory=dict)
     observed: Observed = field(default_factory=lambda: ({}, []))
+    rescaled: dict[str, str] = field(default_factory=dict)
 
     def __add__(self, other: "Seen") -> "Seen":
         counts = self.rows + other.rows, self.gaps + other.gaps, self.unseen + other.unseen
-        return Seen(*counts, self.renamed | other.renamed, add(self.observed, other.observed))
+        observed = add(self.observed, other.observed)
+        return Seen(*counts, self.renamed | other.renamed, observed, other.rescaled | self.rescaled)
 
 
 class Scorer:
@@ -62,6 +65,11 @@ class Scorer:
         gaps = zip(self._model.numbers, self.seen.gaps.tolist(), strict=True)
         if odd := [(f, count) for f, count in gaps if count and not f.shares[-1]]:
             yield f"Gaps where training had none scored as their column's mean: {tally(odd)}."
+        if self.seen.rescaled:
+            yield (
+                "Check the units, such as 23% against 0.23: "
+                f"{'; '.join(list(self.seen.rescaled.values())[:NAMES_SHOWN])}."
+            )
         if self._review and self.seen.rows:
             yield self._review.report(self.seen.rows, self.seen.observed)
 
@@ -146,9 +154,11 @@ class Scorer:
         if self._review:
             observed = self._review.observe(frame, inputs, scores)
             self.seen.observed = add(self.seen.observed, observed)
-        self.seen.rows += len(scores)
         if isinstance(inputs.numbers, np.ndarray):
             self.seen.gaps += np.isnan(inputs.numbers).sum(axis=0)
+            if not self.seen.rows:
+                self.seen.rescaled = rescaled_columns(model.numbers, inputs.numbers)
+        self.seen.rows += len(scores)
         self.seen.unseen += (inputs.codes == UNSEEN).sum(axis=0)
         return self._own(frame, [column.name for column in added]).hstack(added)
 

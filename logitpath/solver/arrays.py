@@ -39,7 +39,7 @@ def checked_rows(X: Any, y: Any, sample_weight: Any) -> tuple[Any, ...]:
 def penalty_scale(p: int, unpenalized: Sequence[int]) -> np.ndarray:
     scale = np.ones(p)
     for position in unpenalized:
-        if isinstance(position, bool) or position not in range(p):
+        if isinstance(position, bool | np.bool_) or position not in range(p):
             raise UserError(f"unpenalized lists columns from 0 to {p - 1}, not {position!r}.")
         scale[int(position)] = 0
     return scale

@@ -8,7 +8,7 @@ import os
 import signal
 import threading
 from collections import deque
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
@@ -29,9 +29,9 @@ def preload(modules: Sequence[str]) -> None:
 
 
 class Pool:
-    def __init__(self, worker: Any, size: int) -> None:
-        """Each process gets its own copy of `worker`."""
-        self._worker, self._size = worker, size
+    def __init__(self, worker: Any, size: int, watch: Callable[[], None]) -> None:
+        """Each process gets its own copy of `worker`. `watch` runs every second, and may raise."""
+        self._worker, self._size, self._watch = worker, size, watch
         self._processes: dict[Connection, Any] = {}
 
     def map(self, method: str, tasks: Iterable[Any]) -> Iterator[tuple[Any, Any]]:
@@ -43,8 +43,9 @@ class Pool:
                 pipe = next((p for p in self._processes if p not in busy), None) or self._start()
                 busy[pipe] = waiting.popleft()
                 pipe.send((method, busy[pipe]))
-            ready: Any
-            for ready in wait(list(busy)):
+            finished: list[Any] = wait(list(busy), timeout=1)
+            self._watch()
+            for ready in finished:
                 try:
                     result = ready.recv()
                 except (EOFError, ConnectionError):

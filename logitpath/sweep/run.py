@@ -1,9 +1,11 @@
 """A sweep from start to end."""
 
+import errno
 import shutil
 import sys
 from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -26,6 +28,7 @@ from logitpath.tracking.outbox import deliver_waiting
 from logitpath.tracking.store import connect
 
 DIED = "Its process was killed, perhaps for want of memory. Try --jobs 1."
+LEAST_FREE_BYTES = 2**20
 
 
 def sweep(project: Path, settings: Sequence[str], jobs: int | None) -> list[Result]:
@@ -44,7 +47,7 @@ def sweep(project: Path, settings: Sequence[str], jobs: int | None) -> list[Resu
         worker = Worker(Snapshot.take(project, scratch), cache, scratch)
         size = jobs or _affordable_jobs(Path(params.prepare.data))
         try:
-            with closing(Pool(worker, size)) as pool:
+            with closing(Pool(worker, size, partial(_check_space, scratch))) as pool:
                 points = _distinct(grid, pool)
                 for done, (point, result) in enumerate(pool.map("run", points), start=1):
                     result = result or Result(point, error=DIED)
@@ -76,6 +79,12 @@ def _outcome(result: Result) -> str:
     if result.error:
         return f"FAILED. {result.error}"
     return f"{'already done as' if result.resumed else 'saved as'} {result.experiment}"
+
+
+def _check_space(folder: Path) -> None:
+    """On a full disk, DVC retries writing its state for ever."""
+    if shutil.disk_usage(folder).free < LEAST_FREE_BYTES:
+        raise OSError(errno.ENOSPC, "")
 
 
 def _affordable_jobs(data: Path) -> int:

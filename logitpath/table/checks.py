@@ -8,6 +8,7 @@ from logitpath.table.encoding import RARE_ROWS
 from logitpath.table.leaks import find_leaks
 from logitpath.table.levels import spelt_twice
 from logitpath.table.moments import Moments, moments
+from logitpath.table.placing import Placed
 from logitpath.table.repeats import MOST_FINGERPRINTS, near_duplicates, repeated_rows, scrambled
 from logitpath.table.rows import Rows
 from logitpath.table.schema import Schema
@@ -23,21 +24,22 @@ def warnings_for(
     rows: Blocks[Rows],
     spread: Extent,
     level_counts: list[np.ndarray],
-    class_counts: np.ndarray,
-    training_events: np.ndarray,
+    placed: Placed,
 ) -> list[str]:
-    kept_shares = SAMPLED_ROWS / len(class_counts) / class_counts
+    class_counts = placed.class_counts
+    copies = class_counts.sum() / placed.table_rows  # of each row, in a table of counts
+    kept_shares = copies * SAMPLED_ROWS / len(class_counts) / class_counts
     sample = rows if kept_shares.min() >= 1 else rows.map(_thinned, kept_shares).kept()
     leaks = find_leaks(schema, rows, sample, sample.sum(_moments), spread)
     if len(leaks) > SHOWN:
         leaks[SHOWN:] = [f"{len(leaks) - SHOWN:,} more columns nearly give the answer away."]
     found = [
         *leaks,
-        _repeated_rows(schema, rows, spread, class_counts.sum()),
+        _repeated_rows(schema, rows, spread, placed.table_rows) if copies == 1 else None,
         _near_duplicates(near_duplicates(schema, sample)),
         _spellings(schema),
         _rare_classes(schema, class_counts),
-        _few_events(schema, spread, level_counts, training_events),
+        _few_events(schema, spread, level_counts, placed.training_weights),
     ]
     return [warning for warning in found if warning]
 

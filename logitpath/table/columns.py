@@ -122,6 +122,13 @@ def _settle(
     if needed or (used and index not in roles.categorical):
         column = evidence.measure(index, name, words)
         if needed and column is None:
+            if evidence.tally.either[index] < evidence.tally.filled[index] / 2:
+                key = "weight" if index == roles.weight else "time"
+                raise UserError(
+                    f'prepare.{key} needs {"dates or " * (key == "time")}numbers, but "{name}" '
+                    f'holds text such as "{words.most_common(1)[0][0][:60]}". Convert it, or '
+                    "choose another column."
+                )
             column = evidence.number(index, name)
         if column:
             types.numbers[index] = column

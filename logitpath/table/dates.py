@@ -41,6 +41,7 @@ _DAYS = (
 _TIMES = (" %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%Y年%m月", "%b %Y", "%B %Y", "%b-%Y")
 SAMPLE = 5000
+_YEAR_2040 = 25_567  # in days
 
 
 def date_format(name: str, words: Iterable[str], chosen: str | None, guess: bool) -> str | None:
@@ -66,6 +67,12 @@ def date_format(name: str, words: Iterable[str], chosen: str | None, guess: bool
                 f'day or the month could come first. Set prepare.date_format to "{best.name}" or '
                 f'"{rival.name}".'
             )
+    if "%y" in best.name and (distant := best > _YEAR_2040).any():
+        raise UserError(
+            f'Column "{name}" holds dates such as {texts.filter(distant)[0]}, whose year could be '
+            "19xx or 20xx. Save it with four-digit years or, to read years up to 68 as 20xx, set "
+            f'prepare.date_format to "{best.name}".'
+        )
     return best.name
 
 

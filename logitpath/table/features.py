@@ -31,7 +31,7 @@ def choose_features(
     """The features and the spare columns; and the features' extents and level counts."""
     numbers, categories, roles = table.types.numbers, table.types.categories, table.roles
     spread, level_counts = summarise(rows, list(categories.values()))
-    count, sparse = placed.class_counts.sum(), table.sparse_width > 0
+    count, sparse = placed.table_rows, table.sparse_width > 0
     useless = useless_numbers(rows, list(numbers.values()), spread, count, sparse)
     reasons = {index: useless[place] for place, index in enumerate(numbers) if place in useless}
     for (index, column), counts in zip(categories.items(), level_counts, strict=True):

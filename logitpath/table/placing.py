@@ -12,6 +12,7 @@ from logitpath.params.settings import Prepare
 from logitpath.record import Record
 from logitpath.table import split
 from logitpath.table.columns import Table
+from logitpath.table.frequencies import in_pieces, is_frequency_table
 from logitpath.table.labels import choose_classes
 from logitpath.table.rows import TEST
 from logitpath.table.typed import Keys, Placement, keys_of, save_placement
@@ -21,6 +22,7 @@ from logitpath.table.typed import Keys, Placement, keys_of, save_placement
 class Placed:
     classes: list[str]
     folds: int
+    table_rows: int  # as they stand in the file
     test_rows: int
     class_counts: np.ndarray
     class_weights: np.ndarray
@@ -41,7 +43,18 @@ def place_rows(settings: Prepare, table: Table, scratch: Path, record: Record) -
     if weightless := (labelled & ~used).sum():
         record.note(f"Left out {weightless:,} row(s) of weight 0.")
 
-    counts = np.bincount(keys.level[used], minlength=len(table.labels.levels))
+    level, row = keys.level, None
+    if keys.pattern is not None and is_frequency_table(
+        keys.pattern[used], level[used], weight[used]
+    ):
+        record.note(
+            f'The table counts {weight[used].sum():,.0f} cases in "{settings.weight}", so the '
+            "cases are split, and not its rows."
+        )
+        row, weight = in_pieces(np.where(used, weight, 0))
+        level, used = level[row], used[row]
+
+    counts = np.bincount(level[used], minlength=len(table.labels.levels))
     classes, class_of_level = choose_classes(settings, table.labels, counts)
     if np.count_nonzero(counts) > len(classes):
         rest = [table.labels.levels[i] for i in np.flatnonzero(counts * (class_of_level == 0))]
@@ -49,7 +62,7 @@ def place_rows(settings: Prepare, table: Table, scratch: Path, record: Record) -
             f'Since prepare.positive is set, {listed(rest)} are all one class, "{classes[0]}". If '
             "one of them is mistyped or means not known, correct it or add it to prepare.missing."
         )
-    label = class_of_level[keys.level]
+    label = class_of_level[level]
     group = None if keys.group is None else split.by_first_appearance(keys.group)
     fold = np.full(len(label), split.LEFT_OUT, np.int8)
     fold[used] = _split(
@@ -62,9 +75,13 @@ def place_rows(settings: Prepare, table: Table, scratch: Path, record: Record) -
 
     start = 0
     for number, piece in enumerate(pieces):
-        part = slice(start, start := start + len(piece.level))
+        ends = start, start + len(piece.level)
+        part = slice(*(ends if row is None else np.searchsorted(row, ends)))
         groups = None if group is None else group[part]
-        save_placement(scratch, number, Placement(label[part], fold[part], weight[part], groups))
+        rows = None if row is None else row[part] - start
+        placement = Placement(label[part], fold[part], weight[part], groups, rows)
+        save_placement(scratch, number, placement)
+        start = ends[1]
 
     kept = fold != split.LEFT_OUT
     label, fold, weight = label[kept], fold[kept], weight[kept]
@@ -75,6 +92,7 @@ def place_rows(settings: Prepare, table: Table, scratch: Path, record: Record) -
     return Placed(
         classes,
         split.count_folds(fold),
+        len(fold) if row is None else len(np.unique(row[kept])),
         int(tested.sum()),
         np.bincount(label),
         np.bincount(label, weight),

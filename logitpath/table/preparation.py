@@ -69,8 +69,7 @@ def _prepare(
     selection, spread, level_counts = choose_features(table, parts.map(_rows), placed, record)
     schema = _schema(settings, table, placed, selection)
     parts = parts.map(only_selected, selection)
-    counts = placed.class_counts, placed.training_weights
-    for warning in warnings_for(schema, parts.map(_rows), spread, level_counts, *counts):
+    for warning in warnings_for(schema, parts.map(_rows), spread, level_counts, placed):
         record.warn(warning)
     parts.collect(_save, folder)
 

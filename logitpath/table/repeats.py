@@ -1,5 +1,7 @@
 """Find columns that nearly repeat one another, and rows that are repeated across the split."""
 
+from typing import Any
+
 import numpy as np
 
 from logitpath.blocks import Blocks, joined
@@ -98,8 +100,15 @@ def repeated_rows(rows: Blocks[Rows], has_test: bool, count: int) -> tuple[int, 
 
 def _fingerprints(rows: Rows, share: float) -> tuple[np.ndarray, np.ndarray]:
     """Equal for rows with the same features and label, so twins are sampled together."""
-    numbers, width = rows.numbers, rows.numbers.shape[1]
-    factors = scrambled(np.arange(width + rows.codes.shape[1])) | np.uint64(1)
+    prints = patterns(rows.numbers, rows.codes) + scrambled(~rows.label)
+    sampled = scrambled(prints) / 2.0**64 <= share
+    return prints[sampled], rows.fold[sampled]
+
+
+def patterns(numbers: Any, codes: np.ndarray) -> np.ndarray:
+    """A 64-bit number for each row, equal where rows are."""
+    width = numbers.shape[1]
+    factors = scrambled(np.arange(width + codes.shape[1])) | np.uint64(1)
     dense = isinstance(numbers, np.ndarray)
     bits = (numbers if dense else numbers.data).view(np.uint64)
     bits = bits ^ (bits >> np.uint64(32))  # a whole number's low bits are all 0
@@ -110,7 +119,4 @@ def _fingerprints(rows: Rows, share: float) -> tuple[np.ndarray, np.ndarray]:
             [np.zeros(1, np.uint64), np.cumsum(bits * factors[numbers.indices])]
         )
         prints = np.diff(running[numbers.indptr])
-    prints += np.einsum("ij,j->i", rows.codes.astype(np.uint64), factors[width:])
-    prints += scrambled(~rows.label)
-    sampled = scrambled(prints) / 2.0**64 <= share
-    return prints[sampled], rows.fold[sampled]
+    return prints + np.einsum("ij,j->i", codes.astype(np.uint64), factors[width:])

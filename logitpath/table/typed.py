@@ -9,6 +9,7 @@ import numpy as np
 from logitpath.errors import UserError
 from logitpath.table.cells import Cells
 from logitpath.table.expressions import parse_numbers
+from logitpath.table.repeats import patterns
 from logitpath.table.roles import Roles
 from logitpath.table.rows import Rows
 from logitpath.table.schema import MISSING, Column
@@ -32,6 +33,7 @@ class Keys(NamedTuple):
     weight: np.ndarray | None
     group: np.ndarray | None
     time: np.ndarray | None
+    pattern: np.ndarray | None  # of the features, where the rows may be a table of counts
 
 
 class Placement(NamedTuple):
@@ -41,6 +43,7 @@ class Placement(NamedTuple):
     fold: np.ndarray
     weight: np.ndarray
     group: np.ndarray | None
+    row: np.ndarray | None  # in the piece, where a row of counts has become several
 
 
 def keys_of(cells: Cells, types: Types, roles: Roles, names: list[str], labels: Column) -> Keys:
@@ -69,7 +72,14 @@ def keys_of(cells: Cells, types: Types, roles: Roles, names: list[str], labels: 
         text = cells.words.text[span].str.replace(r"\.0+$", "").str.to_lowercase()
         require((text != "").to_numpy()[entries], roles.group, "the row's group")
         group = text.hash().to_numpy()[entries]
-    return Keys(level, weight, group, time)
+    pattern = None
+    if weight is not None and group is None and time is None:
+        numbers = {i: column for i, column in types.numbers.items() if i in roles.candidates}
+        values = _numbers(cells, numbers, kept=False)
+        values = values[(np.diff(values) != 1).any(axis=1)]  # without row numbers
+        codes = {i: types.codes[i] for i in types.categories if i in roles.candidates}
+        pattern = patterns(values.T, _codes(cells, codes).T)
+    return Keys(level, weight, group, time, pattern)
 
 
 def placement_path(scratch: Path, number: int) -> Path:
@@ -87,19 +97,22 @@ def rows_of(
 ) -> tuple[int, Rows]:
     """The piece's number, and its rows in the order of their folds."""
     with np.load(placement_path(scratch, cells.number)) as arrays:
-        label, fold, weight, group = map(arrays.get, Placement._fields)
+        label, fold, weight, group, row = map(arrays.get, Placement._fields)
+    row = np.arange(len(fold)) if row is None else row
     kept = np.flatnonzero(fold != LEFT_OUT)
     order = kept[np.argsort(fold[kept], kind="stable")]
     if cells.sparse is None:
-        numbers = _numbers(cells, types.numbers, fold != LEFT_OUT).T
+        used = np.bincount(row[kept], minlength=len(cells.lines)) > 0
+        numbers = _numbers(cells, types.numbers, used).T
     else:
         numbers = cells.sparse.copy()
         numbers.resize(len(fold), sparse_width)
     codes = _codes(cells, {index: types.codes[index] for index in types.categories}).T
     position = cells.position + offsets[cells.number]
-    return cells.number, Rows(numbers, codes, label, weight, fold, group, None, position).take(
-        order
-    )
+    if len(row) > len(position):
+        numbers, codes, position = numbers[row], codes[row], position[row]
+    rows = Rows(numbers, codes, label, weight, fold, group, None, position)
+    return cells.number, rows.take(order)
 
 
 def _numbers(

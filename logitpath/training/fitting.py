@@ -8,15 +8,18 @@ import numpy as np
 from logitpath.errors import UserError, listed
 from logitpath.params.settings import Train
 from logitpath.solver.fit import Fit, NotConverged, fit
+from logitpath.table.schema import MISSING
 from logitpath.training.problem import Posed
 
 
 class Separation(UserError):
-    def __init__(self, columns: list[str], binary: bool) -> None:
-        self.columns = columns
+    def __init__(self, terms: list[str], binary: bool) -> None:
+        self.terms = terms
+        gaps = any(term.endswith(f"={MISSING}") for term in terms)
         super().__init__(
-            f"The classes are separated by {listed(columns)}, so a fit without a penalty has no "
-            f"finite answer. Set train.penalty to {'l2 or firth' if binary else 'l2'}."
+            f"The classes are separated by {listed(terms)}, so a fit without a penalty has no "
+            f"finite answer. Set train.penalty to {'l2 or firth' if binary else 'l2'}"
+            + (", or fill in or remove the rows with those gaps." if gaps else ".")
         )
 
 
@@ -40,8 +43,8 @@ def _fit_unpenalized(posed: Posed, settings: Train) -> tuple[Fit, list[int]]:
 
     def refuse_separation(result: Fit | None) -> None:
         if separating := separating_columns(problem, result):
-            columns = dict.fromkeys(terms[kept[term]].column for term in separating)
-            raise Separation(list(columns), problem.n_classes == 2)
+            names = [terms[kept[term]].name for term in separating]
+            raise Separation(names, problem.n_classes == 2)
 
     if settings.penalty == "firth":
         result = fit_firth(problem)

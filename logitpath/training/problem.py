@@ -1,16 +1,20 @@
 """Pose typed rows as the solver's problem: their terms, their weights and what is penalised."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.errors import UserError, nearest
 from logitpath.params.settings import Train
+from logitpath.solver import loss
 from logitpath.solver.design import Design, Problem
+from logitpath.solver.fit import Fit
 from logitpath.table.encoding import Encoding
 from logitpath.table.rows import Rows
+
+OFFSET_STEPS = 50  # of Newton's method; three or four are usual
 
 
 @dataclass(frozen=True)
@@ -20,7 +24,7 @@ class Posed:
     encoding: Encoding
     problem: Problem
     class_weights: np.ndarray | None
-    offset: np.ndarray
+    offset: np.ndarray  # roughly undoes the class weights, whatever the fit
 
     @classmethod
     def of(cls, encoding: Encoding, rows: Blocks[Rows], n_classes: int, settings: Train) -> "Posed":
@@ -33,6 +37,20 @@ class Posed:
             offset = np.log(class_weights).mean() - np.log(class_weights)
         problem = make_problem(encoding, rows, n_classes, class_weights, settings.unpenalized)
         return cls(encoding, problem, class_weights, np.diff(offset) if n_classes == 2 else offset)
+
+    def offset_for(self, fit: Fit) -> np.ndarray:
+        """What to add to the intercept, so that mean probabilities are the real class shares."""
+        if self.class_weights is None:
+            return self.offset
+        scored = self.problem.rows.map(_unweighted_scores, fit, self.class_weights).kept()
+        offset = self.offset
+        for _ in range(OFFSET_STEPS):
+            gradient, hessian = scored.sum(_offset_derivatives, offset)
+            step = np.linalg.lstsq(hessian, gradient, rcond=1e-10)[0]
+            offset = offset - step / max(1, np.abs(step).max())
+            if np.abs(step).max() < 1e-9:
+                break
+        return offset
 
 
 def make_problem(
@@ -55,6 +73,18 @@ def check_unpenalized(names: Sequence[str], encoding: Encoding) -> None:
                 f'train.unpenalized names "{name}", which is not a column or term of the model.'
                 + nearest(name, known)
             )
+
+
+def _unweighted_scores(block: Design, fit: Fit, class_weights: np.ndarray) -> Design:
+    weight = block.weight / class_weights[block.label]
+    return Design(loss.scores(block, fit.coef, fit.intercept), None, block.label, weight)
+
+
+def _offset_derivatives(scored: Design, offset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    as_they_are = np.eye(len(offset))
+    gradient = loss.loss_and_gradient(scored, as_they_are, offset)[1][:, -1]
+    shares = loss.class_shares(scored, as_they_are, offset)
+    return gradient, loss.hessian_from(replace(scored, dense=scored.dense[:, :0]), shares)
 
 
 def _class_totals(rows: Rows, n_classes: int) -> np.ndarray:

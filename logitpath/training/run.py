@@ -69,19 +69,20 @@ def train(prepared: Prepared, encoding: Encoding, settings: Train) -> Outcome:
             result, _ = fit_posed(posed, replace(settings, **FOLD_RESCUE))  # type: ignore[arg-type]
             warnings.append(
                 f"In fold {fold + 1} alone, the classes are separated by "
-                f"{listed(separation.columns)}; that fold was scored with a weak l2 penalty."
+                f"{listed(separation.terms)}; that fold was scored with a weak l2 penalty."
             )
         fold_coef.append(_for_terms(encoding, result.coef, posed.encoding, lacking=np.nan))
-        fitted = posed.encoding, result.coef, result.intercept + posed.offset
+        fitted = posed.encoding, result.coef, result.intercept + posed.offset_for(result)
         parts.append(Scored.of(prepared, fold, *fitted))
         del posed  # Frees this fold's matrix before the next one is made.
 
+    offset = whole.offset_for(final)
     trained = Trained(
         settings.penalty,
         final.coef,
-        final.intercept + whole.offset,
+        final.intercept + offset,
         whole.class_weights,
-        whole.offset,
+        offset,
         aliased,
         np.array(fold_coef),
         Scored(*joined(vars(part).values() for part in parts)),

@@ -72,6 +72,14 @@ def test_groups_get_cluster_robust_errors(tmp_path, rows, monkeypatch):
     assert_allclose(fitted(tmp_path, rows, group="patient")[1].std_error, table.std_error, rtol=0.2)
 
 
+def test_a_few_groups_never_shrink_an_error(tmp_path, rows):
+    record, table = fitted(tmp_path, rows.assign(site=rows.kind), group="site")
+    ungrouped = sandwich(design(rows), rows.y, np.ones(N), rows.index)
+    grouped = sandwich(design(rows), rows.y, np.ones(N), rows.kind) * np.sqrt(3 / 2)
+    assert_allclose(table.std_error, np.maximum(ungrouped, grouped), rtol=1e-5)
+    assert "3 groups are too few" in str(record.findings)
+
+
 def test_sampling_weights_get_robust_errors(tmp_path, rows):
     rows["w"] = np.random.default_rng(1).uniform(50, 300, N).round(2)
     record, table = fitted(tmp_path, rows, weight="w")

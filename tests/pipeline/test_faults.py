@@ -1,5 +1,6 @@
 import shutil
 import socket
+import subprocess
 import time
 
 import pytest
@@ -99,3 +100,20 @@ def test_a_server_that_is_down_is_a_clear_error_and_loses_nothing(project, silen
     assert "does not answer" in output and "s3cret" not in output
     assert stages_run(project.run("dvc repro")) == []
     assert sorted(run.data.metrics["C"] for run in project.complete_runs()) == [1, 2]
+
+
+@pytest.mark.services
+def test_a_sweep_on_a_full_disk_stops_and_then_goes_on(project, tmp_path):
+    disk, command = tmp_path / "disk", "logitpath sweep -S train.C=2,3"
+    disk.mkdir()
+    if subprocess.run(["mount", "-t", "tmpfs", "-o", "size=40m", "tmpfs", disk]).returncode:
+        pytest.skip("A small disk cannot be mounted here.")
+    try:
+        project = project.copy(disk / "project")
+        (disk / "filler").write_bytes(bytes(shutil.disk_usage(disk).free - 1_500_000))
+        assert "The disk is full" in project.run(command, fails=True)
+        (disk / "filler").unlink()
+        project.run(command)
+        assert len(project.complete_runs()) == 3
+    finally:
+        subprocess.run(["umount", "--lazy", disk], check=True)

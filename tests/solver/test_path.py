@@ -90,3 +90,8 @@ def test_labels_weights_and_any_sparse_format():
 def test_bad_input_is_named(change, message):
     with pytest.raises(UserError, match=message):
         fit_path(**{"X": np.eye(4), "y": [0, 1, 0, 1]} | change)
+
+
+def test_a_mask_is_not_taken_for_positions():
+    with pytest.raises(ValueError, match="unpenalized lists columns"):
+        fit_path(np.eye(2), [0, 1], unpenalized=np.array([False, True]))

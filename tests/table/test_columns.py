@@ -1,3 +1,4 @@
+from collections import Counter
 from datetime import date, timedelta
 
 import numpy as np
@@ -222,3 +223,19 @@ def test_any_column_with_few_values_is_a_subgroup(run, table):
                 assert [levels[code] for code in codes_of(rows)] == expected
     with pytest.raises(UserError, match="at most 50 different values"):
         prepared.subgroup("income")
+
+
+def test_a_two_digit_year_is_not_put_in_the_far_future(run, table):
+    table["born"] = [f"{13 + i % 15}/03/{45 + i % 50}" for i in range(200)]
+    with pytest.raises(UserError, match=r'"born".*19xx or 20xx.*"%d/%m/%y"'):
+        run(table)
+    assert run(table, date_format="%d/%m/%y").column("born").date_format
+
+
+def test_counts_are_split_alike_however_the_file_is_cut(run):
+    cells = {"x": [i // 2 * 3 for i in range(200)], "y": [0, 1] * 100, "n": [3, 0, 1, 5] * 50}
+    whole, cut = (run(cells, weight="n", piece_bytes=size) for size in (None, 300))
+    assert "counts 450 cases" in whole.said("note") and cut.prepared.parts > 2
+    assert Counter(zip(*map(whole.stored, ("position", "fold")), strict=True)) == Counter(
+        zip(*map(cut.stored, ("position", "fold")), strict=True)
+    )

@@ -93,7 +93,7 @@ def test_group_and_time_together_keep_to_both(run, table):
         ([1] * 200, {"time": "x"}, "no split by time"),
         (["", *range(199)], {"group": "x"}, 'Row 2: "x" must hold the row\'s group'),
         (["", *range(199)], {"time": "x"}, 'Row 2: "x" must hold a date'),
-        (["spring", "autumn"] * 100, {"time": "x"}, 'Row 2: Column "x" holds "spring"'),
+        (["spring", "autumn"] * 100, {"time": "x"}, 'time needs dates or numbers, but "x" holds'),
         ([1, -1] * 100, {"weight": "x"}, 'Row 3: "x" must hold a weight of 0 or more'),
     ],
 )

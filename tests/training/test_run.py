@@ -1,5 +1,6 @@
 """The prepare, scale and train stages against scikit-learn on the same rows."""
 
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +13,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from logitpath.record import Record
+from logitpath.solver.loss import probabilities
 from logitpath.table.prepared import Prepared
 from logitpath.table.rows import TEST
 from logitpath.training.trained import Trained
@@ -106,6 +108,31 @@ def test_balanced_classes_change_the_fit_but_leave_probabilities_real(classes):
     first = 1 / (1 + odds[:, 0]) if classes == 2 else odds[:, 0] / odds.sum(axis=1)
     assert first.mean() == pytest.approx((frame.y == 0).mean(), abs=0.02)
     assert abs(first.mean() - 1 / classes) > 0.08
+    training = frame[fold != TEST]
+    shares = probabilities(training.iloc[:, :4].to_numpy() @ trained.coef.T + trained.intercept)
+    assert shares.mean(axis=0) == pytest.approx(np.bincount(training.y) / len(training), abs=1e-9)
+
+
+@pytest.mark.parametrize("times", [1, 1000])
+def test_a_table_of_counts_is_scored_as_its_cases_are(times):
+    # Berkeley's admissions of 1973 (Bickel, Hammel and O'Connell), as R's UCBAdmissions.
+    counts = [512, 313, 89, 19, 353, 207, 17, 8, 120, 205, 202, 391]
+    counts += [138, 279, 131, 244, 53, 138, 94, 299, 22, 351, 24, 317]
+    cells = pd.DataFrame(product("ABCDEF", "MF", (1, 0)), columns=["dept", "sex", "y"])
+    cases, record, _ = run(cells.loc[cells.index.repeat(counts)], {"test_size": 0}, penalty="none")
+    expected = record.metrics["cv_roc_auc"]
+    cells = cells.assign(n=np.multiply(counts, times)).rename_axis("row").reset_index()
+    trained, record, _ = run(cells, {"test_size": 0, "weight": "n"}, penalty="none")
+    assert trained.coef == pytest.approx(cases.coef, abs=1e-6)
+    assert trained.held_out.weight.sum() == 4526 * times
+    assert record.metrics["cv_roc_auc"] == pytest.approx(expected, abs=1e-9 if times == 1 else 0.01)
+
+
+def test_separation_by_a_gap_names_the_gap():
+    frame = table()
+    frame.loc[0, "a"] = np.nan
+    with pytest.raises(SystemExit, match=r'by "a=\(missing\)", so.*rows with those gaps'):
+        run(frame, {"test_size": 0}, penalty="none")
 
 
 def test_auto_chooses_on_the_training_rows_alone_and_says_so():
