@@ -33,6 +33,7 @@ class Result:
     seconds: float  # the cap, if it was stopped
     extra_mb: float = math.nan
     objectives: np.ndarray | None = None  # at each C, NaN where it gave no model; None if stopped
+    tighten: float = 1.0  # its default tolerance, divided by this, was accurate enough
 
     def gap(self, best: np.ndarray) -> float:
         return math.inf if self.objectives is None else np.nanmax(self.objectives / best - 1)
@@ -79,6 +80,7 @@ def race(
     objectives: Callable[[], np.ndarray],
     best: np.ndarray | None,
     cap: float,
+    tighten: float = 1.0,
 ) -> Result:
     """Tighten a contender until it is within ACCURACY of `best`; take a short run's best time."""
     with subprocess.Popen(
@@ -90,7 +92,6 @@ def race(
         start_new_session=True,  # so that its own workers can be stopped with it
     ) as process:
         try:
-            tighten = 1.0
             while True:
                 timing = _time(process, tighten, cap)
                 if timing is None:
@@ -103,7 +104,7 @@ def race(
                 tighten *= 10 ** math.ceil(math.log10(gap / ACCURACY) / 2)
             repeats = [_time(process, tighten, 60) for _ in range(min(20, int(2 / timing[0])))]
             seconds = min(run[0] for run in [timing, *repeats] if run)
-            return Result(seconds, result.extra_mb, result.objectives)
+            return Result(seconds, result.extra_mb, result.objectives, tighten)
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)

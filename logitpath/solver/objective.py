@@ -222,12 +222,10 @@ def _standardise(
         n, d = len(kept), chunk.dense.shape[1]
         # Wide data is read a few columns at a time, and tall data a sample of rows at a time.
         dense: np.ndarray = np.empty((n, d), dtype, order="F" if d > n else "C")
-        step = max(16, 40_000 // max(d, 1))
-        for first in range(0, n if d else 0, step):
-            some = slice(first, first + step)
-            unit = chunk.dense[some if every else kept[some]] - mean[:d]
-            unit *= factor[:d]
-            dense[some] = unit
+        for some, columns in _tiles(n, d, by_column=d > n and chunk.dense.flags.f_contiguous):
+            unit = chunk.dense[some if every else kept[some], columns] - mean[columns]
+            unit *= factor[columns]
+            dense[some, columns] = unit
         reach = 1 + np.einsum("ij,ij->i", dense, dense)
         sparse = None
         if chunk.sparse is not None:
@@ -237,6 +235,14 @@ def _standardise(
         weight = (chunk.weight[kept] / mean_weight).astype(dtype)
         chunks.append(UnitChunk(dense, sparse, chunk.label[kept].astype(np.int16), weight, reach))
     return chunks
+
+
+def _tiles(n: int, d: int, by_column: bool) -> list[tuple[slice, slice]]:
+    """Runs of rows, or of columns, that stay in the processor's cache."""
+    step = max(16, SMALL // max(n if by_column else d, 1))
+    if by_column:
+        return [(slice(n), slice(first, min(first + step, d))) for first in range(0, d, step)]
+    return [(slice(first, first + step), slice(d)) for first in range(0, n if d else 0, step)]
 
 
 def _scaled(rows: Any, factor: np.ndarray, dtype: type) -> Any:
