@@ -19,12 +19,11 @@ WORKER_BYTES = 750_000_000
 
 
 def kill_during_fit(project: Path, worker: subprocess.Popen) -> None:
-    (project / "reports/train/record.json").unlink()
-    (project / "reports/train/marker").touch()  # The train stage starts by emptying this folder.
-    while (project / "reports/train/marker").exists():
+    record = project / "reports/train/record.json"  # absent while the train stage runs
+    while record.exists():
         time.sleep(0.1)
     time.sleep(1 if QUICK else 15)
-    assert not (project / "reports/train/record.json").exists(), "The fit was already over."
+    assert not record.exists(), "The fit was already over."
     kill(worker)
 
 
@@ -52,9 +51,12 @@ def main() -> None:
         with real_cluster(memory=str(WORKER_BYTES)) as cluster:
             ENVIRONMENT["DASK_SCHEDULER_ADDRESS"] = cluster.address
             run("on two workers", "dask")
-            killer = threading.Thread(target=kill_during_fit, args=(project, cluster.workers[0]))
+            killer = threading.Thread(
+                target=kill_during_fit, args=(project, cluster.workers[0]), daemon=True
+            )
             killer.start()
-            run("`train` onwards, one worker killed", "dask", "--no-run-cache")
+            run("`train` onwards, one worker killed", "dask", "--force", "--downstream", "train")
+            killer.join()
             assert cluster.workers[0].returncode == -9
     size = ROWS * COLUMNS * 8
     title = f"{ROWS:,} × {COLUMNS}: {size / 1e9:.1f} GB, {size / 2 / WORKER_BYTES:.1f}× the limits"
