@@ -120,3 +120,8 @@ def test_a_second_clone_pulls_the_experiment_and_reruns_nothing(project, tmp_pat
     assert stages_run(clone.run("dvc repro")) == []
     assert clone.outputs() == project.outputs()
     assert len(clone.complete_runs()) == 2
+
+
+def test_dvc_sees_one_pipeline_in_the_repository():
+    stages = Project(ROOT).run("dvc stage list --all --name-only").split()
+    assert stages == ["check", "prepare", "scale", "train", "evaluate", "plot", "track"]
