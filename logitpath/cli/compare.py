@@ -39,8 +39,9 @@ def show(top: int = ROWS) -> None:
 
 
 def _print_group(group: dict[str, Any], top: int) -> None:
-    table = group["runs"]
-    rows = [dict(zip(table, values, strict=True)) for values in zip(*table.values(), strict=True)]
+    from logitpath.report.tables import rows_of
+
+    rows = rows_of(group["runs"])
     shown = [row for row in rows if row["rank"] <= top or row["mark"]]
     print(f"\n{group['title']}\nBy cross-validated log loss; a larger C is a weaker penalty.\n")
     print("rank  log loss  behind the best (95%)         AUC  terms  run")

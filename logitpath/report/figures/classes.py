@@ -10,6 +10,7 @@ from logitpath.report.chart import Chart, Picture
 from logitpath.report.results import Results
 from logitpath.report.tables import rows_of
 from logitpath.report.text import count, percent, width
+from logitpath.scores import sigmoid as probability_of
 
 
 def tint(colour: str, strength: np.ndarray) -> np.ndarray:
@@ -82,7 +83,7 @@ def sigmoid(results: Results) -> Picture:
         up = np.where([False, True, True, False], tops[:, None], base)
         chart.area(np.column_stack([across.ravel(), up.ravel()]), colour, 0.6)
     scores = np.union1d(np.linspace(x.low, x.high, 40), np.linspace(-7, 7, 57))
-    chart.line(scores, 0.5 + 0.5 * np.tanh(scores / 2), color=style.INK, linewidth=1.6)
+    chart.line(scores, probability_of(scores), color=style.INK, linewidth=1.6)
     if results.binary:
         chart.vertical(cut, **style.CHOICE)
     return chart.picture(
