@@ -43,19 +43,17 @@ def infer(
     units = Units(without_columns(problem, trained.aliased))
     beta = units.from_model(trained.coef[:, kept], trained.intercept - trained.offset)
     total_loss, _, information = units.derivatives(beta)
-    covariance = np.linalg.inv(information)
+    inverse = np.linalg.inv(information)
 
     class_weights = np.ones(n_classes) if trained.class_weights is None else trained.class_weights
     groups = np.unique(np.concatenate(rows.collect(_groups)))
     is_classical = weights_are_counts and trained.class_weights is None and not len(groups)
     gradients = _Gradients(encoding, kept, units.shift, units.factor, beta, class_weights)
-    inverse = covariance
 
     def sandwich(groups: np.ndarray) -> np.ndarray:
         return inverse @ gradients.scatter(rows, groups, weights_are_counts) @ inverse
 
-    if not is_classical:
-        covariance = sandwich(groups)
+    covariance = inverse if is_classical else sandwich(groups)
     std_error = np.full((n_classes - 1, len(encoding.terms) + 1), np.nan)
     errors = _errors(units, covariance, beta.shape[1])
     # The groups' gradients sum to zero, so few of them leave some directions with no variance.

@@ -8,14 +8,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from logitpath.errors import UserError, nearest
+from logitpath.errors import UserError, listed, nearest
 from logitpath.table.schema import Column, spelt_as_in
 from logitpath.table.values import level_reader, missing_numbers, number_of, text_of
 
 UNSEEN = -1
 # Up to here, reading cell by cell costs less than pandas takes to hand over each column.
 FEW_ROWS = 32
-NAMES_SHOWN = 8
 
 
 class Inputs(NamedTuple):
@@ -28,11 +27,11 @@ def find_columns(needed: Sequence[str], present: Iterable[str], holder: str) -> 
     known = set(present)
     found = spelt_as_in(known, needed)
     if absent := [name for name in found if name not in known]:
-        shown = ", ".join(f'"{name}"' for name in absent[:NAMES_SHOWN])
-        more = f" and {len(absent) - NAMES_SHOWN:,} more" if len(absent) > NAMES_SHOWN else ""
         hint = nearest(absent[0], sorted(known.difference(found))) if len(absent) == 1 else ""
         noun = "column" if len(absent) == 1 else "columns"
-        raise UserError(f"The model needs the {noun} {shown}{more}, not found in {holder}.{hint}")
+        raise UserError(
+            f"The model needs the {noun} {listed(absent)}, not found in {holder}.{hint}"
+        )
     return found
 
 

@@ -11,7 +11,7 @@ import polars as pl
 from logitpath.blocks import add
 from logitpath.errors import UserError
 from logitpath.model.drift import rescaled_columns
-from logitpath.model.inputs import NAMES_SHOWN, UNSEEN, Inputs, find_columns
+from logitpath.model.inputs import UNSEEN, Inputs, find_columns
 from logitpath.model.model import Model, tally
 from logitpath.model.reasons import main_reasons
 from logitpath.model.review import Observed, Review
@@ -24,6 +24,7 @@ from logitpath.table.values import stray_message
 # A batch is small as text, but each of its cells has an effect on every class.
 CELLS_AT_ONCE = 1 << 22
 CELLS_PARSED_AT_ONCE = 1 << 16
+RESCALED_SHOWN = 8
 
 
 @dataclass
@@ -68,7 +69,7 @@ class Scorer:
         if self.seen.rescaled:
             yield (
                 "Check the units, such as 23% against 0.23: "
-                f"{'; '.join(list(self.seen.rescaled.values())[:NAMES_SHOWN])}."
+                f"{'; '.join(list(self.seen.rescaled.values())[:RESCALED_SHOWN])}."
             )
         if self._review and self.seen.rows:
             yield self._review.report(self.seen.rows, self.seen.observed)

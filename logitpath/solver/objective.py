@@ -17,6 +17,7 @@ from logitpath.solver.loss import loss_and_gradient
 from logitpath.solver.summary import summarise
 
 SMALL = 40_000  # entries, below which float32 saves nothing
+TILE_ENTRIES = 40_000  # standardised at once
 ABSENT_SCORE = -18.0  # a class with no rows gets a probability near 1e-8
 
 
@@ -239,7 +240,7 @@ def _standardise(
 
 def _tiles(n: int, d: int, by_column: bool) -> list[tuple[slice, slice]]:
     """Runs of rows, or of columns, that stay in the processor's cache."""
-    step = max(16, SMALL // max(n if by_column else d, 1))
+    step = max(16, TILE_ENTRIES // max(n if by_column else d, 1))
     if by_column:
         return [(slice(n), slice(first, min(first + step, d))) for first in range(0, d, step)]
     return [(slice(first, first + step), slice(d)) for first in range(0, n if d else 0, step)]

@@ -98,21 +98,20 @@ def rows_of(
     """The piece's number, and its rows in the order of their folds."""
     with np.load(placement_path(scratch, cells.number)) as arrays:
         label, fold, weight, group, row = map(arrays.get, Placement._fields)
-    row = np.arange(len(fold)) if row is None else row
     kept = np.flatnonzero(fold != LEFT_OUT)
     order = kept[np.argsort(fold[kept], kind="stable")]
+    source = order if row is None else row[order]  # each stored row's place in the piece
     if cells.sparse is None:
-        used = np.bincount(row[kept], minlength=len(cells.lines)) > 0
+        used = np.zeros(len(cells.lines), bool)
+        used[source] = True
         numbers = _numbers(cells, types.numbers, used).T
     else:
         numbers = cells.sparse.copy()
         numbers.resize(len(fold), sparse_width)
     codes = _codes(cells, {index: types.codes[index] for index in types.categories}).T
-    position = cells.position + offsets[cells.number]
-    if len(row) > len(position):
-        numbers, codes, position = numbers[row], codes[row], position[row]
-    rows = Rows(numbers, codes, label, weight, fold, group, None, position)
-    return cells.number, rows.take(order)
+    position = cells.position[source] + offsets[cells.number]
+    placed = label[order], weight[order], fold[order], None if group is None else group[order]
+    return cells.number, Rows(numbers[source], codes[source], *placed, None, position)
 
 
 def _numbers(
