@@ -7,8 +7,8 @@ __version__ = "0.1.0"
 
 # Imported on first use: scoring a row must not wait for scikit-learn.
 HOMES = {
-    "LogisticRegression": "logitpath.estimators",
-    "LogisticRegressionCV": "logitpath.estimators",
+    "LogisticRegression": "logitpath.training.estimators",
+    "LogisticRegressionCV": "logitpath.training.estimators",
     "fit_path": "logitpath.solver.path",
     "load": "logitpath.model.file",
 }

@@ -47,7 +47,7 @@ def read_json(path: Path) -> Any:
 
 
 def table_to_csv(table: Mapping[str, Any]) -> str:
-    """Text is quoted and numbers are not, so that `read_table` gives each its type back."""
+    """Text is quoted and numbers are not, so that `table_from_csv` gives each its type back."""
     text = io.StringIO()
     writer = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\n")
     writer.writerow(map(_cell, table))
@@ -56,16 +56,14 @@ def table_to_csv(table: Mapping[str, Any]) -> str:
     return text.getvalue()
 
 
-def write_table(path: Path, table: Mapping[str, Any]) -> None:
-    text = table_to_csv(table)
+def write_csv(path: Path, text: str) -> None:
     # Excel needs a byte order mark to read anything but ASCII.
     write_text(path, text if text.isascii() else "\ufeff" + text)
 
 
-def read_table(path: Path) -> Table:
-    """A table that `write_table` wrote, as lists of text or of floats (NaN where undefined)."""
-    with path.open(encoding="utf-8-sig", newline="") as file:
-        names, *rows = csv.reader(file, quoting=csv.QUOTE_NONNUMERIC)
+def table_from_csv(text: str) -> Table:
+    """What `table_to_csv` wrote, as lists of text or of floats (NaN where undefined)."""
+    names, *rows = csv.reader(io.StringIO(text, newline=""), quoting=csv.QUOTE_NONNUMERIC)
     return {_text(name): _column([row[i] for row in rows]) for i, name in enumerate(names)}
 
 

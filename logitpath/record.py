@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from logitpath.files import Table, read_json, read_table, write_json, write_table
+from logitpath.files import Table, read_json, table_from_csv, table_to_csv, write_csv, write_json
 from logitpath.layout import REPORTS
 
 RECORD = "record.json"
@@ -23,8 +23,10 @@ class Record:
     series: dict[str, dict[str, Any]] = field(default_factory=dict)
     # What later stages and the report need to know, such as the names of the classes.
     facts: dict[str, Any] = field(default_factory=dict)
-    # What was done unasked ("note") and what deserves a look ("warning"), in plain words.
-    findings: list[dict[str, str]] = field(default_factory=list)
+    # What was done unasked ("note") and what deserves a look ("warning"): see `wording`.
+    findings: list[dict[str, Any]] = field(default_factory=list)
+    # As CSV, until `save` writes them; so a record also serves where there are no files.
+    tables: dict[str, str] = field(default_factory=dict)
 
     def log_metrics(self, metrics: Mapping[str, float]) -> None:
         """Undefined values are left out: neither JSON nor MLflow holds them faithfully."""
@@ -38,23 +40,29 @@ class Record:
             self.series[name] = {"stride": stride, "values": series}
 
     def log_table(self, name: str, table: Table) -> None:
-        write_table(self.folder / f"{name}.csv", table)
+        self.tables[name] = table_to_csv(table)
 
-    def note(self, text: str) -> None:
-        self.findings.append({"level": "note", "text": text})
+    def note(self, code: str, /, **values: Any) -> None:
+        """`code` is one of `wording`'s, or else the note's own text."""
+        self.findings.append({"level": "note", "code": code, "values": values})
 
-    def warn(self, text: str) -> None:
-        self.findings.append({"level": "warning", "text": text})
+    def warn(self, code: str, /, **values: Any) -> None:
+        self.findings.append({"level": "warning", "code": code, "values": values})
 
     def table(self, name: str) -> Table | None:
         """A table that the stage logged, or None if it logged none of that name."""
-        path = self.folder / f"{name}.csv"
-        return read_table(path) if path.exists() else None
+        return table_from_csv(self.tables[name]) if name in self.tables else None
 
     def save(self) -> None:
-        write_json(self.folder / RECORD, {k: v for k, v in vars(self).items() if k != "folder"})
+        for name, text in self.tables.items():
+            write_csv(self.folder / f"{name}.csv", text)
+        content = {key: value for key, value in vars(self).items() if key != "folder"}
+        write_json(self.folder / RECORD, content | {"tables": list(self.tables)})
 
     @classmethod
     def load(cls, stage: str, project: Path = Path()) -> "Record":
         folder = project / REPORTS / stage
-        return cls(folder, **read_json(folder / RECORD))
+        content = read_json(folder / RECORD)
+        paths = {name: folder / f"{name}.csv" for name in content.pop("tables")}
+        tables = {name: path.read_bytes().decode("utf-8-sig") for name, path in paths.items()}
+        return cls(folder, **content, tables=tables)

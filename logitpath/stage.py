@@ -10,6 +10,7 @@ from logitpath.params.load import load_params
 from logitpath.params.settings import Params
 from logitpath.record import Record
 from logitpath.terminal import describe, short_errors
+from logitpath.wording import in_words
 
 
 @contextmanager
@@ -29,4 +30,4 @@ def stage(name: str) -> Iterator[tuple[Params, Record]]:
             raise
         finally:
             for finding in record.findings:
-                print(f"{finding['level'].capitalize()}: {finding['text']}", file=sys.stderr)
+                print(f"{finding['level'].capitalize()}: {in_words(finding)}", file=sys.stderr)

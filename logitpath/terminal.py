@@ -1,6 +1,7 @@
-"""How a command ends when something is wrong: one short message and a non-zero exit."""
+"""How a command starts quickly, and ends with one short message when something is wrong."""
 
 import errno
+import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -28,3 +29,14 @@ def short_errors() -> Iterator[None]:
         raise SystemExit(f"Error: {describe(error)}") from None
     except KeyboardInterrupt:
         raise SystemExit(INTERRUPTED) from None
+
+
+@contextmanager
+def quick_imports() -> Iterator[None]:
+    """Imports make many objects and no garbage, so searching them for it only costs time."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()

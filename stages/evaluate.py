@@ -1,14 +1,14 @@
 """Score the test rows with intervals, choose the threshold, and write the finished model."""
 
 from logitpath.evaluation.run import evaluate, flat_metrics, headline
-from logitpath.files import write_json, write_text
+from logitpath.files import write_csv, write_json
 from logitpath.layout import COEFFICIENTS, METRICS, MODEL
 from logitpath.model.build import build_model
 from logitpath.model.file import save
 from logitpath.record import Record
+from logitpath.rows.prepared import Prepared
 from logitpath.stage import stage
-from logitpath.table.encoding import Encoding
-from logitpath.table.prepared import Prepared
+from logitpath.terms.encoding import Encoding
 from logitpath.training.trained import Trained
 
 
@@ -19,7 +19,7 @@ def main() -> None:
 
         threshold = record.facts["threshold"]
         save(build_model(prepared, encoding, trained.coef, trained.intercept, threshold), MODEL)
-        write_text(COEFFICIENTS, (record.folder / "coefficients.csv").read_bytes().decode())
+        write_csv(COEFFICIENTS, record.tables["coefficients"])
         write_json(METRICS, flat_metrics(record.metrics, Record.load("train").metrics))
         print(headline(record, prepared.schema.classes))
 

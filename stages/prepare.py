@@ -3,8 +3,8 @@
 import sys
 
 from logitpath.errors import listed
+from logitpath.preparing.preparation import prepare
 from logitpath.stage import stage
-from logitpath.table.preparation import prepare
 
 
 def main() -> None:

@@ -1,8 +1,8 @@
 """Learn from the training rows how columns become terms, and each term's mean and scale."""
 
+from logitpath.rows.prepared import Prepared
 from logitpath.stage import stage
-from logitpath.table.encoding import CategoryRule, learn_encoding
-from logitpath.table.prepared import Prepared
+from logitpath.terms.encoding import CategoryRule, learn_encoding
 
 
 def main() -> None:

@@ -1,8 +1,8 @@
 """Fit the model, and cross-validate it with each fold learning its own encoding and scaling."""
 
+from logitpath.rows.prepared import Prepared
 from logitpath.stage import stage
-from logitpath.table.encoding import Encoding
-from logitpath.table.prepared import Prepared
+from logitpath.terms.encoding import Encoding
 from logitpath.training.run import train
 from logitpath.training.summary import log_training
 

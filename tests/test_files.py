@@ -5,7 +5,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from logitpath.files import read_table, replacing, write_table
+from logitpath.files import replacing, table_from_csv, table_to_csv, write_csv
 
 texts = st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=1)
 
@@ -15,8 +15,10 @@ texts = st.text(st.characters(codec="utf-8", exclude_characters="\0"), min_size=
 def test_tables_come_back_as_written_and_hold_no_formula(tmp_path_factory, rows):
     path = tmp_path_factory.mktemp("table") / "table.csv"
     terms, values = map(list, zip(*rows, strict=True))
-    write_table(path, {"term": terms, "value": values})
-    assert repr(read_table(path)) == repr({"term": terms, "value": values})
+    write_csv(path, table_to_csv({"term": terms, "value": values}))
+    assert repr(table_from_csv(path.read_bytes().decode("utf-8-sig"))) == repr(
+        {"term": terms, "value": values}
+    )
     with path.open(encoding="utf-8-sig", newline="") as file:
         assert not [row for row in csv.reader(file) if row[0][0] in "=+-@"]
 

@@ -17,7 +17,7 @@ L1_RATIO = 0.5
 def logitpath(files, n, p):
     import polars as pl
 
-    from logitpath.engine import open_blocks
+    from logitpath.cluster.engine import open_blocks
     from logitpath.solver.design import Design, Problem
     from logitpath.solver.fit import fit
     from logitpath.solver.path import solve_path

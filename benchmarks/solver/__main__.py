@@ -13,7 +13,7 @@ from benchmarks.harness import ROOT, markdown, publish
 from benchmarks.solver.jobs import Job, jobs
 from benchmarks.solver.picture import Bar, draw
 from benchmarks.solver.race import ACCURACY, Result, command, peers, race
-from logitpath.estimators import LogisticRegression
+from logitpath.training.estimators import LogisticRegression
 
 LIBRARIES = ("logitpath", "glmnet", "adelie", "glum", "skglm", "scikit-learn")
 FIRST_CAP, LEAST_CAP, CAP_OVER_FASTEST = 60.0, 1.5, 1.5

@@ -6,7 +6,7 @@ from typing import Any
 
 from logitpath.files import Table, write_text
 from logitpath.layout import COMPARISON
-from logitpath.startup import quick_imports
+from logitpath.terminal import quick_imports
 
 ROWS = 15
 

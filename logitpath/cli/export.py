@@ -6,8 +6,8 @@ from pathlib import Path
 
 from logitpath.cli.model_option import add_model_option, model_path, open_model
 from logitpath.errors import UserError
-from logitpath.files import table_to_csv, write_table, write_text
-from logitpath.model.sql.dialects import DIALECTS
+from logitpath.export.sql.dialects import DIALECTS
+from logitpath.files import table_to_csv, write_csv, write_text
 
 ALIASES = {"postgres": "postgresql"}
 
@@ -61,7 +61,7 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _sql(arguments: argparse.Namespace) -> None:
-    from logitpath.model.sql.query import to_sql
+    from logitpath.export.sql.query import to_sql
 
     model = open_model(arguments.model)
     query = to_sql(model, arguments.table, arguments.dialect, arguments.keep, arguments.typed)
@@ -72,13 +72,13 @@ def _sql(arguments: argparse.Namespace) -> None:
 
 
 def _scorecard(arguments: argparse.Namespace) -> None:
-    from logitpath.model.scorecard import Scale, how_to_read, scorecard
+    from logitpath.export.scorecard import Scale, how_to_read, scorecard
 
     scale = Scale(**{field: getattr(arguments, field) for field in Scale.__dataclass_fields__})
     model = open_model(arguments.model)
     table = scorecard(model, scale)
     if arguments.out:
-        write_table(arguments.out, table)
+        write_csv(arguments.out, table_to_csv(table))
     else:
         sys.stdout.buffer.write(table_to_csv(table).encode())
         sys.stdout.flush()

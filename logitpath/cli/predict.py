@@ -50,8 +50,8 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    from logitpath.model.scoring import Job
-    from logitpath.table.read import Reading
+    from logitpath.batch.scoring import Job
+    from logitpath.reading.read import Reading
 
     path = None if arguments.file == "-" else Path(arguments.file)
     out = None if str(arguments.out) == "-" else arguments.out
@@ -71,7 +71,7 @@ def _predict(arguments: argparse.Namespace) -> None:
 
 
 def _check_output(out: Path | None, source: Path | None, model: Path) -> None:
-    from logitpath.model.output import status_of
+    from logitpath.batch.output import status_of
 
     def status(path: Path) -> os.stat_result | None:
         return path.stat() if path.is_file() else None

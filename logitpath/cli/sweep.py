@@ -4,7 +4,7 @@ import argparse
 from pathlib import Path
 
 from logitpath.errors import UserError
-from logitpath.startup import quick_imports
+from logitpath.terminal import quick_imports
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

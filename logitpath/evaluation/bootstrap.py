@@ -9,7 +9,7 @@ alike too, so drawing them estimates the same spread.
 import numpy as np
 
 from logitpath.evaluation.sample import Sample
-from logitpath.scores import Ranking, Tally
+from logitpath.training.metrics import Ranking, Tally
 
 DRAWS = 1000
 MAX_UNITS = 1000

@@ -8,8 +8,8 @@ import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.files import Table
-from logitpath.table.encoding import Encoding, NumberRule
-from logitpath.table.rows import Rows
+from logitpath.rows.block import Rows
+from logitpath.terms.encoding import Encoding, NumberRule
 
 CELLS = 30  # along each axis, at most
 FARTHEST = 4  # standard deviations from the mean

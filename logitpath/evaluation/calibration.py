@@ -5,7 +5,7 @@ import numpy as np
 from logitpath.evaluation.intervals import UNKNOWN, Interval, Z, wilson
 from logitpath.evaluation.sample import Sample
 from logitpath.files import Table
-from logitpath.scores import Ranking, Tally, sigmoid
+from logitpath.training.metrics import Ranking, Tally, sigmoid
 
 MAX_BINS = 10
 ROWS_PER_BIN = 10

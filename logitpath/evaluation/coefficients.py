@@ -4,8 +4,8 @@ import numpy as np
 
 from logitpath.evaluation.intervals import Z, two_sided_p
 from logitpath.files import Table
-from logitpath.scores import ratio
-from logitpath.table.encoding import Encoding
+from logitpath.terms.encoding import Encoding
+from logitpath.training.metrics import ratio
 from logitpath.training.trained import Trained
 
 LARGEST_EXPONENT = 700

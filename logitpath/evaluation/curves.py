@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from logitpath.files import Table
-from logitpath.scores import Tally, sigmoid
+from logitpath.training.metrics import Tally, sigmoid
 
 MAX_POINTS = 200
 PERCENTS = np.arange(101) / 100

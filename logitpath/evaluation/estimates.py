@@ -10,7 +10,7 @@ import numpy as np
 from logitpath.evaluation.bootstrap import DRAWS, Bootstrap, percentile_interval
 from logitpath.evaluation.intervals import UNKNOWN, Interval, Z, delong, newcombe, wilson
 from logitpath.evaluation.sample import Sample
-from logitpath.scores import Tally, ratio, row_losses
+from logitpath.training.metrics import Tally, ratio, row_losses
 
 OF_RANKS: dict[str, Callable[[Tally], Any]] = {
     "roc_auc": Tally.roc_auc,

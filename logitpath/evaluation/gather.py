@@ -7,9 +7,9 @@ import numpy as np
 
 from logitpath.errors import UserError
 from logitpath.evaluation.sample import Sample
-from logitpath.table.encoding import Encoding
-from logitpath.table.prepared import Prepared
-from logitpath.table.rows import TEST, Rows
+from logitpath.rows.block import TEST, Rows
+from logitpath.rows.prepared import Prepared
+from logitpath.terms.encoding import Encoding
 from logitpath.training.trained import Scored, Trained
 
 

@@ -10,12 +10,12 @@ import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.files import Table
+from logitpath.rows.block import Rows
 from logitpath.solver import loss
 from logitpath.solver.aliasing import is_above, without_columns
 from logitpath.solver.design import Design
 from logitpath.solver.information import Units, in_units
-from logitpath.table.encoding import Encoding
-from logitpath.table.rows import Rows
+from logitpath.terms.encoding import Encoding
 from logitpath.training.problem import make_problem
 from logitpath.training.trained import Trained
 

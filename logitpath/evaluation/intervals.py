@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from logitpath.errors import UserError
-from logitpath.scores import Ranking, Tally, ratio
+from logitpath.training.metrics import Ranking, Tally, ratio
 
 Z = 1.959963984540054  # the normal distribution's 97.5% point
 UNKNOWN = (math.nan, math.nan)

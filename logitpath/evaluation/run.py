@@ -23,9 +23,9 @@ from logitpath.evaluation.threshold import (
 from logitpath.files import Table
 from logitpath.params.settings import Evaluate
 from logitpath.record import Record
-from logitpath.table.encoding import Encoding
-from logitpath.table.prepared import Prepared
-from logitpath.table.schema import Schema
+from logitpath.rows.prepared import Prepared
+from logitpath.rows.schema import Schema
+from logitpath.terms.encoding import Encoding
 from logitpath.training.trained import Trained
 
 FEW_OBSERVATIONS = 30

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from logitpath.scores import Ranking, rankings
+from logitpath.training.metrics import Ranking, rankings
 
 
 @dataclass(frozen=True)

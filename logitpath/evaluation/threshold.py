@@ -4,7 +4,7 @@ import numpy as np
 
 from logitpath.evaluation.sample import Sample
 from logitpath.params.values import Costs
-from logitpath.scores import ratio, sigmoid
+from logitpath.training.metrics import ratio, sigmoid
 
 Rule = float | str | Costs
 

@@ -6,7 +6,7 @@ The edges are points of a fine grid round the column's mean, so none is a value 
 import numpy as np
 
 from logitpath.blocks import Blocks
-from logitpath.table.rows import Rows
+from logitpath.rows.block import Rows
 
 # Every decile lies within three standard deviations of the mean (Cantelli's inequality).
 REACH = 3

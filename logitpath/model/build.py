@@ -4,12 +4,12 @@ from dataclasses import replace
 
 import numpy as np
 
+from logitpath.columns.column import Column
 from logitpath.model.bins import training_bins
 from logitpath.model.features import CategoryFeature, Feature, NumberFeature
 from logitpath.model.model import Model
-from logitpath.table.encoding import CategoryRule, Encoding, NumberRule
-from logitpath.table.prepared import Prepared
-from logitpath.table.schema import Column
+from logitpath.rows.prepared import Prepared
+from logitpath.terms.encoding import CategoryRule, Encoding, NumberRule
 
 SHARE_DIGITS = 8
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logitpath.table.schema import Column
+from logitpath.columns.column import Column
 
 
 @dataclass(frozen=True)

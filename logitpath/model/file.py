@@ -10,12 +10,12 @@ from typing import Any, get_args
 
 import numpy as np
 
+from logitpath.columns.column import Column, Kind, Spelling
 from logitpath.errors import UserError
 from logitpath.files import write_text
 from logitpath.layout import MODEL
 from logitpath.model.features import CategoryFeature, Feature, NumberFeature
 from logitpath.model.model import Model
-from logitpath.table.schema import Column, Kind, Spelling
 
 FORMAT = "logitpath-model"
 FORMAT_VERSION = 1

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from logitpath.columns.column import Column
+from logitpath.columns.inputs import UNSEEN, Inputs, Reader
 from logitpath.model.features import CategoryFeature, Feature, NumberFeature
-from logitpath.model.inputs import UNSEEN, Inputs, Reader
 from logitpath.solver.loss import probabilities
-from logitpath.table.schema import Column
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -75,7 +75,7 @@ def _imports(source: str, package: str) -> Iterator[str]:
 
 
 def _templates(package: Path) -> list[str]:
-    files = sorted(package.glob("templates/*"))
+    files = sorted([*package.glob("templates/*"), *package.glob("*/*.toml")])
     return [path.read_text("utf-8") for path in files if path.is_file()]
 
 

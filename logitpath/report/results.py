@@ -13,6 +13,7 @@ from logitpath.record import Record
 from logitpath.report.tables import Row, rows_of, split_by
 from logitpath.report.terms import Terms
 from logitpath.report.text import named
+from logitpath.wording import in_words
 
 # More lines or cells than this cannot be told apart; the tables under reports/ have them all.
 MOST_CLASSES = 10
@@ -116,4 +117,4 @@ class Results:
 
     def findings(self, level: str) -> list[str]:
         found = (finding for record in self.records for finding in record.findings)
-        return list(dict.fromkeys(f["text"] for f in found if f["level"] == level))
+        return list(dict.fromkeys(in_words(f) for f in found if f["level"] == level))

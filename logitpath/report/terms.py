@@ -2,11 +2,11 @@
 
 import math
 
+from logitpath.columns.column import MISSING
 from logitpath.files import Table
 from logitpath.record import Record
 from logitpath.report.tables import Row, rows_of
 from logitpath.report.text import brief, defined, named, plural
-from logitpath.table.schema import MISSING
 
 MOST_ROWS = 50
 

@@ -1,6 +1,6 @@
 """What every worker needs: imported once, before they are forked."""
 
-from logitpath.startup import quick_imports
+from logitpath.terminal import quick_imports
 
 with quick_imports():
     import logitpath.evaluation.run

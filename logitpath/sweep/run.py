@@ -12,7 +12,7 @@ import psutil
 from filelock import FileLock, Timeout
 
 from logitpath.blocks import cores
-from logitpath.engine import COPIES_IN_MEMORY
+from logitpath.cluster.engine import COPIES_IN_MEMORY
 from logitpath.errors import UserError
 from logitpath.layout import PRIVATE
 from logitpath.params.load import load_params

@@ -9,7 +9,7 @@ from typing import Any
 from logitpath.files import read_json, write_json
 from logitpath.params.settings import Params
 from logitpath.record import Record
-from logitpath.startup import quick_imports
+from logitpath.terminal import quick_imports
 from logitpath.tracking.location import Location
 from logitpath.tracking.lock import lock
 from logitpath.tracking.parcel import Parcel

@@ -19,6 +19,7 @@ from logitpath.layout import CODE, MODEL, REPORT, STAGES
 from logitpath.params.settings import Params, usual_settings
 from logitpath.record import RECORD, Record
 from logitpath.tracking.names import param_text
+from logitpath.wording import in_words
 
 # Tags. Each experiment and commit has a tag of its own, so two writers never undo each other.
 KEY_TAG = "logitpath.key"
@@ -73,7 +74,7 @@ class Parcel:
         key = _key(params.effective(), STAGES, message)
         tags = {
             ERROR_TAG: f"{stage}: {message}",
-            "mlflow.note.content": _markdown({"level": f"{stage} failed", "text": message}),
+            "mlflow.note.content": _markdown({"level": f"{stage} failed", "code": message}),
         }
         name = _name(params.effective(), key)
         return cls(
@@ -131,7 +132,7 @@ def _origin() -> dict[str, str]:
     return tags
 
 
-def _markdown(finding: dict[str, str]) -> str:
+def _markdown(finding: dict[str, Any]) -> str:
     """MLflow shows a run's description as Markdown; a code span keeps users' names as text."""
-    text = " ".join(finding["text"].replace("`", "'").split())
+    text = " ".join(in_words(finding).replace("`", "'").split())
     return f"{finding['level'].capitalize()}: `{text}`"

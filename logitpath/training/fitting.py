@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
+from logitpath.columns.column import MISSING
 from logitpath.errors import UserError, listed
 from logitpath.params.settings import Train
 from logitpath.solver.fit import Fit, NotConverged, fit
-from logitpath.table.schema import MISSING
 from logitpath.training.problem import Posed
 
 

@@ -8,11 +8,11 @@ import numpy as np
 from logitpath.blocks import Blocks
 from logitpath.errors import UserError, nearest
 from logitpath.params.settings import Train
+from logitpath.rows.block import Rows
 from logitpath.solver import loss
 from logitpath.solver.design import Design, Problem
 from logitpath.solver.fit import Fit
-from logitpath.table.encoding import Encoding
-from logitpath.table.rows import Rows
+from logitpath.terms.encoding import Encoding
 
 OFFSET_STEPS = 50  # of Newton's method; three or four are usual
 

@@ -9,14 +9,14 @@ from logitpath.blocks import joined
 from logitpath.errors import UserError, listed
 from logitpath.params.settings import Train
 from logitpath.progress import progress
-from logitpath.selection import L1_RATIOS, Choice, Fold, choose
+from logitpath.rows.block import Rows
+from logitpath.rows.prepared import Prepared
 from logitpath.solver.fit import Fit
-from logitpath.table.encoding import Encoding, learn_encoding
-from logitpath.table.prepared import Prepared
-from logitpath.table.rows import Rows
+from logitpath.terms.encoding import Encoding, learn_encoding
 from logitpath.training.fitting import Separation, fit_posed
 from logitpath.training.problem import Posed, check_unpenalized
 from logitpath.training.trained import Scored, Trained
+from logitpath.training.tuning import L1_RATIOS, Choice, Fold, choose
 
 # Scores a fold whose own rows are separated: weak, but enough for a finite answer.
 FOLD_RESCUE = {"penalty": "l2", "C": 10.0, "solver": "auto", "unpenalized": ()}

@@ -4,15 +4,15 @@ import math
 
 import numpy as np
 
-from logitpath import scores
 from logitpath.errors import listed
 from logitpath.files import Table
-from logitpath.fold_mean import mean_and_error
 from logitpath.record import Record
-from logitpath.selection import Choice
-from logitpath.table.encoding import Encoding
+from logitpath.terms.encoding import Encoding
+from logitpath.training import metrics
+from logitpath.training.metrics import mean_and_error
 from logitpath.training.run import Outcome
 from logitpath.training.trained import Scored
+from logitpath.training.tuning import Choice
 
 # Only the largest coefficients become metrics, or are followed along the path.
 LEADING = 40
@@ -61,7 +61,7 @@ def _log_folds(record: Record, held_out: Scored) -> None:
     for fold in np.unique(held_out.fold):
         own = held_out.fold == fold
         weight = held_out.weight[own]
-        summary = scores.summary(held_out.label[own], held_out.scores[own], weight)
+        summary = metrics.summary(held_out.label[own], held_out.scores[own], weight)
         rows.append({"fold": int(fold) + 1, "weight": weight.sum(), **summary})
     table = {name: np.array([row[name] for row in rows]) for name in rows[0]}
     record.log_table("folds", table)

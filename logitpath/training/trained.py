@@ -8,9 +8,9 @@ import numpy as np
 from logitpath.blocks import joined
 from logitpath.files import read_json, write_json
 from logitpath.layout import FITTED
-from logitpath.table.encoding import Encoding
-from logitpath.table.prepared import Prepared
-from logitpath.table.rows import Rows
+from logitpath.rows.block import Rows
+from logitpath.rows.prepared import Prepared
+from logitpath.terms.encoding import Encoding
 
 
 @dataclass(frozen=True)

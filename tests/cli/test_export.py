@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from logitpath.cli import main
-from logitpath.files import read_table
+from logitpath.files import table_from_csv
 from logitpath.model.file import save
 from tests.model.examples import loan_model
 
@@ -36,7 +36,7 @@ def test_sql_options_reach_the_query(project):
 def test_a_scorecard_says_how_to_read_it(project, capsys):
     scale = ["--base-score", "500", "--base-odds", "1", "--pdo", "10", "--odds-of", "no"]
     main(["export", "scorecard", *scale, "--decimals", "0", "--out", "card.csv"])
-    card = read_table(project / "card.csv")
+    card = table_from_csv((project / "card.csv").read_text("utf-8-sig"))
     assert card["level"][3:] == ["own", "rent", "租房", "(any other)"]
     assert card["points"][0] == round(500 + 10 / np.log(2))
     assert card["points"][3:] == [0, -14, 58, 14]

@@ -12,9 +12,9 @@ import pytest
 from sklearn.metrics import log_loss, roc_auc_score
 
 from logitpath.cli import main
+from logitpath.columns.column import Column
 from logitpath.model.file import save
-from logitpath.table.read import PIECE_BYTES
-from logitpath.table.schema import Column
+from logitpath.reading.read import PIECE_BYTES
 from tests.model.examples import category, loan_model, model_of, number, three_class_model
 
 FILE = "id,home,income\n007,own,4.00\n008,租房,\n009,boat,5\n"

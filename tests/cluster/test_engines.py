@@ -14,7 +14,7 @@ import yaml
 
 from logitpath import cli
 from logitpath.cluster import blocks, connection
-from logitpath.engine import choose_engine, open_blocks
+from logitpath.cluster.engine import choose_engine, open_blocks
 from logitpath.errors import UserError
 from logitpath.record import Record
 from stages import evaluate, plot, prepare, scale, train

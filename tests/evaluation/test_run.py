@@ -6,8 +6,9 @@ from sklearn import metrics
 
 import logitpath
 from logitpath.files import read_json
-from logitpath.table.prepared import Prepared
+from logitpath.rows.prepared import Prepared
 from logitpath.training.trained import Trained
+from logitpath.wording import in_words
 from tests.evaluation.project import evaluated, frame
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
@@ -30,7 +31,7 @@ def rows_tested(folder, rows):
 
 
 def findings(record):
-    return " ".join(finding["text"] for finding in record.findings)
+    return " ".join(in_words(finding) for finding in record.findings)
 
 
 def test_the_scores_are_those_of_the_saved_model(tmp_path, capsys):

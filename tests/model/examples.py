@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from logitpath.columns.column import Column
 from logitpath.model.features import CategoryFeature, NumberFeature
 from logitpath.model.model import Model
-from logitpath.table.schema import Column
 
 ENGINES = ["sqlite", "duckdb", pytest.param("postgresql", marks=pytest.mark.services)]
 

@@ -4,13 +4,14 @@ import numpy as np
 import pytest
 from scipy.sparse import csr_array
 
+from logitpath.batch.drift import bin_weights, drift, stability_index
 from logitpath.blocks import Blocks
+from logitpath.columns.column import Column
 from logitpath.model.build import build_model
-from logitpath.model.drift import bin_weights, drift, stability_index
 from logitpath.model.file import save
-from logitpath.table.encoding import learn_encoding
-from logitpath.table.rows import Rows
-from logitpath.table.schema import Column, Schema
+from logitpath.rows.block import Rows
+from logitpath.rows.schema import Schema
+from logitpath.terms.encoding import learn_encoding
 
 N = 2000
 LEVELS = ["blue", "red", "rare", "only in the test rows"]

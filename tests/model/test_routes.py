@@ -12,9 +12,9 @@ import pytest
 
 import logitpath
 from logitpath.cli import main
-from logitpath.model.sql.query import to_sql
-from logitpath.table.encoding import Encoding
-from logitpath.table.prepared import Prepared
+from logitpath.export.sql.query import to_sql
+from logitpath.rows.prepared import Prepared
+from logitpath.terms.encoding import Encoding
 from logitpath.tracking.pyfunc import write_pyfunc
 from logitpath.training.trained import Trained
 from tests.model.examples import ENGINES, run_sql

@@ -218,7 +218,7 @@ import hashlib, os, sys
 if sys.argv[1] == "1" and hasattr(os, "sched_setaffinity"):
     os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 import numpy as np
-import logitpath.selection
+import logitpath.training.tuning
 from logitpath.solver.arrays import problem_from_arrays
 from logitpath.solver.fit import fit
 random = np.random.default_rng(0)

@@ -13,10 +13,11 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from logitpath.record import Record
+from logitpath.rows.block import TEST
+from logitpath.rows.prepared import Prepared
 from logitpath.solver.loss import probabilities
-from logitpath.table.prepared import Prepared
-from logitpath.table.rows import TEST
 from logitpath.training.trained import Trained
+from logitpath.wording import in_words
 from stages import prepare, scale, train
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "data/breast_cancer.csv"
@@ -141,7 +142,7 @@ def test_auto_chooses_on_the_training_rows_alone_and_says_so():
     assert best.metrics["cv_log_loss"] == pytest.approx(
         min(best.table("cv_curve")["log_loss"]), 1e-3
     )
-    assert "optimistic" in best.findings[0]["text"] and set(best.table("path")["term"]) == set(
+    assert "optimistic" in in_words(best.findings[0]) and set(best.table("path")["term"]) == set(
         "abcd"
     )
     frame.loc[fold == TEST, ["a", "b"]] *= -50
@@ -172,6 +173,6 @@ def test_separation_in_one_fold_is_flagged_and_in_all_rows_is_an_error():
     frame["marker"] = 0
     frame.loc[[*frame.index[frame.y == 1][:10], frame.index[frame.y == 0][0]], "marker"] = 1
     _, record, _ = run(frame, {"test_size": 0}, penalty="none")
-    assert ['"marker"' in finding["text"] for finding in record.findings] == [True]
+    assert ['"marker"' in in_words(finding) for finding in record.findings] == [True]
     with pytest.raises(SystemExit, match=r'separated by "marker".*l2 or firth'):
         run(frame.assign(marker=frame.marker * frame.y), {"test_size": 0}, penalty="none")

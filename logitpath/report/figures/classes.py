@@ -10,7 +10,7 @@ from logitpath.report.chart import Chart, Picture
 from logitpath.report.results import Results
 from logitpath.report.tables import rows_of
 from logitpath.report.text import count, percent, width
-from logitpath.scores import sigmoid as probability_of
+from logitpath.training.metrics import sigmoid as probability_of
 
 
 def tint(colour: str, strength: np.ndarray) -> np.ndarray:

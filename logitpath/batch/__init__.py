@@ -1,0 +1,1 @@
+"""Score a file of new rows: probabilities, reasons and drift."""

@@ -1,0 +1,96 @@
+"""Write scored rows as CSV: whole or not at all, and with text that a spreadsheet will not run."""
+
+import codecs
+import io
+import os
+import stat
+import sys
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import BinaryIO
+
+import polars as pl
+
+from logitpath.columns.expressions import CELL, as_text, evaluate
+from logitpath.columns.values import PADDING, number_pattern
+from logitpath.files import FORMULA, replacing
+
+# These begin as formulas do, but are not: signed numbers, and signs that stand for a gap.
+HARMLESS = f"{number_pattern('.')}|{number_pattern(',')}|^[-+]*$"
+
+
+class CsvWriter:
+    def __init__(self, file: BinaryIO, out: Path | None, numbers: Collection[str]) -> None:
+        """The columns in `numbers` have been read as numbers, so they hold no formula."""
+        self._file, self._numbers = file, set(numbers)
+        self._separator = "\t" if out and out.suffix.lower() == ".tsv" else ","
+        self._may_mark = out is not None
+        self._started = False
+
+    def write(self, frame: pl.DataFrame) -> None:
+        # Through memory, since polars would hide why a write failed: a closed pipe or a full disk.
+        text = io.BytesIO()
+        if not self._started:
+            names = evaluate(pl.Series(frame.columns), _guarded(CELL)).to_frame().transpose()
+            names.write_csv(text, include_header=False, separator=self._separator)
+        self._as_safe_text(frame).write_csv(text, include_header=False, separator=self._separator)
+        # Excel needs a byte order mark to read anything but ASCII; programs in a pipe do not.
+        if self._may_mark and not self._started and not text.getvalue().isascii():
+            self._file.write(codecs.BOM_UTF8)
+        self._started = True
+        self._file.write(text.getbuffer())
+        self._file.flush()
+
+    def _as_safe_text(self, frame: pl.DataFrame) -> pl.DataFrame:
+        changed = []
+        for column in frame.iter_columns():
+            if column.name in self._numbers or column.dtype.is_numeric():
+                continue
+            text = as_text(column).alias(column.name)
+            if text.str.contains(FORMULA).any():
+                changed.append(evaluate(text, _guarded(CELL)).alias(column.name))
+            elif column.dtype != pl.String:
+                changed.append(text)
+        return frame.with_columns(changed) if changed else frame
+
+
+def _guarded(text: pl.Expr) -> pl.Expr:
+    runs = text.str.contains(FORMULA) & ~text.str.strip_chars(PADDING).str.contains(HARMLESS)
+    return pl.when(runs).then(text.str.replace("^", "'")).otherwise(text)
+
+
+@contextmanager
+def destination(out: Path | None) -> Iterator[BinaryIO]:
+    """`out`, or standard output. A file gets all the rows or none; a pipe cannot take any back."""
+    if out is None:
+        with _undone_on_failure(sys.stdout.buffer) as file:
+            yield file
+    elif out.exists() and not out.is_file():  # A device or a named pipe must not be replaced.
+        with out.open("wb") as file:
+            yield file
+    else:
+        with replacing(out.resolve()) as scratch, scratch.open("wb") as file:
+            yield file
+
+
+def status_of(file: BinaryIO) -> os.stat_result | None:
+    """The status of the regular file behind a stream, if there is one."""
+    try:
+        status = os.fstat(file.fileno())
+    except io.UnsupportedOperation:
+        return None
+    return status if stat.S_ISREG(status.st_mode) else None
+
+
+@contextmanager
+def _undone_on_failure(file: BinaryIO) -> Iterator[BinaryIO]:
+    before = status_of(file)
+    try:
+        yield file
+        file.flush()
+    except BaseException:
+        if before:
+            os.ftruncate(file.fileno(), before.st_size)
+            os.lseek(file.fileno(), before.st_size, os.SEEK_SET)
+        raise

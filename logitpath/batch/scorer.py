@@ -1,0 +1,173 @@
+"""Score a file batch by batch: the user's own columns, followed by the model's."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from logitpath.batch.drift import rescaled_columns
+from logitpath.batch.reasons import main_reasons
+from logitpath.batch.review import Observed, Review
+from logitpath.blocks import add
+from logitpath.columns.column import MISSING
+from logitpath.columns.expressions import codes_of, parse_numbers
+from logitpath.columns.inputs import UNSEEN, Inputs, find_columns
+from logitpath.columns.values import stray_message
+from logitpath.errors import UserError
+from logitpath.model.model import Model, tally
+from logitpath.reading.read import Batch
+from logitpath.solver.loss import probabilities
+
+# A batch is small as text, but each of its cells has an effect on every class.
+CELLS_AT_ONCE = 1 << 22
+CELLS_PARSED_AT_ONCE = 1 << 16
+RESCALED_SHOWN = 8
+
+
+@dataclass
+class Seen:
+    """What the user should be told of the rows that were scored."""
+
+    rows: int
+    gaps: np.ndarray  # in each number column
+    unseen: np.ndarray  # in each category
+    renamed: dict[str, str] = field(default_factory=dict)
+    observed: Observed = field(default_factory=lambda: ({}, []))
+    rescaled: dict[str, str] = field(default_factory=dict)
+
+    def __add__(self, other: "Seen") -> "Seen":
+        counts = self.rows + other.rows, self.gaps + other.gaps, self.unseen + other.unseen
+        observed = add(self.observed, other.observed)
+        return Seen(*counts, self.renamed | other.renamed, observed, other.rescaled | self.rescaled)
+
+
+class Scorer:
+    """Scores the batches of one input, and keeps count of what the user should be told."""
+
+    def __init__(self, model: Model, source: str, reasons: int = 0, drift: bool = False) -> None:
+        self._model, self._source = model, source
+        self._reasons = min(reasons, len(model.features))
+        self._review = Review(model) if drift else None
+        self._names = pl.Series(model.columns)
+        self.seen = Seen(0, np.zeros(len(model.numbers), int), np.zeros(len(model.categories), int))
+
+    def score(self, batch: Batch) -> Iterator[pl.DataFrame]:
+        for rows, inputs in self._parts(self._inputs(batch)):
+            yield self._scored(batch.frame[rows], inputs)
+
+    def remarks(self) -> Iterator[str]:
+        for old, new in self.seen.renamed.items():
+            yield f'The file has its own column "{old}", which is written as "{new}".'
+        if self.seen.unseen.any():
+            yield self._model.describe_unseen(self.seen.unseen)
+        gaps = zip(self._model.numbers, self.seen.gaps.tolist(), strict=True)
+        if odd := [(f, count) for f, count in gaps if count and not f.shares[-1]]:
+            yield f"Gaps where training had none scored as their column's mean: {tally(odd)}."
+        if self.seen.rescaled:
+            yield (
+                "Check the units, such as 23% against 0.23: "
+                f"{'; '.join(list(self.seen.rescaled.values())[:RESCALED_SHOWN])}."
+            )
+        if self._review and self.seen.rows:
+            yield self._review.report(self.seen.rows, self.seen.observed)
+
+    def _inputs(self, batch: Batch) -> Inputs:
+        model, frame = self._model, batch.frame
+        codes = np.empty((len(frame), len(model.categories)), np.intp, order="F")
+        if batch.sparse is not None:
+            # LIBSVM leaves out zeros, so every numbered column is there.
+            numbered = [f.column.name for f in model.numbers if f.column.name.isdecimal()]
+            find_columns(model.columns, numbered, self._source)
+            places = [int(name) for name in numbered]
+            sparse = batch.sparse.copy()
+            sparse.resize(len(frame), max([sparse.shape[1], *(place + 1 for place in places)]))
+            return Inputs(sparse[:, places], codes)
+        if not self.seen.rows:
+            self._check_positions(frame)
+        found = find_columns(model.columns, frame.columns, self._source)
+        if found != model.columns:
+            frame = frame.rename(dict(zip(found, model.columns, strict=True)))
+        for j, feature in enumerate(model.categories):
+            codes[:, j] = codes_of(frame[feature.column.name], feature.column)
+        return Inputs(self._numbers(frame, batch.lines), codes)
+
+    def _numbers(self, frame: pl.DataFrame, lines: np.ndarray) -> np.ndarray:
+        """Short columns with the same rules are parsed as one, since each call has its cost."""
+        columns = [feature.column for feature in self._model.numbers]
+        cells = [frame.get_column(column.name) for column in columns]
+        at_once = max(1, CELLS_PARSED_AT_ONCE // max(1, len(frame)))
+        alike = defaultdict(list)
+        for j, column in enumerate(columns):
+            rules = column.decimal, column.date_format, *column.missing
+            alike[j // at_once, cells[j].dtype, rules].append(j)
+        numbers = np.empty((len(columns), len(frame)))
+        for group in alike.values():
+            joined = pl.concat([cells[j] for j in group], rechunk=True)
+            numbers[group] = parse_numbers(joined, columns[group[0]]).reshape(len(group), -1)
+        if np.isinf(numbers).any():
+            row, j = np.argwhere(np.isinf(numbers.T))[0].tolist()
+            raise UserError(f"Row {lines[row]}: {stray_message(columns[j], str(cells[j][row]))}")
+        return numbers.T
+
+    def _check_positions(self, frame: pl.DataFrame) -> None:
+        """Without a header, leaving out the labels would shift every later column in silence."""
+        target = self._model.target
+        positions = [str(position + 1) for position in range(frame.width)]
+        if frame.columns != positions or target.name not in positions:
+            return
+        if any(name.isdecimal() and int(name) > int(target.name) for name in self._model.columns):
+            labels = replace(target, levels=list(dict.fromkeys([*target.levels, MISSING])))
+            if 2 * (codes_of(frame[target.name], labels) == UNSEEN).sum() > len(frame):
+                raise UserError(
+                    f"{self._source} has no header, so its columns must stand where they did in "
+                    f"training, when column {target.name} held the labels. Keep that column, "
+                    "even if it is empty."
+                )
+
+    def _parts(self, inputs: Inputs) -> Iterator[tuple[slice, Inputs]]:
+        """Sparse rows stay sparse, unless reasons or drift need their every cell."""
+        sparse = not isinstance(inputs.numbers, np.ndarray)
+        dense = bool(self._reasons or self._review or not sparse)
+        cells = (len(self._model.features) * dense + 1) * len(self._model.classes)
+        size = max(1, CELLS_AT_ONCE // cells)
+        for first in range(0, max(1, len(inputs.codes)), size):
+            rows = slice(first, first + size)
+            numbers: Any = inputs.numbers[rows]
+            yield (
+                rows,
+                Inputs(numbers.toarray() if sparse and dense else numbers, inputs.codes[rows]),
+            )
+
+    def _scored(self, frame: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
+        model, names = self._model, self._model.probability_names
+        scores = model.scores(inputs)
+        shares = probabilities(scores)
+        added = [pl.Series(*pair) for pair in zip(names, shares.T[-len(names) :], strict=True)]
+        added.append(pl.Series("prediction", model.classes).gather(model.decide(shares)))
+        if self._reasons:
+            columns, moves = main_reasons(model.contributions(inputs), scores, self._reasons)
+            for rank in range(self._reasons):
+                added.append(self._names.gather(columns[:, rank]).alias(f"reason_{rank + 1}"))
+                added.append(pl.Series(f"reason_{rank + 1}_log_odds", moves[:, rank]))
+        if self._review:
+            observed = self._review.observe(frame, inputs, scores)
+            self.seen.observed = add(self.seen.observed, observed)
+        if isinstance(inputs.numbers, np.ndarray):
+            self.seen.gaps += np.isnan(inputs.numbers).sum(axis=0)
+            if not self.seen.rows:
+                self.seen.rescaled = rescaled_columns(model.numbers, inputs.numbers)
+        self.seen.rows += len(scores)
+        self.seen.unseen += (inputs.codes == UNSEEN).sum(axis=0)
+        return self._own(frame, [column.name for column in added]).hstack(added)
+
+    def _own(self, frame: pl.DataFrame, added: list[str]) -> pl.DataFrame:
+        """The user's columns, with names that leave room for ours."""
+        taken, renamed = set(frame.columns), self.seen.renamed
+        for name in filter(taken.__contains__, added):
+            renamed[name] = name
+            while renamed[name] in taken:
+                renamed[name] += "_input"
+        return frame.rename(renamed) if renamed else frame

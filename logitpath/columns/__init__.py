@@ -1,0 +1,1 @@
+"""A column, and how one of its cells is read."""

@@ -1,0 +1,1 @@
+"""Decide each column's type, split the rows, and check them."""

@@ -1,0 +1,1 @@
+"""What deserves a look before the model is trusted."""

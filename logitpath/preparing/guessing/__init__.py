@@ -1,0 +1,1 @@
+"""What each column is, from the whole table's cells."""

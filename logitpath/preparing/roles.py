@@ -1,0 +1,65 @@
+"""What the settings ask of each column, checked against the table's names."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from logitpath.columns.column import spelt_as_in
+from logitpath.errors import UserError, listed, nearest
+from logitpath.params.settings import Prepare
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Columns by their position in the table."""
+
+    target: int
+    weight: int | None
+    group: int | None
+    time: int | None
+    candidates: frozenset[int]  # may become features
+    insisted: frozenset[int]  # are features whatever they look like
+    categorical: frozenset[int]
+
+
+def named_columns(settings: Prepare) -> dict[str, list[str]]:
+    """Each key that names columns, and their names."""
+    single = {key: getattr(settings, key) for key in ("target", "weight", "group", "time")}
+    lists = ("features", "drop", "categorical", "reference")
+    return {key: [name] if name else [] for key, name in single.items()} | {
+        key: list(getattr(settings, key) or ()) for key in lists
+    }
+
+
+def respelt(settings: Prepare, names: list[str]) -> Prepare:
+    """The settings, with their columns' names in the table's letter case."""
+    changes: dict[str, Any] = {}
+    for key, named in named_columns(settings).items():
+        if named:
+            value, spelt = getattr(settings, key), spelt_as_in(names, named)
+            if isinstance(value, dict):
+                changes[key] = dict(zip(spelt, value.values(), strict=True))
+            else:
+                changes[key] = spelt[0] if isinstance(value, str) else tuple(spelt)
+    return replace(settings, **changes)
+
+
+def find_roles(settings: Prepare, names: list[str]) -> Roles:
+    position = {name: index for index, name in enumerate(names)}
+    found = {}
+    for key, named in named_columns(settings).items():
+        for name in named:
+            if name not in position:
+                hint = nearest(name, names) or f" Its columns are {listed(names)}."
+                raise UserError(f'prepare.{key} names "{name}", which the table lacks.{hint}')
+        found[key] = frozenset(position[name] for name in named)
+    for key in ("features", "drop", "weight", "group", "time"):
+        if found["target"] & found[key]:
+            raise UserError(f'"{settings.target}" is the target; take it out of prepare.{key}.')
+
+    (target,) = found["target"]
+    weight, group, time = (min(found[key], default=None) for key in ("weight", "group", "time"))
+    everything = frozenset(range(len(names))) - {target, weight, group, time}
+    candidates = (everything if settings.features is None else found["features"]) - found["drop"]
+    categorical = found["categorical"] | (found["reference"] - {target})
+    insisted = (found["features"] | categorical) & candidates
+    return Roles(target, weight, group, time, candidates, insisted, categorical)

@@ -1,0 +1,1 @@
+"""Bytes to frames of cells. Knows nothing of types or models."""

@@ -1,0 +1,123 @@
+"""A chunk of separated text as a frame of text cells."""
+
+import io
+
+import numpy as np
+import polars as pl
+
+from logitpath.columns.values import PADDING
+from logitpath.errors import UserError
+from logitpath.reading.dialect import Dialect, split_rows
+
+WIDE = 2000  # columns; polars' reader takes some 6 kB for each, however few the rows
+
+
+def count_lines(data: bytes) -> int:
+    """How many line ends of any kind."""
+    text = np.frombuffer(data, np.uint8)
+    lines = np.count_nonzero(text == ord("\n"))
+    if b"\r" in data:
+        lines += np.count_nonzero((text[:-1] == ord("\r")) & (text[1:] != ord("\n")))
+    return int(lines) + data.endswith(b"\r")
+
+
+def parse_delimited(data: bytes, dialect: Dialect, line: int) -> tuple[pl.DataFrame, np.ndarray]:
+    """The rows, and the line that each starts on. `data` has Unix line ends."""
+    frame = _parse_regular(data, dialect)
+    if frame is not None:
+        return frame, np.arange(line, line + frame.height)
+    return _parse_irregular(data.decode(), dialect, line)
+
+
+def _parse_regular(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
+    """By polars, if each line is one row with all its cells; it pads short rows in silence."""
+    separator = dialect.separator.encode()
+    if data.endswith(b"\n\n") or not data.endswith(b"\n"):
+        data = data.rstrip(b"\n") + b"\n"
+    quoted = b'"' in data
+    if len(separator) > 1 or data == b"\n":
+        return None
+    if separator == b" ":
+        if data.startswith(b" ") or any(run in data for run in (b"  ", b"\n ", b" \n", b"\t")):
+            return None
+    elif quoted and (separator + b' "' in data or b'\n "' in data or data.startswith(b' "')):
+        return None
+    if len(dialect.names) > WIDE and not quoted:
+        return _parse_wide(data, dialect)
+    try:
+        schema = dict.fromkeys(dialect.names, pl.String)
+        frame = pl.read_csv(data, has_header=False, separator=dialect.separator, schema=schema)
+    except pl.exceptions.PolarsError:
+        return None
+    if quoted and frame.height != count_lines(data):
+        return None
+    unfinished = frame.to_series(-1).null_count()
+    if unfinished and frame.width > 1:
+        text = np.frombuffer(data, np.uint8)
+        before_ends = text[np.flatnonzero(text == ord("\n")) - 1]
+        if unfinished != np.count_nonzero(before_ends == separator[0]):
+            return None
+    return frame
+
+
+def _parse_wide(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
+    """Read as one long column, and then cut up."""
+    separator, width = dialect.separator.encode(), len(dialect.names)
+    if any(line.count(separator) != width - 1 for line in io.BytesIO(data)):
+        return None
+    cells = pl.read_csv(
+        b"cell\n" + data.replace(separator, b"\n"), separator=dialect.separator, infer_schema=False
+    ).to_series()
+    height = len(cells) // width
+    cells = cells.gather(np.arange(len(cells), dtype=np.uint32).reshape(height, width).T.ravel())
+    return pl.DataFrame(
+        [cells.slice(j * height, height).alias(name) for j, name in enumerate(dialect.names)]
+    )
+
+
+def _parse_irregular(text: str, dialect: Dialect, line: int) -> tuple[pl.DataFrame, np.ndarray]:
+    """By the csv module, which reads stray quotes, padding and cells of several lines."""
+    width = len(dialect.names)
+    reader = split_rows(text, dialect.separator)
+    cells: list[str] = []
+    lines, start, note = [], line, None
+    for row in reader:
+        here, start = start, line + reader.line_num
+        if start - here > 2 and _swallows_rows(row, dialect):
+            raise UserError(f"Row {here} opens a quote that it does not close. Correct the file.")
+        if len(row) != width:
+            filled = [index for index, cell in enumerate(row) if cell.strip(PADDING)]
+            if not filled or row[0].startswith("#"):
+                continue
+            if len(row) == 1:  # harmless below the table
+                note = note or _uneven(here, 1, width)
+                continue
+            if len(row) < width or filled[-1] >= width:
+                raise note or _uneven(here, len(row), width)
+        if note:
+            raise note
+        cells += row[:width]
+        lines.append(here)
+    columns = {name: cells[index::width] for index, name in enumerate(dialect.names)}
+    frame = pl.DataFrame(columns, schema=dict.fromkeys(dialect.names, pl.String))
+    return frame, np.array(lines, np.int64)
+
+
+def _swallows_rows(row: list[str], dialect: Dialect) -> bool:
+    """Whether one cell holds lines that look just like rows of the table."""
+    separators = len(dialect.names) - 1
+    inner = [line for cell in row for line in cell.split("\n")[1:-1]]
+    alike = sum(line.count(dialect.separator) == separators for line in inner)
+    return separators > 1 and alike > len(inner) / 2
+
+
+def _uneven(line: int, count: int, width: int) -> UserError:
+    cure = (
+        "Put quotes round values that hold the separator"
+        if count > width
+        else "See whether the file was cut short"
+    )
+    return UserError(
+        f"Row {line} has {count} value{'s' * (count > 1)}, but the table has {width} columns. "
+        f"{cure}, or set prepare.separator or prepare.header."
+    )

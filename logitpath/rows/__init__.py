@@ -1,0 +1,1 @@
+"""Typed rows in blocks, as prepare leaves them for the later stages."""

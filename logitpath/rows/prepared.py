@@ -1,0 +1,118 @@
+"""The prepare stage's output, as later stages read it: a schema, and rows in parts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+
+import numpy as np
+
+from logitpath.blocks import Blocks
+from logitpath.cluster.engine import open_blocks
+from logitpath.columns.column import MISSING
+from logitpath.columns.values import number_text
+from logitpath.errors import UserError, nearest
+from logitpath.files import read_json, write_json
+from logitpath.layout import PREPARED
+from logitpath.limits import MAX_SUBGROUPS
+from logitpath.rows.block import TEST, Rows
+from logitpath.rows.schema import Schema
+
+MANIFEST = "table.json"
+
+
+def part_path(folder: Path, index: int) -> Path:
+    return folder / f"part-{index:05}.rows"
+
+
+@dataclass
+class Prepared:
+    folder: Path
+    schema: Schema
+    parts: int
+    engine: str
+
+    def save(self) -> None:
+        content = {"parts": self.parts, "engine": self.engine, "schema": self.schema.to_json()}
+        write_json(self.folder / MANIFEST, content, indent=None)
+
+    @classmethod
+    def load(cls, folder: Path = PREPARED) -> "Prepared":
+        content = read_json(folder / MANIFEST)
+        schema = Schema.from_json(content["schema"])
+        return cls(folder.resolve(), schema, content["parts"], content["engine"])
+
+    @cached_property
+    def rows(self) -> Blocks[Rows]:
+        """Training and test rows alike."""
+        paths = [part_path(self.folder, index) for index in range(self.parts)]
+        return open_blocks(paths, self.engine).map(Rows.load)
+
+    def training(self, fold: int | None = None) -> Blocks[Rows]:
+        """All training rows, or those that one fold is fitted on."""
+        if fold is None or self.schema.time:
+            return self.rows.map(_before, TEST if fold is None else fold)
+        return self.rows.map(_besides, fold)
+
+    def held_out(self, fold: int) -> Blocks[Rows]:
+        """The rows that one fold is scored on, in the table's order."""
+        return self.rows.map(_within, fold)
+
+    def test(self) -> Blocks[Rows]:
+        return self.held_out(TEST)
+
+    def subgroup(self, name: str) -> tuple[list[str], Callable[[Rows], np.ndarray]]:
+        """A column's levels, and a function that gives each row's position among them."""
+        schema = self.schema
+        stored = {"codes": schema.categories, "numbers": schema.numbers, "spare": schema.spare}
+        places = {
+            column.name: (column, array, index)
+            for array, columns in stored.items()
+            for index, column in enumerate(columns)
+        }
+        refusal = (
+            f'evaluate.subgroups names "{name}", but a subgroup must be a column other than the '
+            f"target, with at most {MAX_SUBGROUPS} different values."
+        )
+        if name not in places:
+            raise UserError(refusal + nearest(name, places))
+        column, array, index = places[name]
+        values = np.unique(np.concatenate(self.rows.collect(_distinct, array, index)))
+        if len(values) > MAX_SUBGROUPS:
+            raise UserError(refusal)
+        if column.kind == "category":
+            levels = [column.levels[int(code)] for code in values]
+        elif column.date_format:
+            levels = [MISSING if np.isnan(v) else _date_text(v) for v in values]
+        else:
+            levels = [MISSING if np.isnan(v) else number_text(float(v)) for v in values]
+        return levels, partial(_positions, array=array, index=index, values=values)
+
+
+def _before(rows: Rows, fold: int) -> Rows:
+    return rows.where(rows.fold < fold)
+
+
+def _besides(rows: Rows, fold: int) -> Rows:
+    return rows.where((rows.fold != fold) & (rows.fold != TEST))
+
+
+def _within(rows: Rows, fold: int) -> Rows:
+    return rows.where(rows.fold == fold)
+
+
+def _values(rows: Rows, array: str, index: int) -> np.ndarray:
+    column = getattr(rows, array)[:, index : index + 1]
+    return (column if isinstance(column, np.ndarray) else column.toarray())[:, 0]
+
+
+def _distinct(rows: Rows, array: str, index: int) -> np.ndarray:
+    return np.unique(_values(rows, array, index))[: MAX_SUBGROUPS + 1]
+
+
+def _positions(rows: Rows, array: str, index: int, values: np.ndarray) -> np.ndarray:
+    return np.searchsorted(values, _values(rows, array, index))
+
+
+def _date_text(days: float) -> str:
+    return str(np.datetime64(round(days * 86_400), "s")).removesuffix("T00:00:00")

@@ -1,0 +1,51 @@
+"""What prepare found out about a table: its columns, how their text is read, and its classes."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from logitpath.columns.column import Column
+
+
+@dataclass
+class Schema:
+    columns: list[Column]  # the features, in the file's order
+    target: str
+    classes: list[str]  # of two: negative, positive; of more, the reference class is first
+    weight: str | None = None
+    group: str | None = None
+    time: str | None = None
+    folds: int = 5
+    has_test: bool = True
+    sparse: bool = False  # whether Rows.numbers is a sparse matrix
+    # How the target's cells are read. Its levels are the labels; see `class_of`.
+    labels: Column | None = None
+    # Columns that are not features, kept because they have few values and may be subgroups.
+    spare: list[Column] = field(default_factory=list)
+
+    @property
+    def numbers(self) -> list[Column]:
+        return [column for column in self.columns if column.kind == "number"]
+
+    @property
+    def categories(self) -> list[Column]:
+        return [column for column in self.columns if column.kind == "category"]
+
+    def to_json(self) -> dict[str, Any]:
+        return vars(self) | {
+            "columns": [column.to_json() for column in self.columns],
+            "spare": [column.to_json() for column in self.spare],
+            "labels": self.labels and self.labels.to_json(),
+        }
+
+    @classmethod
+    def from_json(cls, content: dict[str, Any]) -> "Schema":
+        columns: dict[str, Any] = {
+            key: [Column(**column) for column in content[key]] for key in ("columns", "spare")
+        }
+        columns["labels"] = content["labels"] and Column(**content["labels"])
+        return cls(**content | columns)
+
+
+def class_of(level: str, classes: list[str]) -> int:
+    """The class of one of the target's levels. Under one class against the rest, others are 0."""
+    return classes.index(level) if level in classes else 0
