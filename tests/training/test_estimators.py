@@ -93,7 +93,7 @@ def test_bad_settings_are_named(model, message):
 
 
 def test_the_manuals_examples_run(tmp_path, monkeypatch):
-    page = (Path(__file__).parents[1] / "docs" / "python.md").read_text("utf-8")
+    page = (Path(__file__).parents[2] / "docs" / "python.md").read_text("utf-8")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "agg")
     exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
