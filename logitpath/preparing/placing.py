@@ -12,7 +12,7 @@ from logitpath.params.settings import Prepare
 from logitpath.preparing import split
 from logitpath.preparing.frequencies import in_pieces, is_frequency_table
 from logitpath.preparing.guessing.columns import Table
-from logitpath.preparing.guessing.typed import Keys, Placement, keys_of, save_placement
+from logitpath.preparing.keys import Keys, Placement, keys_of, save_placement
 from logitpath.preparing.labels import choose_classes
 from logitpath.record import Record
 from logitpath.rows.block import TEST

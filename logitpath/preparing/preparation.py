@@ -17,7 +17,7 @@ from logitpath.params.settings import Prepare
 from logitpath.preparing.checks.run import warnings_for
 from logitpath.preparing.features import Selection, choose_features, only_selected
 from logitpath.preparing.guessing.columns import Table, read_table
-from logitpath.preparing.guessing.typed import rows_of
+from logitpath.preparing.keys import rows_of
 from logitpath.preparing.overview import log_prepared
 from logitpath.preparing.placing import Placed, place_rows
 from logitpath.preparing.roles import named_columns, respelt
