@@ -1,4 +1,4 @@
-"""The sizes past which a table is refused. docs/tables.md states them."""
+"""The sizes past which a table is refused. docs/files.md states them."""
 
 MAX_COLUMNS = 200_000
 MAX_LEVELS = 100_000
