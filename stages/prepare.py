@@ -3,13 +3,13 @@
 import sys
 
 from logitpath.errors import listed
-from logitpath.preparing.preparation import prepare
+from logitpath.preparing.preparation import prepare_files
 from logitpath.stage import stage
 
 
 def main() -> None:
     with stage("prepare") as (params, record):
-        schema = prepare(params.prepare, record).schema
+        schema = prepare_files(params.prepare, record)
 
         classes = schema.classes
         if len(classes) == 2:

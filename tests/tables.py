@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from logitpath.params.settings import Prepare
-from logitpath.preparing.preparation import prepare
+from logitpath.preparing.preparation import prepare_files
 from logitpath.record import Record
 from logitpath.rows.prepared import Prepared
 from logitpath.terms.encoding import learn_encoding
@@ -86,7 +86,7 @@ def run(tmp_path_factory):
             table = folder / "table"
         record = Record(folder / "record")
         settings = Prepare(data=str(table), target=target, **{"engine": "memory"} | settings)
-        prepare(settings, record, folder / "prepared", piece_bytes)
+        prepare_files(settings, record, folder / "prepared", piece_bytes)
         return Result(Prepared.load(folder / "prepared"), record)
 
     return run

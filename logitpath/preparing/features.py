@@ -76,13 +76,12 @@ def _has_many_values(rows: Rows, columns: np.ndarray) -> np.ndarray:
     return ((ordered[1:] > ordered[:-1]).sum(axis=0) >= MAX_SUBGROUPS).astype(int)
 
 
-def only_selected(part: tuple[int, Rows], selection: Selection) -> tuple[int, Rows]:
+def only_selected(rows: Rows, selection: Selection) -> Rows:
     def columns(array: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         if len(chosen) == array.shape[1]:
             return array
         return array.take(chosen, axis=1) if isinstance(array, np.ndarray) else array[:, chosen]
 
-    number, rows = part
     numbers, codes, *spare = map(columns, [rows.numbers, rows.codes] * 2, selection)
     kept = np.hstack(spare, dtype=float) if any(array.shape[1] for array in spare) else None
-    return number, replace(rows, numbers=numbers, codes=codes, spare=kept)
+    return replace(rows, numbers=numbers, codes=codes, spare=kept)

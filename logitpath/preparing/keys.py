@@ -1,5 +1,7 @@
 """What the split needs of each row, and the rows that it makes of a piece."""
 
+import pickle
+from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,7 +13,6 @@ from logitpath.preparing.checks.repeats import patterns
 from logitpath.preparing.guessing.cells import Cells
 from logitpath.preparing.guessing.typed import Types, codes_of, numbers_of
 from logitpath.preparing.roles import Roles
-from logitpath.preparing.split import LEFT_OUT
 from logitpath.rows.block import Rows
 
 
@@ -26,13 +27,20 @@ class Keys(NamedTuple):
 
 
 class Placement(NamedTuple):
-    """What the split made of each row of one piece."""
+    """What the split made of one piece: the rows to keep, in the order of their folds."""
 
+    start: int  # the position in the table of the piece's first row
+    source: np.ndarray  # each row's place in the piece; a row of counts may have become several
     label: np.ndarray
-    fold: np.ndarray
     weight: np.ndarray
+    fold: np.ndarray
     group: np.ndarray | None
-    row: np.ndarray | None  # in the piece, where a row of counts has become several
+
+    def parked(self, folder: Path, number: int) -> Path:
+        """In a file, so that no worker is sent the placement of every other worker's rows."""
+        path = folder / f"placement-{number}"
+        path.write_bytes(pickle.dumps(self))
+        return path
 
 
 def keys_of(cells: Cells, types: Types, roles: Roles, names: list[str], labels: Column) -> Keys:
@@ -71,33 +79,16 @@ def keys_of(cells: Cells, types: Types, roles: Roles, names: list[str], labels: 
     return Keys(level, weight, group, time, pattern)
 
 
-def placement_path(scratch: Path, number: int) -> Path:
-    return scratch / f"placement-{number}.npz"
-
-
-def save_placement(scratch: Path, number: int, placement: Placement) -> None:
-    """Through a file, so that a block is not sent the placement of every other block's rows."""
-    arrays: dict = {k: array for k, array in placement._asdict().items() if array is not None}
-    np.savez(placement_path(scratch, number), **arrays)
-
-
 def rows_of(
-    cells: Cells, types: Types, scratch: Path, offsets: np.ndarray, sparse_width: int
-) -> tuple[int, Rows]:
-    """The piece's number, and its rows in the order of their folds."""
-    with np.load(placement_path(scratch, cells.number)) as arrays:
-        label, fold, weight, group, row = map(arrays.get, Placement._fields)
-    kept = np.flatnonzero(fold != LEFT_OUT)
-    order = kept[np.argsort(fold[kept], kind="stable")]
-    source = order if row is None else row[order]  # each stored row's place in the piece
+    cells: Cells, types: Types, placements: Sequence[Placement | Path], sparse_width: int
+) -> Rows:
+    own = placements[cells.number]
+    start, source, *placed = pickle.loads(own.read_bytes()) if isinstance(own, Path) else own
     if cells.sparse is None:
-        used = np.zeros(len(cells.lines), bool)
-        used[source] = True
+        used = np.bincount(source, minlength=len(cells.lines)) > 0
         numbers = numbers_of(cells, types.numbers, used).T
     else:
         numbers = cells.sparse.copy()
-        numbers.resize(len(fold), sparse_width)
+        numbers.resize(len(cells.lines), sparse_width)
     codes = codes_of(cells, {index: types.codes[index] for index in types.categories}).T
-    position = cells.position[source] + offsets[cells.number]
-    placed = label[order], weight[order], fold[order], None if group is None else group[order]
-    return cells.number, Rows(numbers[source], codes[source], *placed, None, position)
+    return Rows(numbers[source], codes[source], *placed, position=cells.position[source] + start)

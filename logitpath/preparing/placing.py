@@ -2,7 +2,7 @@
 
 import hashlib
 from dataclasses import dataclass
-from pathlib import Path
+from itertools import pairwise
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from logitpath.params.settings import Prepare
 from logitpath.preparing import split
 from logitpath.preparing.frequencies import in_pieces, is_frequency_table
 from logitpath.preparing.guessing.columns import Table
-from logitpath.preparing.keys import Keys, Placement, keys_of, save_placement
+from logitpath.preparing.keys import Keys, Placement, keys_of
 from logitpath.preparing.labels import choose_classes
 from logitpath.record import Record
 from logitpath.rows.block import TEST
@@ -30,8 +30,7 @@ class Placed:
     split_hash: str
 
 
-def place_rows(settings: Prepare, table: Table, scratch: Path, record: Record) -> Placed:
-    """Leaves each piece's Placement in `scratch`."""
+def place_rows(settings: Prepare, table: Table, record: Record) -> tuple[Placed, list[Placement]]:
     pieces = table.cells.collect(keys_of, table.types, table.roles, table.names, table.labels)
     keys = Keys(*joined(pieces))
     weight = np.ones(len(keys.level)) if keys.weight is None else keys.weight
@@ -43,7 +42,7 @@ def place_rows(settings: Prepare, table: Table, scratch: Path, record: Record) -
     if weightless := (labelled & ~used).sum():
         record.note(f"Left out {weightless:,} row(s) of weight 0.")
 
-    level, row = keys.level, None
+    level, row = keys.level, np.arange(len(used))
     if keys.pattern is not None and is_frequency_table(
         keys.pattern[used], level[used], weight[used]
     ):
@@ -73,15 +72,14 @@ def place_rows(settings: Prepare, table: Table, scratch: Path, record: Record) -
         record,
     )
 
-    start = 0
-    for number, piece in enumerate(pieces):
-        ends = start, start + len(piece.level)
-        part = slice(*(ends if row is None else np.searchsorted(row, ends)))
-        groups = None if group is None else group[part]
-        rows = None if row is None else row[part] - start
-        placement = Placement(label[part], fold[part], weight[part], groups, rows)
-        save_placement(scratch, number, placement)
-        start = ends[1]
+    firsts = np.cumsum([0, *(len(piece.level) for piece in pieces)])
+    starts = np.cumsum(table.rows_by_piece) - table.rows_by_piece
+    placements = []
+    for number, (low, high) in enumerate(pairwise(np.searchsorted(row, firsts))):
+        own = low + np.argsort(fold[low:high], kind="stable")
+        own = own[fold[own] != split.LEFT_OUT]
+        placed = label[own], weight[own], fold[own], None if group is None else group[own]
+        placements.append(Placement(starts[number], row[own] - firsts[number], *placed))
 
     kept = fold != split.LEFT_OUT
     label, fold, weight = label[kept], fold[kept], weight[kept]
@@ -92,13 +90,13 @@ def place_rows(settings: Prepare, table: Table, scratch: Path, record: Record) -
     return Placed(
         classes,
         split.count_folds(fold),
-        len(fold) if row is None else len(np.unique(row[kept])),
+        int(np.count_nonzero(np.diff(row[kept]))) + 1,
         int(tested.sum()),
         np.bincount(label),
         np.bincount(label, weight),
         np.bincount(label, weight * (fold != TEST)),
         _split_hash(classes, label, fold, weight),
-    )
+    ), placements
 
 
 def _split(

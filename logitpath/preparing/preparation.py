@@ -7,8 +7,7 @@ import hashlib
 import shutil
 from dataclasses import replace
 from pathlib import Path
-
-import numpy as np
+from tempfile import TemporaryDirectory
 
 from logitpath.cluster.engine import choose_engine, open_blocks
 from logitpath.errors import UserError
@@ -22,62 +21,60 @@ from logitpath.preparing.overview import log_prepared
 from logitpath.preparing.placing import Placed, place_rows
 from logitpath.preparing.roles import named_columns, respelt
 from logitpath.reading.read import Reading
-from logitpath.reading.sources import file_hash, find_sources
+from logitpath.reading.sources import Sources, file_hash, find_sources
 from logitpath.record import Record
-from logitpath.rows.block import Rows
-from logitpath.rows.prepared import Prepared, part_path
+from logitpath.rows.prepared import Prepared
 from logitpath.rows.schema import Schema
 
 
-def prepare(
+def prepare_files(
     settings: Prepare, record: Record, folder: Path = PREPARED, piece_bytes: int | None = None
-) -> Prepared:
-    folder = folder.resolve()
-    if Path(settings.data).resolve().is_relative_to(folder):
+) -> Schema:
+    """Prepare the table at `settings.data`, and leave it in `folder` for `Prepared.load`."""
+    root, folder = Path(settings.data).expanduser(), folder.resolve()
+    if root.resolve().is_relative_to(folder):
         raise UserError(f"{settings.data} is in a folder that each run empties. Move it elsewhere.")
     shutil.rmtree(folder, ignore_errors=True)
-    scratch = folder / "scratch"  # here, since Dask's workers must reach it
-    scratch.mkdir(parents=True)
-    try:
-        prepared = _prepare(settings, record, folder, scratch, piece_bytes)
-    finally:
-        shutil.rmtree(scratch)
-    prepared.save()
-    return prepared
-
-
-def _prepare(
-    settings: Prepare, record: Record, folder: Path, scratch: Path, piece_bytes: int | None
-) -> Prepared:
-    root = Path(settings.data).expanduser()
+    folder.mkdir(parents=True)
     reading = Reading(settings.encoding, settings.separator, settings.header, settings.sheet)
     expected = [name for names in named_columns(settings).values() for name in names]
-    sources = find_sources(root, reading, expected, settings.engine, scratch, piece_bytes)
+    with TemporaryDirectory(dir=folder) as name:  # here, since Dask's workers must reach it
+        sources = find_sources(root, reading, expected, settings.engine, Path(name), piece_bytes)
+        engine = choose_engine(settings.engine, sources.unpacked_bytes)
+        if engine != "memory" and settings.engine == "auto":
+            record.note(
+                "The table is too large for this machine's free memory, so it runs on Dask."
+            )
+        prepared = prepare(settings, sources, record, Path(name) if engine == "dask" else None)
+        prepared.save(folder)
+    hashes = open_blocks(sources.files, engine).collect(file_hash)
+    whole = hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
+    record.facts["data_hash"] = whole
+    return prepared.schema
+
+
+def prepare(
+    settings: Prepare, sources: Sources, record: Record, dask_folder: Path | None = None
+) -> Prepared:
+    """In memory, with no files; or on Dask, given a folder that outlasts the use of the rows."""
+    engine = "dask" if dask_folder else "memory"
     settings = respelt(settings, sources.names)
     for note in sources.notes:
         record.note(note)
-    engine = choose_engine(settings.engine, sources.unpacked_bytes)
-    if engine != "memory" and settings.engine == "auto":
-        record.note("The table is too large for this machine's free memory, so it runs on Dask.")
-
     table = read_table(settings, sources, open_blocks(sources.pieces, engine), record)
-    placed = place_rows(settings, table, scratch, record)
-    offsets = np.cumsum(table.rows_by_piece) - table.rows_by_piece
-    parts = table.cells.map(rows_of, table.types, scratch, offsets, table.sparse_width)
-    del table.cells  # their memory is needed
+    placed, placements = place_rows(settings, table, record)
+    handed = [p.parked(dask_folder, i) if dask_folder else p for i, p in enumerate(placements)]
+    rows = table.cells.map(rows_of, table.types, handed, table.sparse_width)
+    del table.cells, placements, handed  # their memory is needed
 
-    selection, spread, level_counts = choose_features(table, parts.map(_rows), placed, record)
+    selection, spread, level_counts = choose_features(table, rows, placed, record)
     schema = _schema(settings, table, placed, selection)
-    parts = parts.map(only_selected, selection)
-    for warning in warnings_for(schema, parts.map(_rows), spread, level_counts, placed):
+    rows = rows.map(only_selected, selection)
+    for warning in warnings_for(schema, rows, spread, level_counts, placed):
         record.warn(warning)
-    parts.collect(_save, folder)
-
-    hashes = open_blocks(sources.files, engine).collect(file_hash)
-    whole = hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
-    record.facts |= {"data": settings.data, "data_hash": whole, "engine": engine}
+    record.facts |= {"data": settings.data, "data_hash": "", "engine": engine}
     log_prepared(record, schema, table, placed)
-    return Prepared(folder, schema, len(sources.pieces), engine)
+    return Prepared(schema, rows, engine)
 
 
 def _schema(settings: Prepare, table: Table, placed: Placed, selection: Selection) -> Schema:
@@ -96,11 +93,3 @@ def _schema(settings: Prepare, table: Table, placed: Placed, selection: Selectio
         labels=replace(table.labels, name=table.names[table.roles.target]),
         spare=[column for _, column in chosen[2] + chosen[3]],
     )
-
-
-def _rows(part: tuple[int, Rows]) -> Rows:
-    return part[1]
-
-
-def _save(part: tuple[int, Rows], folder: Path) -> None:
-    part[1].save(part_path(folder, part[0]))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,32 +21,22 @@ from logitpath.rows.schema import Schema
 MANIFEST = "table.json"
 
 
-def part_path(folder: Path, index: int) -> Path:
-    return folder / f"part-{index:05}.rows"
-
-
 @dataclass
 class Prepared:
-    folder: Path
     schema: Schema
-    parts: int
-    engine: str
+    rows: Blocks[Rows]  # training and test rows alike
+    engine: str = "memory"
 
-    def save(self) -> None:
-        content = {"parts": self.parts, "engine": self.engine, "schema": self.schema.to_json()}
-        write_json(self.folder / MANIFEST, content, indent=None)
+    def save(self, folder: Path = PREPARED) -> None:
+        parts = [name for name in self.rows.collect(_save, folder.resolve()) if name]
+        content = {"parts": parts, "engine": self.engine, "schema": self.schema.to_json()}
+        write_json(folder / MANIFEST, content, indent=None)
 
     @classmethod
     def load(cls, folder: Path = PREPARED) -> "Prepared":
         content = read_json(folder / MANIFEST)
-        schema = Schema.from_json(content["schema"])
-        return cls(folder.resolve(), schema, content["parts"], content["engine"])
-
-    @cached_property
-    def rows(self) -> Blocks[Rows]:
-        """Training and test rows alike."""
-        paths = [part_path(self.folder, index) for index in range(self.parts)]
-        return open_blocks(paths, self.engine).map(Rows.load)
+        parts = open_blocks([folder.resolve() / p for p in content["parts"]], content["engine"])
+        return cls(Schema.from_json(content["schema"]), parts.map(Rows.load), content["engine"])
 
     def training(self, fold: int | None = None) -> Blocks[Rows]:
         """All training rows, or those that one fold is fitted on."""
@@ -87,6 +77,14 @@ class Prepared:
         else:
             levels = [MISSING if np.isnan(v) else number_text(float(v)) for v in values]
         return levels, partial(_positions, array=array, index=index, values=values)
+
+
+def _save(rows: Rows, folder: Path) -> str:
+    """The file is named by its first row; a block of no rows needs none."""
+    name = f"from-{np.asarray(rows.position).min():012}.rows" if len(rows) else ""
+    if name:
+        rows.save(folder / name)
+    return name
 
 
 def _before(rows: Rows, fold: int) -> Rows:

@@ -235,7 +235,7 @@ def test_a_two_digit_year_is_not_put_in_the_far_future(run, table):
 def test_counts_are_split_alike_however_the_file_is_cut(run):
     cells = {"x": [i // 2 * 3 for i in range(200)], "y": [0, 1] * 100, "n": [3, 0, 1, 5] * 50}
     whole, cut = (run(cells, weight="n", piece_bytes=size) for size in (None, 300))
-    assert "counts 450 cases" in whole.said("note") and cut.prepared.parts > 2
+    assert "counts 450 cases" in whole.said("note") and len(cut.prepared.rows) > 2
     assert Counter(zip(*map(whole.stored, ("position", "fold")), strict=True)) == Counter(
         zip(*map(cut.stored, ("position", "fold")), strict=True)
     )

@@ -13,7 +13,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from logitpath.errors import UserError
-from logitpath.files import read_table
+from logitpath.files import table_from_csv
 
 ROWS = 24
 words = st.text("abcXYZ是否好瓜 ,;\"'|=-", min_size=1, max_size=6).map(lambda text: f"w{text}z")
@@ -86,7 +86,7 @@ def test_the_stages_write_the_same_bytes_whatever_the_cores(table, as_csv, tmp_p
     assert outputs[0] == outputs[1]
     scaling = tmp_path / "reports" / "scale" / "scaling.csv"
     assert '"\'=cmd"' in scaling.read_text("utf-8")
-    assert read_table(scaling)["term"][0] == "=cmd"
+    assert table_from_csv(scaling.read_text("utf-8-sig"))["term"][0] == "=cmd"
 
 
 @pytest.mark.parametrize(
