@@ -12,8 +12,8 @@ from typing import BinaryIO
 
 import polars as pl
 
-from logitpath.columns.expressions import CELL, as_text, evaluate
-from logitpath.columns.values import PADDING, number_pattern
+from logitpath.columns.forms import PADDING, number_pattern
+from logitpath.columns.series import as_text
 from logitpath.files import FORMULA, replacing
 
 # These begin as formulas do, but are not: signed numbers, and signs that stand for a gap.
@@ -32,7 +32,12 @@ class CsvWriter:
         # Through memory, since polars would hide why a write failed: a closed pipe or a full disk.
         text = io.BytesIO()
         if not self._started:
-            names = evaluate(pl.Series(frame.columns), _guarded(CELL)).to_frame().transpose()
+            names = (
+                pl.select(_guarded(pl.lit(pl.Series(frame.columns))))
+                .to_series()
+                .to_frame()
+                .transpose()
+            )
             names.write_csv(text, include_header=False, separator=self._separator)
         self._as_safe_text(frame).write_csv(text, include_header=False, separator=self._separator)
         # Excel needs a byte order mark to read anything but ASCII; programs in a pipe do not.
@@ -49,7 +54,7 @@ class CsvWriter:
                 continue
             text = as_text(column).alias(column.name)
             if text.str.contains(FORMULA).any():
-                changed.append(evaluate(text, _guarded(CELL)).alias(column.name))
+                changed.append(pl.select(_guarded(pl.lit(text))).to_series().alias(column.name))
             elif column.dtype != pl.String:
                 changed.append(text)
         return frame.with_columns(changed) if changed else frame

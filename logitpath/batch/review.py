@@ -8,8 +8,8 @@ import polars as pl
 from logitpath.batch.drift import bin_weights, drift
 from logitpath.blocks import joined
 from logitpath.columns.column import MISSING, Column
-from logitpath.columns.expressions import codes_of, parse_numbers
 from logitpath.columns.inputs import Inputs
+from logitpath.columns.series import codes_of, parse_numbers
 from logitpath.errors import UserError
 from logitpath.model.model import Model
 from logitpath.rows.schema import class_of

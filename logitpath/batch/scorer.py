@@ -13,8 +13,8 @@ from logitpath.batch.reasons import main_reasons
 from logitpath.batch.review import Observed, Review
 from logitpath.blocks import add
 from logitpath.columns.column import MISSING
-from logitpath.columns.expressions import codes_of, parse_numbers
 from logitpath.columns.inputs import UNSEEN, Inputs, find_columns
+from logitpath.columns.series import codes_of, parse_numbers
 from logitpath.columns.values import stray_message
 from logitpath.errors import UserError
 from logitpath.model.model import Model, tally
@@ -101,7 +101,7 @@ class Scorer:
         at_once = max(1, CELLS_PARSED_AT_ONCE // max(1, len(frame)))
         alike = defaultdict(list)
         for j, column in enumerate(columns):
-            rules = column.decimal, column.date_format, *column.missing
+            rules = repr(replace(column, name="", label=None, step=None))
             alike[j // at_once, cells[j].dtype, rules].append(j)
         numbers = np.empty((len(columns), len(frame)))
         for group in alike.values():

@@ -3,13 +3,21 @@
 import sys
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import partial
+from functools import lru_cache
+from operator import call
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from logitpath.columns.column import Column, spelt_as_in
-from logitpath.columns.values import level_reader, missing_numbers, number_of, text_of
+from logitpath.columns.values import (
+    STRAY,
+    level_reader,
+    number_reader,
+    stray_message,
+    text_of,
+    unusual,
+)
 from logitpath.errors import UserError, listed, nearest
 
 UNSEEN = -1
@@ -41,7 +49,8 @@ class Reader:
     def __init__(self, numbers: list[Column], categories: list[Column]) -> None:
         self._numbers, self._categories = numbers, categories
         self._names = [column.name for column in (*numbers, *categories)]
-        self._coders = [_coder(column) for column in categories]
+        self._coders = [code_reader(column) for column in categories]
+        self._readers = [number_reader(column) for column in numbers]
         self._last_places: tuple[list[Any], list[int]] | None = None
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -50,13 +59,15 @@ class Reader:
     def read(self, rows: Any) -> Inputs:
         if isinstance(rows, Mapping):
             cells = self._pick(list(rows), list(rows.values()))
-            first: Any = cells[0] if cells else next(iter(rows.values()), None)
-            if not _is_column(first):
-                return self._by_row([cells])
-            if not all(_is_column(column) and len(column) == len(first) for column in cells):
+            lengths = set(map(_length, cells or rows.values())) or {None}
+            if len(lengths) > 1:
                 raise UserError("In a dict of columns, every column must have the same length.")
-            return self._by_column(cells, len(first))
-        pandas = sys.modules.get("pandas")  # Whoever has a frame has imported pandas.
+            n = lengths.pop()
+            return self._by_row([cells]) if n is None else self._by_column(cells, n)
+        # Whoever has a frame has imported its library.
+        pandas, polars = sys.modules.get("pandas"), sys.modules.get("polars")
+        if polars and isinstance(rows, polars.DataFrame):
+            return self._by_column(self._pick(rows.columns, rows.get_columns()), len(rows))
         if pandas and isinstance(rows, pandas.Series):
             return self.read(rows.to_dict())
         if pandas and isinstance(rows, pandas.DataFrame):
@@ -68,7 +79,7 @@ class Reader:
             return self._by_row([self._pick(list(row), list(row.values())) for row in rows])
         raise UserError(
             f"A model reads columns by name, so it cannot score this {type(rows).__name__}. "
-            "Give it a pandas frame, a dict or a list of dicts."
+            "Give it a pandas or polars frame, a dict or a list of dicts."
         )
 
     def _pick(self, keys: list[Any], values: list[Any]) -> list[Any]:
@@ -93,8 +104,12 @@ class Reader:
 
     def _by_row(self, rows: Sequence[list[Any]]) -> Inputs:
         n, a, coders = len(rows), len(self._numbers), self._coders
-        numbers = [list(map(number_of, row, self._numbers)) for row in rows]
-        codes = [[code(cell) for code, cell in zip(coders, row[a:], strict=True)] for row in rows]
+        numbers = [list(map(call, self._readers, row)) for row in rows]
+        codes = [list(map(call, coders, row[a:])) for row in rows]
+        for row, read in zip(rows, numbers, strict=True):
+            if STRAY in read:
+                j = read.index(STRAY)
+                raise UserError(stray_message(self._numbers[j], text_of(row[j])))
         return Inputs(
             np.array(numbers, float).reshape(n, a), np.array(codes, np.intp).reshape(n, len(coders))
         )
@@ -104,35 +119,47 @@ class Reader:
         numbers = np.empty((n, a), order="F")
         codes = np.empty((n, len(self._coders)), np.intp, order="F")
         for j, column in enumerate(self._numbers):
-            numbers[:, j] = _numbers_of(columns[j], column)
+            numbers[:, j] = _numbers_of(columns[j], column, self._readers[j])
         for j, coder in enumerate(self._coders):
             codes[:, j] = _each(coder, columns[a + j])
         return Inputs(numbers, codes)
 
 
-def _is_column(value: Any) -> bool:
-    return hasattr(value, "__len__") and not isinstance(value, str | bytes)
-
-
-def _coder(column: Column) -> Callable[[Any], int]:
+def code_reader(column: Column) -> Callable[[Any], int]:
+    """From one cell to its position in `column.levels`, or UNSEEN."""
     level_of = level_reader(column)
     codes = {level: code for code, level in enumerate(column.levels)}
     return lambda value: codes.get(level_of(value), UNSEEN)
 
 
-def _numbers_of(values: Any, column: Column) -> np.ndarray:
-    typed = getattr(getattr(values, "dtype", None), "kind", "O") in "biuf"
+def _length(value: Any) -> int | None:
+    """Of a column; None for one cell."""
+    single = isinstance(value, str | bytes) or not hasattr(value, "__len__")
+    return None if single or not getattr(value, "ndim", 1) else len(value)
+
+
+def _numbers_of(values: Any, column: Column, read: Callable[[Any], float]) -> np.ndarray:
+    dtype: Any = getattr(values, "dtype", None)
+    typed = (
+        dtype.is_numeric()
+        if hasattr(dtype, "is_numeric")
+        else getattr(dtype, "kind", "O") in "biuf"
+    )
     if typed and not column.date_format:
-        numbers = np.asarray(values, float)
-        if not np.isinf(numbers).any():
-            gaps = missing_numbers(column)
-            return np.where(np.isin(numbers, gaps), np.nan, numbers) if gaps else numbers
-    return _each(partial(number_of, column=column), values)
+        numbers = np.array(values, float)
+        if len(odd := unusual(numbers, column)):
+            numbers[odd] = _each(read, numbers[odd])
+    else:
+        numbers = _each(read, values)
+    if np.isinf(numbers).any():
+        raise UserError(stray_message(column, text_of(list(values)[np.isinf(numbers).argmax()])))
+    return numbers
 
 
 def _each(read: Callable[[Any], Any], values: Any) -> np.ndarray:
-    """`read` of every value. A pandas column has each distinct value read once."""
-    if not hasattr(values, "factorize"):
-        return np.array([read(value) for value in values])
-    places, distinct = values.factorize()  # Gaps get the place -1.
-    return np.array([*map(read, distinct.tolist()), read(None)])[places]
+    """`read` of every value, each distinct one being read once."""
+    if hasattr(values, "factorize"):
+        places, distinct = values.factorize()  # Gaps get the place -1.
+        return np.array([*map(read, distinct.tolist()), read(None)])[places]
+    once = lru_cache(None, typed=True)(read)
+    return np.array([once(v) if isinstance(v, str | float | int) else read(v) for v in values])

@@ -1,68 +1,47 @@
-"""The rules for reading one cell, given its column. `expressions.py` applies them to columns."""
+"""How one cell is read: one rule each for a number, a date and a level. Every route calls these."""
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import UTC, date, datetime
+from string import ascii_lowercase, ascii_uppercase
 from typing import Any
+from unicodedata import normalize
+
+import numpy as np
 
 from logitpath.columns.column import MISSING, Column
-from logitpath.errors import UserError
+from logitpath.columns.forms import (
+    BLANKS,
+    CATEGORY_GAPS,
+    ISO,
+    ISO_PATTERN,
+    LOOKALIKES,
+    NUMBER_GAPS,
+    NUMBER_SWAPS,
+    PADDING,
+    RUNS,
+    TRUTH,
+    UNITS,
+    group_marks,
+    number_pattern,
+)
+from logitpath.columns.gaps import coded_gap
 
-# Trimmed from both ends of every cell and name.
-PADDING = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
+STRAY = math.inf  # what is read from a cell that is neither a number nor a gap
 
-# What means "not known", in lower case. `NA` and `None` can be real levels; see Column.missing.
-CATEGORY_GAPS = ("", "?")
-EXPORTED_GAPS = ("na", "n/a", "nan", "null", "#n/a", "<na>", "\\n", "nat")
-NUMBER_GAPS = (*CATEGORY_GAPS, *EXPORTED_GAPS, "none", "n.a.", ".", "-", "--", "–", "—")
-
-# A number is read by applying REPLACED, then dropping the IGNORED characters and the thousands
-# mark, which is whichever of "." and "," is not the decimal mark. So 12% is 12 and (5) is -5.
-REPLACED = {"−": "-", "(": "-", "．": ".", "－": "-", "％": "%"} | {
-    chr(ord("０") + digit): str(digit) for digit in range(10)
-}
-IGNORED = "$€£¥￥₹₩元%)'’ \u00a0\u202f\u2009"
-
-TRUTH = {"true": "true", "1": "true", "1.0": "true", "false": "false", "0": "false", "0.0": "false"}
-
-# With or without a time, this is read in any date column, since typed dates arrive in this form.
-ISO = "%Y-%m-%d"
-
-
-def number_pattern(decimal: str) -> str:
-    """What a number may look like. Python's and polars' regular expressions both read it."""
-    mark, thousands = re.escape(decimal), re.escape("," if decimal == "." else ".")
-    space = "[ \u00a0\u202f\u2009]"
-    grouped = rf"[1-9]\d{{0,2}}(?:(?:{thousands}|{space}|['’])\d{{3}})+"
-    lakhs = rf"[1-9]\d?(?:{thousands}\d\d)+{thousands}\d{{3}}"
-    digits = rf"(?:(?:{grouped}|{lakhs}|\d+)(?:{mark}\d*)?|{mark}\d+)(?:[eE][-+]?\d+)?"
-    before, after = f"(?:[$€£¥￥₹₩]{space}*)?", f"(?:{space}*[$€£¥￥₹₩元%])?"
-    bracketed = rf"{before}\({before}{digits}{after}\){after}"
-    return rf"^(?:[-+]?{before}{digits}{after}|{before}[-+]{digits}|{bracketed})$"
-
-
-_NUMBER = {decimal: re.compile(number_pattern(decimal), re.ASCII) for decimal in ".,"}
-_REPLACED = str.maketrans({old: new for old, new in REPLACED.items() if old != "("})
-_BARE = {
-    decimal: str.maketrans({"(": "-", decimal: "."} | dict.fromkeys(IGNORED + thousands, ""))
-    for decimal, thousands in (".,", ",.")
-}
-_EPOCH = datetime(1970, 1, 1)
-
-
-def parse_number(text: str, decimal: str) -> float | None:
-    text = text.translate(_REPLACED)
-    if not _NUMBER[decimal].match(text):
-        return None
-    number = float(text.translate(_BARE[decimal]))
-    return number if math.isfinite(number) else None
-
-
-def number_text(number: float) -> str:
-    """The shortest text of a number: 3, not 3.0."""
-    return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
+_NUMBER = {decimal: re.compile(number_pattern(decimal)) for decimal in ".,"}
+_SWAPS = str.maketrans(NUMBER_SWAPS)
+_BARE = {mark: str.maketrans(f"({mark}", "-.", f"){UNITS}{group_marks(mark)}") for mark in ".,"}
+_GAPS = frozenset(NUMBER_GAPS)
+_ISO, _BLANKS = re.compile(ISO_PATTERN), re.compile(f"[{BLANKS}]+")
+_EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+_EXAMPLE = datetime(2024, 1, 31)
+_LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
+_PLAINER = str.maketrans(LOOKALIKES)
+# By their text, so that the booleans and gaps of NumPy and pandas need no import.
+_TYPED = {"None": "", "<NA>": "", "NaT": "", "nan": "", "True": "true", "False": "false"}
 
 
 def text_of(value: Any) -> str:
@@ -71,84 +50,164 @@ def text_of(value: Any) -> str:
         return value.strip(PADDING)
     if isinstance(value, float):
         return "" if math.isnan(value) else number_text(float(value))
-    # By their text, so that the booleans and gaps of NumPy and pandas need no import.
     text = str(value)
-    return {"None": "", "<NA>": "", "NaT": "", "nan": "", "True": "true", "False": "false"}.get(
-        text, text
-    )
+    return _TYPED.get(text, text)
+
+
+def number_text(number: float) -> str:
+    """The shortest text of a number: 3, not 3.0."""
+    return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
+
+
+def parse_number(text: str, decimal: str, whole_percents: bool = False) -> float | None:
+    text = text if text.isascii() else text.translate(_SWAPS)
+    if not _NUMBER[decimal].fullmatch(text):
+        return None
+    number = float(text.translate(_BARE[decimal]))
+    if not math.isfinite(number):
+        return None
+    return number / 100 if "%" in text and not whole_percents else number
+
+
+def parse_date(text: str, date_format: str) -> float | None:
+    """Days since 1970, in UTC if the text has an offset."""
+    # strptime alone would read 202413 as 3 January.
+    cut_short = text.isdigit() and len(text) != len(_EXAMPLE.strftime(date_format))
+    if date_format != ISO and not cut_short:
+        try:
+            return _days(datetime.strptime(text, date_format))
+        except ValueError:
+            pass
+    if not (found := _ISO.fullmatch(text)):
+        return None
+    *fields, second, sign, hours, minutes = found.groups("0")
+    offset = (int(hours) * 3600 + int(minutes) * 60) * (-1 if sign == "-" else 1)
+    year, month, day, hour, minute = map(int, fields)
+    try:
+        return _days(datetime(year, month, day, hour, minute), float(second) - offset)
+    except ValueError:
+        return None
+
+
+def _days(moment: datetime, seconds: float = 0) -> float:
+    since = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
+    return (since.total_seconds() + seconds) / 86_400
+
+
+def gap_codes(column: Column) -> list[float]:
+    """The numbers, such as -999, that are listed as standing for a gap, however they are spelt."""
+    codes = (parse_number(text, ".", column.whole_percents) for text in column.missing)
+    return [] if column.date_format else [code for code in codes if code is not None]
+
+
+def number_reader(column: Column) -> Callable[[Any], float]:
+    """From one cell of a number or date column to its number, NaN for a gap, or STRAY."""
+    gaps = {code: coded_gap(place) for place, code in enumerate(gap_codes(column))}
+    low, high = column.usual or (-math.inf, math.inf)
+    form = column.date_format
+
+    def read(value: Any) -> float:
+        number: float | None
+        if isinstance(value, (float, int, np.bool_)) and not form and abs(value) < 1e308:
+            number = float(value)
+        else:
+            text = text_of(value)
+            if text.lower() in _GAPS:
+                return math.nan
+            if form:
+                number = parse_date(text, ISO if isinstance(value, date) else form)
+            else:
+                decimal = column.decimal if isinstance(value, str) else "."
+                number = parse_number(text, decimal, column.whole_percents)
+            if number not in gaps and text.lower() in column.missing:
+                return math.nan
+            if number is None:
+                return STRAY
+        if number in gaps:
+            return gaps[number]
+        return number if low < number < high or abs(number) not in RUNS else math.nan
+
+    return read
+
+
+def unusual(numbers: np.ndarray, column: Column) -> np.ndarray:
+    """Where, among plain numbers, `number_reader` may give something other than the number."""
+    low, high = column.usual or (-math.inf, math.inf)
+    odd = (numbers <= low) | (numbers >= high)
+    for code in gap_codes(column):
+        odd |= numbers == code
+    return np.flatnonzero(odd)
 
 
 def stray_message(column: Column, text: str) -> str:
     form = column.date_format
-    expected = f"a date written like {datetime(2024, 1, 31).strftime(form)}" if form else "a number"
+    expected = f"a date written like {_EXAMPLE.strftime(form)}" if form else "a number"
     return f'Column "{column.name}" holds "{text[:60]}", which is not {expected}.'
 
 
-def number_of(value: Any, column: Column) -> float:
-    """One cell of a number or date column; NaN for a gap."""
-    if isinstance(value, (int, float)) and not column.missing and not column.date_format:
-        if math.isinf(value):
-            raise UserError(stray_message(column, str(value)))
-        return float(value)
-    text = text_of(value)
-    if text.lower() in NUMBER_GAPS or text.lower() in column.missing:
-        return math.nan
-    if column.date_format:
-        number = _days(value if isinstance(value, date) else text, column.date_format)
-    else:
-        number = parse_number(text, column.decimal if isinstance(value, str) else ".")
-        if number is not None and number in missing_numbers(column):
-            return math.nan
-    if number is None:
-        raise UserError(stray_message(column, text))
-    return number
+def tidy(text: str) -> str:
+    return _BLANKS.sub(" ", text)
 
 
-def missing_numbers(column: Column) -> list[float]:
-    """Codes such as -999 that stand for a gap, however they are spelt."""
-    return [n for text in column.missing if (n := parse_number(text, ".")) is not None]
+def plainest(text: str) -> str:
+    """Equal for texts that differ only as a word processor or a web page makes them."""
+    return normalize("NFC", tidy(text)).translate(_PLAINER)
 
 
-def level_key(text: str, column: Column) -> str:
-    """Equal for trimmed texts that are one level."""
-    text = column.aliases.get(text, text)
-    lower = text.lower()
-    if lower in CATEGORY_GAPS or lower in column.missing or text == MISSING:
-        return MISSING
-    if column.spelling == "number":
-        number = parse_number(text, column.decimal)
-        if lower in NUMBER_GAPS or number in missing_numbers(column):
-            return MISSING
-        return text if number is None else number_text(number)
+def spellings(column: Column) -> tuple[dict[str, str], dict[str, str]]:
+    """Two maps from tidied text to its level: by the text itself, or else with A–Z in lower case.
+
+    Accents and other alphabets' cases are listed in full, since SQLite knows nothing of them.
+    """
+    exact: dict[str, str] = {}
+    folded: dict[str, str] = {}
+    shared = Counter(level.lower() for level in column.levels)
+    for level in column.levels:
+        texts = [level]
+        if not column.literal:
+            plain = plainest(level)
+            texts += [plain, plain.replace("'", "’"), normalize("NFD", level)]
+        if column.spelling in ("exact", "number") or shared[level.lower()] > 1:
+            exact |= dict.fromkeys(texts, level)
+        else:
+            folded |= {key: level for text in texts for key in _cases(text)}
     if column.spelling == "boolean":
-        return TRUTH.get(lower, lower)
-    return lower if column.spelling == "caseless" else text
+        folded |= {text: folded[truth] for text, truth in TRUTH.items() if truth in folded}
+    usual = NUMBER_GAPS if column.spelling == "number" else CATEGORY_GAPS
+    for text in (*usual, *column.missing, MISSING):
+        folded |= dict.fromkeys(_cases(text if column.literal else tidy(text)), MISSING)
+    for alias, text in column.aliases.items():
+        exact[alias] = exact.get(text) or folded.get(text.translate(_LOWER), text)
+    return exact, folded
+
+
+def _cases(text: str) -> list[str]:
+    if text.isascii():
+        return [text.lower()]
+    cases = text, text.lower(), text.upper(), text.title(), text.capitalize()
+    return [case.translate(_LOWER) for case in cases]
+
+
+def numbered_levels(column: Column) -> dict[float, str]:
+    """Where levels are numbers, each one's level. Any other cell goes by `spellings`."""
+    if column.spelling != "number":
+        return {}
+    numbers = {parse_number(level, ".", column.whole_percents): level for level in column.levels}
+    known = {number: level for number, level in numbers.items() if number is not None}
+    return known | dict.fromkeys(gap_codes(column), MISSING)
 
 
 def level_reader(column: Column) -> Callable[[Any], str]:
     """From one cell to its level: one of the column's, MISSING, or else the text of a new one."""
-    # Levels that are numbers are named with a decimal point, as typed numbers are written.
-    named = replace(column, decimal=".")
-    by_key = {level_key(level, named): level for level in column.levels} | {MISSING: MISSING}
+    (exact, folded), numbered = spellings(column), numbered_levels(column)
 
-    def level_of(value: Any) -> str:
+    def read(value: Any) -> str:
         text = text_of(value)
-        return by_key.get(level_key(text, column if isinstance(value, str) else named), text)
+        if numbered:
+            decimal = column.decimal if isinstance(value, str) else "."
+            if (number := parse_number(text, decimal, column.whole_percents)) in numbered:
+                return numbered[number]
+        text = text if column.literal else tidy(text)
+        return exact.get(text) or folded.get(text.translate(_LOWER), text)
 
-    return level_of
-
-
-def _days(value: date | str, date_format: str) -> float | None:
-    if isinstance(value, str):
-        try:
-            moment = datetime.strptime(value, date_format)
-        except ValueError:
-            try:
-                moment = datetime.fromisoformat(value.replace("/", "-"))
-            except ValueError:
-                return None
-    else:
-        moment = datetime.fromisoformat(value.isoformat())
-    if moment.tzinfo:
-        moment = moment.astimezone(UTC).replace(tzinfo=None)
-    return (moment - _EPOCH).total_seconds() / 86_400
+    return read

@@ -3,14 +3,13 @@
 import json
 import math
 import os
-import re
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
-from logitpath.columns.column import Column, Kind, Spelling
+from logitpath.columns.column import Column
 from logitpath.errors import UserError
 from logitpath.files import write_text
 from logitpath.layout import MODEL
@@ -75,12 +74,12 @@ def _model(content: dict[str, Any]) -> Model:
     _require(isinstance(content["features"], list), "features")
     features = [_feature(entry, k) for entry in content["features"]]
     _require(_distinct_texts([feature.column.name for feature in features]), "name")
-    target, intercept = _column(content["target"]), _numbers(content, "intercept", k)
+    target, intercept = Column.from_json(content["target"]), _numbers(content, "intercept", k)
     return Model(target, classes, content["weight"], threshold, intercept, features)
 
 
 def _feature(entry: dict[str, Any], k: int) -> Feature:
-    column = _column(entry["column"])
+    column = Column.from_json(entry["column"])
     average = _numbers(entry, "average", k)
     if column.kind == "category":
         size = len(column.levels)
@@ -100,31 +99,12 @@ def _feature(entry: dict[str, Any], k: int) -> Feature:
     )
 
 
-def _column(entry: dict[str, Any]) -> Column:
-    column = Column(**entry)
-    _require(isinstance(column.name, str), "name")
-    _require(column.kind in get_args(Kind), "kind")
-    _require(_distinct_texts(column.levels), "levels")
-    _require(column.decimal in (".", ","), "decimal")
-    _require(column.date_format is None or _is_date_format(column.date_format), "date_format")
-    _require(_texts(column.missing), "missing")
-    _require(column.spelling in get_args(Spelling), "spelling")
-    aliases = column.aliases
-    _require(isinstance(aliases, dict) and _texts(list(aliases.values())), "aliases")
-    return column
-
-
 def _numbers(entry: dict[str, Any], key: str, *shape: int) -> np.ndarray:
     values = np.array(entry[key], dtype=object)
     cells = values.ravel().tolist()
     _require(values.shape == shape and set(map(type, cells)) <= {int, float}, key)
     _require(all(map(math.isfinite, cells)), key)
     return values.astype(float)
-
-
-def _is_date_format(text: str) -> bool:
-    directives = re.findall("%.", text)
-    return len(set(directives)) == len(directives) > 0
 
 
 def _texts(values: Any) -> bool:

@@ -5,7 +5,7 @@ import io
 import numpy as np
 import polars as pl
 
-from logitpath.columns.values import PADDING
+from logitpath.columns.forms import PADDING
 from logitpath.errors import UserError
 from logitpath.reading.dialect import Dialect, split_rows
 

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import Any
 
-from logitpath.columns.values import NUMBER_GAPS, PADDING, parse_number
+from logitpath.columns.forms import NUMBER_GAPS, PADDING
+from logitpath.columns.values import parse_number
 from logitpath.errors import UserError
 from logitpath.limits import MAX_COLUMNS, MAX_ROW_BYTES
 

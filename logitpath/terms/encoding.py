@@ -15,7 +15,7 @@ import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.columns.column import MISSING, OTHER, Column
-from logitpath.columns.values import NUMBER_GAPS
+from logitpath.columns.forms import NUMBER_GAPS
 from logitpath.files import read_json, write_json
 from logitpath.layout import SCALED
 from logitpath.rows.block import Rows

@@ -242,7 +242,9 @@ def test_a_closed_pipe_ends_it_quietly(project):
     assert process.returncode == 141
 
 
-@pytest.mark.parametrize(("cell", "noticed"), [("23%", True), ("0.002", True), ("0.4", False)])
+@pytest.mark.parametrize(
+    ("cell", "noticed"), [("23", True), ("23%", False), ("0.002", True), ("0.4", False)]
+)
 def test_values_in_other_units_are_pointed_out(predict, cell, noticed):
     rate = replace(number("rate", 1), edges=np.arange(1, 10) / 10, shares=np.full(11, 0.1))
     _, told = predict(text="id,rate\n" + f"1,{cell}\n" * 5, model=model_of(rate))

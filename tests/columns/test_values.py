@@ -2,14 +2,17 @@ import math
 from datetime import date, datetime
 
 import numpy as np
+import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from logitpath.columns.column import MISSING, Column
-from logitpath.columns.expressions import codes_of, parse_numbers
-from logitpath.columns.values import level_reader, number_of
+from logitpath.columns.gaps import gap_places
+from logitpath.columns.inputs import Reader
+from logitpath.columns.series import codes_of, parse_numbers
+from logitpath.columns.values import level_reader, number_reader
 from logitpath.errors import UserError
 
 STRAY = math.inf
@@ -17,11 +20,7 @@ STRAY = math.inf
 
 def both_ways(cell, column):
     """By the rules for one cell, and by those for a column."""
-    try:
-        single = number_of(cell, column)
-    except UserError:
-        single = STRAY
-    return single, abs(n) if math.isinf(n := parse_numbers(pl.Series([cell]), column)[0]) else n
+    return number_reader(column)(cell), parse_numbers(pl.Series([cell]), column)[0]
 
 
 @pytest.mark.parametrize(
@@ -37,7 +36,15 @@ def both_ways(cell, column):
         ("$-3", ".", -3),
         ("($1,200)", ".", -1200),
         ("−2.5e-3", ".", -0.0025),
-        ("12.5%", ".", 12.5),
+        ("12.5%", ".", 0.125),
+        ("(23％)", ".", -0.23),
+        ("#NULL!", ".", math.nan),
+        (".a", ".", math.nan),
+        ("--5", ".", STRAY),
+        ("(5", ".", STRAY),
+        ("-nan", ".", STRAY),
+        ("1e999", ".", STRAY),
+        ("192.168.10.100", ",", STRAY),
         ("３００元", ".", 300),
         ("?", ".", math.nan),
         ("N/A", ".", math.nan),
@@ -69,6 +76,9 @@ def test_one_cell_and_a_column_are_read_alike(texts, decimal):
         (date(1970, 1, 2), 1),
         (datetime(1970, 1, 2, 6), 1.25),
         ("1970/01/02", 1),
+        ("1970/1/2 6:00", 1.25),
+        ("1970-01-02 17:30:00+0530", 1.5),
+        ("1970-02-30 00:00:00", STRAY),
         ("2/1/70", STRAY),
         ("31/2/1970", STRAY),
     ],
@@ -91,6 +101,13 @@ def test_the_users_own_gaps(cell):
         (["false", "true"], "boolean", "FALSE", "false"),
         (["No", "Yes"], "caseless", "YES ", "Yes"),
         (["AA", "Aa"], "exact", "aa", "aa"),
+        (["AA", "Aa", "Other"], "caseless", "aa", "aa"),
+        (["AA", "Aa", "Other"], "caseless", "Aa", "Aa"),
+        (["AA", "Aa", "Other"], "caseless", "OTHER", "Other"),
+        (["São Paulo"], "caseless", "SA\u0303O\u00a0 PAULO", "São Paulo"),
+        (["Москва"], "caseless", "МОСКВА", "Москва"),
+        (["a b", "don't"], "caseless", "a\r\nb", "a b"),
+        (["a b", "don't"], "caseless", "Don’t", "don't"),
         (["EU", "NA", MISSING], "exact", "NA", "NA"),
         (["EU", "NA", MISSING], "exact", None, MISSING),
     ],
@@ -99,3 +116,50 @@ def test_levels(levels, spelling, cell, level):
     column = Column("x", "category", levels, spelling=spelling)
     assert level_reader(column)(cell) == level
     assert codes_of(pl.Series([cell]), column) == [levels.index(level) if level in levels else -1]
+
+
+def test_plain_moments_are_read_as_any_other():
+    column = Column("x", "number", date_format="%Y-%m-%d")
+    for cell in ("2024-02-29T23:59:59.25", "2023-02-29 00:00:00", "2024-01-01 24:00:00", None):
+        np.testing.assert_equal(*both_ways(cell, column))
+
+
+@pytest.mark.parametrize("shape", [dict, pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("copies", [1, 20])
+@pytest.mark.parametrize("kind", [float, str])
+def test_a_gap_remembers_its_code_in_any_frame(shape, copies, kind):
+    column = Column("x", "number", missing=["-1", "unknown", "-999"], usual=[-88, 999])
+    cells = [*map(kind, [5, -999, -1, 9999, 99, 1000]), None] * copies
+    from_python = Reader([column], []).read(shape({"x": cells})).numbers[:, 0]
+    for numbers in (from_python, parse_numbers(pl.Series(cells), column)):
+        np.testing.assert_equal(numbers, [5, np.nan, np.nan, np.nan, 99, 1000, np.nan] * copies)
+        assert gap_places(numbers.astype("f4")).tolist() == [-1, 1, 0, -1, -1, -1, -1] * copies
+
+
+def test_a_dict_holds_one_row_or_whole_columns():
+    reader = Reader([Column("x", "number")], [Column("c", "category", ["a", "b"])])
+    assert reader.read({"x": "1", "c": "b"}).codes.tolist() == [[1]]
+    assert reader.read({"x": ["1", "2"], "c": ["b", "z"]}).codes.tolist() == [[1], [-1]]
+    with pytest.raises(UserError, match="same length"):
+        reader.read({"x": 1, "c": ["a", "b"]})
+    for rows in ({"x": "one", "c": "a"}, pl.DataFrame({"x": ["1", "one"], "c": ["a", "b"]})):
+        with pytest.raises(UserError, match='"x" holds "one"'):
+            reader.read(rows)
+
+
+def test_format_1_keeps_its_rules():
+    assert both_ways("23%", Column.from_format_1({"name": "x", "kind": "number"})) == (23, 23)
+    entry = {"name": "x", "kind": "category", "levels": ["Mgr", "a's b"]}
+    old = Column.from_format_1(entry | {"aliases": {"a’s b": "a's b"}})
+    assert Column.from_json(old.to_json()) == old
+    cells = pl.Series(["Mgr", "MGR", "a’s b", "a's\u00a0b"])
+    assert codes_of(cells, old).tolist() == [0, -1, 1, -1]
+
+
+@pytest.mark.parametrize(
+    ("key", "value"),
+    [("kind", "date"), ("levels", ["a", "a"]), ("date_format", "%d%d"), ("usual", [1]), ("x", 1)],
+)
+def test_a_damaged_column_names_its_key(key, value):
+    with pytest.raises(ValueError, match=f'"{key}"'):
+        Column.from_json({"name": "x", "kind": "number"} | {key: value})

@@ -6,7 +6,8 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
-from logitpath.columns.values import PADDING, parse_number
+from logitpath.columns.forms import PADDING
+from logitpath.columns.values import parse_number
 from logitpath.errors import UserError
 from logitpath.export.sql.query import to_sql
 from logitpath.preparing.guessing import dates
@@ -65,7 +66,7 @@ def test_three_classes(scored):
 @pytest.mark.parametrize(
     ("decimal", "cells"),
     [
-        (".", {" 1.5 ": 1.5, "1,234.5": 1234.5, "-$5": -5, "$(1,000)": -1000, "12 %": 12}),
+        (".", {" 1.5 ": 1.5, "1,234.5": 1234.5, "-$5": -5, "$(1,000)": -1000, "12 %": 0.12}),
         (".", {"1e-3": 0.001, "+.5": 0.5, "−2": -2, "1'000": 1000, "¥1,23,456元": 123456}),
         (".", {"": GAP, " ?": GAP, "N/A": GAP, "-": GAP, "-999.0": GAP, "Refused": GAP}),
         (",", {"1,5": 1.5, "1.234": 1234, "-1.234,5 €": -1234.5, "1\u202f000,25": 1000.25}),

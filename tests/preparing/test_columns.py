@@ -19,7 +19,7 @@ def european(number):
     [
         lambda n: f"{n:,.2f}",
         lambda n: f"${n:,.2f}",
-        lambda n: f"  {n}%",
+        lambda n: f"  {n}元",
         lambda n: f"{n:.8e}",
         lambda n: f"{n:09.2f}",
         lambda n: f"({-n})" if n < 0 else n,
@@ -193,10 +193,15 @@ def test_settings_may_name_columns_and_levels_in_another_case(run, table):
 
 @pytest.mark.parametrize(
     ("levels", "new", "read_as"),
-    [(["Male", "Female"], "MALE", "Male"), (["yes", "no"], "No", "no"), (["AA", "aB"], "Aa", "Aa")],
+    [
+        (["Male", "Female"], "MALE", "Male"),
+        (["yes", "no"], "No", "no"),
+        (["AA", "Aa"], "aa", "aa"),
+        (["Mgr", "mgr", "Sales", "HR"], "SALES", "Sales"),
+    ],
 )
 def test_new_rows_may_spell_a_word_in_another_case_but_not_a_code(run, table, levels, new, read_as):
-    assert level_reader(run(table | {"x": levels * 100}).column("x"))(new) == read_as
+    assert level_reader(run(table | {"x": (levels * 100)[:200]}).column("x"))(new) == read_as
 
 
 def test_numbers_too_large_to_square_are_refused(run, table):

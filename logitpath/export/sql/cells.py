@@ -1,4 +1,4 @@
-"""What one cell adds to a score: the rules of `table/values.py`, in SQL.
+"""What one cell adds to a score: the rules of `columns/values.py`, in SQL.
 
 A cell that Python would refuse, such as a word in a number column, adds NULL.
 """
@@ -6,7 +6,7 @@ A cell that Python would refuse, such as a word in a number column, adds NULL.
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 
-from logitpath.columns import values
+from logitpath.columns import forms, values
 from logitpath.columns.column import MISSING, Column
 from logitpath.export.sql.dialects import Dialect, case, name, number
 from logitpath.model.features import CategoryFeature, Feature, NumberFeature
@@ -38,7 +38,7 @@ class Cell:
 
     @property
     def _text(self) -> str:
-        return self.dialect.trim(self._untrimmed, values.PADDING)
+        return self.dialect.trim(self._untrimmed, forms.PADDING)
 
     def _is_gap(self, markers: Iterable[str]) -> str:
         texts = dict.fromkeys(form for m in (*markers, *self.column.missing) for form in _lower(m))
@@ -47,7 +47,7 @@ class Cell:
     def _number_effect(self, coef: str, missing: str) -> str:
         if self.column.date_format is None:
             return self._by_number(lambda value: f"{coef} * {value}", missing)
-        gaps = [f"{self._raw} IS NULL", self._is_gap(values.NUMBER_GAPS)]
+        gaps = [f"{self._raw} IS NULL", self._is_gap(forms.NUMBER_GAPS)]
         days = self.dialect.iso_days(self._text)
         if not self.typed:
             own = self.dialect.formatted_days(self._text, self.column.date_format)
@@ -60,7 +60,7 @@ class Cell:
     def _by_number(self, effect: Callable[[str], str], missing: str) -> str:
         """`effect` of the cell's value as a number, whether it is stored as one or as text."""
         dialect, decimal = self.dialect, self.column.decimal
-        codes = [*map(number, values.missing_numbers(self.column))]
+        codes = [*map(number, values.gap_codes(self.column))]
 
         def unless_gap(value: str, gaps: list[str]) -> str:
             return case(((gap, missing) for gap in gaps), effect(value), of=value)
@@ -72,13 +72,18 @@ class Cell:
         ]
         if not self.typed:
             thousands = "," if decimal == "." else "."
-            swaps = dict.fromkeys(values.IGNORED + thousands, "")
-            swaps |= {old: swaps.get(new, new) for old, new in values.REPLACED.items()}
+            swaps = dict.fromkeys(forms.UNITS + ")" + forms.group_marks(decimal), "")
+            swaps |= {
+                old: swaps.get(new, new) for old, new in (forms.NUMBER_SWAPS | {"(": "-"}).items()
+            }
             swaps |= {",": "."} if decimal == "," else {}
             unmarked = f"{self._untrimmed} NOT LIKE '%{thousands}%'"
             readable = f"{unmarked} OR {dialect.is_grouped(self._untrimmed, thousands)}"
             parsed = dialect.to_number(dialect.bare_number(self._text, swaps))
-            branches.append((self._is_gap(values.NUMBER_GAPS), missing))
+            if not self.column.whole_percents:
+                percent = " OR ".join(f"{self._untrimmed} LIKE '%!{c}%' ESCAPE '!'" for c in "%％")
+                parsed += " / " + case([(percent, "100")], "1")
+            branches.append((self._is_gap(forms.NUMBER_GAPS), missing))
             branches.append((readable, unless_gap(parsed, codes)))
         return case(branches)
 
@@ -95,12 +100,12 @@ class Cell:
                 level: e for level, e in effects.items() if values.parse_number(level, ".") is None
             }
             return f"coalesce({effect}, {self._by_text(words, unseen)})"
-        gaps = f"{self._raw} IS NULL OR {self._is_gap((*values.CATEGORY_GAPS, MISSING))}"
+        gaps = f"{self._raw} IS NULL OR {self._is_gap((*forms.CATEGORY_GAPS, MISSING))}"
         return case([(gaps, missing), *self._by_truth(effects)], self._by_text(effects, unseen))
 
     def _by_text(self, effects: dict[str, str], unseen: str) -> str:
         operand, level_of = self._text, values.level_reader(self.column)
-        texts = (*effects, *self.column.aliases, *values.TRUTH)
+        texts = (*effects, *self.column.aliases, *forms.TRUTH)
         effects = {text: effects[level_of(text)] for text in texts if level_of(text) in effects}
         if self.column.spelling in ("caseless", "boolean"):
             effects = {form: effect for text, effect in effects.items() for form in _lower(text)}

@@ -13,8 +13,9 @@ from typing import Any, NamedTuple
 import numpy as np
 import polars as pl
 
-from logitpath.columns.expressions import CELL, as_text, evaluate, is_gap, number_in, word_ids
-from logitpath.columns.values import EXPORTED_GAPS, PADDING, text_of
+from logitpath.columns.forms import EXPORTED_GAPS, NUMBER_GAPS, PADDING
+from logitpath.columns.series import as_text, numbers_in, word_ids
+from logitpath.columns.values import text_of
 from logitpath.errors import UserError
 from logitpath.reading.pieces import Source
 
@@ -25,7 +26,6 @@ TOTALS = re.compile(
 _NOTE = re.compile(r"[\s:：]")
 LONGEST_FOOTER = 10
 _PLAINLY_POINTED = r"^\s*[-+]?(0?\.\d|\d{4,}\.|\d*\.(\d\d?|\d{4,})\s*$)"  # unlike 1.234
-_PLAINLY_COMMAED = r"^-?(0,[0-9]+|[0-9]+,([0-9][0-9]?|[0-9]{4,}))$"
 
 
 class Wanted(NamedTuple):
@@ -164,7 +164,7 @@ def _plain_numbers(
         text = cells.gather(failed).str.strip_chars(PADDING)
         values[failed], again = _cast(text)
         text, failed = text.gather(again), failed[again]
-        values[failed[~evaluate(text, is_gap(CELL, missing)).to_numpy()]] = np.inf
+        values[failed[~_are_gaps(text, missing)]] = np.inf
         exported[failed[text.str.to_lowercase().is_in(EXPORTED_GAPS).to_numpy()] // height] = True
     return values.reshape(columns, height), exported
 
@@ -195,17 +195,12 @@ def _words(texts: list[pl.Series], columns: np.ndarray, missing: list[str]) -> W
     example[entries] = np.arange(len(keys))
     text = stacked.gather(example).fill_null("").str.strip_chars(PADDING)
 
-    point = np.where(evaluate(text, is_gap(CELL, missing)).to_numpy(), np.nan, np.inf)
-    comma = point.copy()
-    hopeful = np.isinf(point) & ~text.str.contains(r"[[:alpha:]--eE]|^\D*$").to_numpy()
-    # The usual European number needs none of the rules for signs and thousands.
-    if (simple := hopeful & text.str.contains(_PLAINLY_COMMAED).to_numpy()).any():
-        pointed = text.filter(pl.Series(simple)).str.replace(",", ".", literal=True)
-        comma[simple] = pointed.cast(pl.Float64).to_numpy()
-        hopeful &= ~simple
-    if hopeful.any():
-        candidates = text.filter(pl.Series(hopeful))
-        for numbers, decimal in ((point, "."), (comma, ",")):
-            numbers[hopeful] = evaluate(candidates, number_in(CELL, decimal).fill_null(np.inf))
+    unread = np.where(_are_gaps(text, missing), np.nan, np.inf)
+    point, comma = (np.where(np.isinf(unread), numbers_in(text, mark), np.nan) for mark in ".,")
+    point, comma = (np.where(np.isnan(numbers), unread, numbers) for numbers in (point, comma))
     entries = entries.astype(np.int32, copy=False).reshape(ids.shape)
     return Words(columns, entries, columns[present // span], count, text, point, comma)
+
+
+def _are_gaps(texts: pl.Series, missing: list[str]) -> np.ndarray:
+    return texts.str.to_lowercase().is_in([*NUMBER_GAPS, *missing]).to_numpy()

@@ -7,7 +7,7 @@ import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.columns.column import Column
-from logitpath.columns.values import PADDING
+from logitpath.columns.forms import PADDING
 from logitpath.errors import UserError, listed
 from logitpath.limits import MAX_LEVELS, MAX_SUBGROUPS
 from logitpath.params.settings import Prepare

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterable
 
-import polars as pl
-
-from logitpath.columns.expressions import CELL, date_in, days_in, evaluate
-from logitpath.columns.values import ISO
+from logitpath.columns.column import is_date_format
+from logitpath.columns.forms import ISO
+from logitpath.columns.values import parse_date
 from logitpath.errors import UserError
 
 _MONTH = "(?i:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
@@ -25,61 +24,47 @@ DATE_LIKE = rf"^(?:{_WEEKDAY},? )?(?:{'|'.join(_SHAPES)})(?:[ T:].*)?$"
 
 _WITH_YEARS = ("%d/%m/", "%m/%d/", "%d-%m-", "%m-%d-", "%d.%m.", "%d %b ", "%d-%b-", "%d%b")
 _DAYS = (
-    *(
-        ISO,
-        "%Y/%m/%d",
-        "%Y.%m.%d",
-        "%Y年%m月%d日",
-        "%d %B %Y",
-        "%b %d, %Y",
-        "%B %d, %Y",
-        "%b %d %Y",
-    ),
-    *("%a, %d %b %Y", "%A, %B %d, %Y"),
+    *(ISO, "%Y/%m/%d", "%Y.%m.%d", "%Y年%m月%d日", "%d %B %Y", "%b %d, %Y", "%B %d, %Y"),
+    *("%b %d %Y", "%a, %d %b %Y", "%A, %B %d, %Y"),
     *(start + year for start in _WITH_YEARS for year in ("%Y", "%y")),
 )
 _TIMES = (" %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 _MONTHS = ("%Y-%m", "%Y/%m", "%m/%Y", "%Y年%m月", "%b %Y", "%B %Y", "%b-%Y")
-SAMPLE = 5000
+SAMPLE, FIRST_LOOK = 2000, 8
 _YEAR_2040 = 25_567  # in days
 
 
 def date_format(name: str, words: Iterable[str], chosen: str | None, guess: bool) -> str | None:
     """The format that reads the most of these texts, or None if none reads half."""
     ordered = sorted(words)
-    texts = pl.Series(ordered[:: len(ordered) // SAMPLE + 1], dtype=pl.String)
-    if chosen and _reads(texts, chosen):
+    texts = ordered[:: len(ordered) // SAMPLE + 1]
+    if chosen and not is_date_format(chosen):
+        raise UserError(f'prepare.date_format "{chosen}" is not a format like "%d/%m/%Y".')
+    if chosen and sum(parse_date(text, chosen) is None for text in texts) < len(texts) / 2:
         return chosen
     if not guess:
         return None
-    if _reads(texts, ISO):
-        return ISO
-    timed = texts.str.contains(":", literal=True).any()
-    formats = [*_DAYS, *_MONTHS, *(day + time for day in _DAYS for time in _TIMES if timed)]
-    days = texts.to_frame("cell").select(days_in(CELL, form).alias(form) for form in formats)
-    best = min(days, key=pl.Series.null_count)
-    if best.null_count() > len(texts) / 2:
+    other = [text for text in texts if parse_date(text, ISO) is None]
+    timed = any(":" in text for text in other)
+    usual = [*_DAYS, *_MONTHS, *(day + time for day in _DAYS for time in _TIMES if timed)]
+    first = other[:: len(other) // FIRST_LOOK + 1]
+    hopeful = [form for form in usual if any(parse_date(t, form) is not None for t in first)]
+    days = {form: [parse_date(text, form) for text in other] for form in (ISO, *hopeful)}
+    best = min(days, key=lambda form: days[form].count(None))
+    if days[best].count(None) >= len(texts) / 2:
         return None
-    for rival in days:
-        if rival.null_count() == best.null_count() and (rival != best).any():
+    for rival, read in days.items():
+        if read.count(None) == days[best].count(None) and read != days[best]:
+            example = next(t for t, a, b in zip(other, read, days[best], strict=True) if a != b)
             raise UserError(
-                f'Column "{name}" holds dates such as {texts.filter(rival != best)[0]}, where the '
-                f'day or the month could come first. Set prepare.date_format to "{best.name}" or '
-                f'"{rival.name}".'
+                f'Column "{name}" holds dates such as {example}, where the day or the month could '
+                f'come first. Set prepare.date_format to "{best}" or "{rival}".'
             )
-    if "%y" in best.name and (distant := best > _YEAR_2040).any():
+    distant = [text for text, day in zip(other, days[best], strict=True) if (day or 0) > _YEAR_2040]
+    if distant and "%y" in best:
         raise UserError(
-            f'Column "{name}" holds dates such as {texts.filter(distant)[0]}, whose year could be '
+            f'Column "{name}" holds dates such as {distant[0]}, whose year could be '
             "19xx or 20xx. Save it with four-digit years or, to read years up to 68 as 20xx, set "
-            f'prepare.date_format to "{best.name}".'
+            f'prepare.date_format to "{best}".'
         )
-    return best.name
-
-
-def _reads(texts: pl.Series, form: str) -> bool:
-    """Whether the format reads most of the texts."""
-    try:
-        days = evaluate(texts, date_in(CELL, form) if form == ISO else days_in(CELL, form))
-    except pl.exceptions.PolarsError:
-        raise UserError(f'prepare.date_format "{form}" is not a format like "%d/%m/%Y".') from None
-    return days.null_count() < len(texts) / 2
+    return best

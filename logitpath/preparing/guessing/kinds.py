@@ -9,7 +9,8 @@ from itertools import islice
 import numpy as np
 
 from logitpath.columns.column import Column
-from logitpath.columns.values import NUMBER_GAPS, parse_number
+from logitpath.columns.forms import NUMBER_GAPS
+from logitpath.columns.values import parse_number
 from logitpath.errors import UserError
 from logitpath.preparing.guessing.dates import date_format
 from logitpath.preparing.guessing.survey import Tally

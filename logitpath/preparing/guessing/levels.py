@@ -1,28 +1,26 @@
 """From the words of a category column to its levels."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 
 from logitpath.columns.column import MISSING, Column, Spelling
+from logitpath.columns.forms import CATEGORY_GAPS, EXPORTED_GAPS, NUMBER_GAPS, TRUTH
 from logitpath.columns.values import (
-    CATEGORY_GAPS,
-    EXPORTED_GAPS,
-    NUMBER_GAPS,
-    TRUTH,
-    level_key,
+    gap_codes,
     level_reader,
+    number_text,
     parse_number,
+    plainest,
+    tidy,
 )
 from logitpath.errors import UserError, listed, nearest
 
 # Case tells short words apart, as in the genotypes AA and Aa, unless they are these.
-_CASELESS_WORDS = {"yes", "no", "y", "n", "m", "f", "red", "low", "mid", "bad", "new", "old", "man"}
+_CASELESS_WORDS = {"yes", "no", "y", "n", "m", "f"}
 _CODE = re.compile("[A-Z]{2,5}")
 _ANSWERS = {"YES", "NO", "TRUE", "FALSE", "GOOD", "BAD", "PASS", "FAIL", "POS", "NEG", "HIGH"}
 _PADDED = re.compile("0[0-9]+")
-_LOOKALIKES = str.maketrans("‘’“”‐‑–−（），：", "''\"\"----(),:")
 EXACT_DIGITS = 15  # that a float holds
 
 
@@ -34,23 +32,49 @@ def category(
     if (exported or label) and not _na_is_a_code(real):
         missing = [*missing, *EXPORTED_GAPS]
         real = [word for word in real if word.lower() not in EXPORTED_GAPS]
-    commonest_first = sorted(words, key=lambda word: (-words[word], word))
-    aliases = _aliases(commonest_first)
-    spelling = _spelling([word for word in real if word not in aliases], decimal, label)
-    column = Column(name, "category", missing=missing, spelling=spelling, aliases=aliases)
-    if spelling == "number":
-        column.decimal = decimal
+    commonest_first = sorted(real, key=lambda word: (-words[word], word))
+    column = Column(name, "category", missing=missing, spelling=_spelling(real, decimal))
+    column.decimal = decimal if column.spelling == "number" else "."
+    level = (
+        _numbered(column, commonest_first)
+        if column.spelling == "number"
+        else _worded(column, commonest_first, label)
+    )
+    order = float if column.spelling == "number" else lambda text: (text.casefold(), text)
+    column.levels = sorted(set(level.values()) - {MISSING}, key=order)
+    read = level_reader(column)
+    column.aliases = {tidy(word): text for word, text in level.items() if read(word) != text}
+    found = dict(zip(words, map(level_reader(column), words), strict=True))
+    column.levels += [MISSING] * (MISSING in found.values())
+    code = {text: index for index, text in enumerate(column.levels)}
+    return column, {word: code[text] for word, text in found.items()}
 
-    keys = {word: level_key(word, column) for word in words}
-    names: dict[str, str] = {}
-    for word in commonest_first:
-        as_typed = spelling == "caseless" or (spelling == "number" and _PADDED.fullmatch(word))
-        names.setdefault(keys[word], word if as_typed and keys[word] != MISSING else keys[word])
-    known = [level for level in names.values() if level != MISSING]
-    known.sort(key=float if spelling == "number" else lambda level: (level.casefold(), level))
-    column.levels = known + [MISSING] * (MISSING in names)
-    code = {level: index for index, level in enumerate(column.levels)}
-    return column, {word: code[names[key]] for word, key in keys.items()}
+
+def _numbered(column: Column, words: list[str]) -> dict[str, str]:
+    """Each word's level: its number's shortest text, unless it is padded as codes are."""
+    names = dict.fromkeys([None, *gap_codes(column)], MISSING)
+    level = {}
+    for word in words:
+        number = parse_number(word, column.decimal)
+        name = word if number is None or _PADDED.fullmatch(word) else number_text(number)
+        level[word] = names.setdefault(number, name)
+    return level
+
+
+def _worded(column: Column, words: list[str], label: bool) -> dict[str, str]:
+    """Each word's level: the first word that looks like it, in any case unless it is a code."""
+    if column.spelling == "boolean":
+        return {word: TRUTH[word.lower()] for word in words}
+    looks = {word: plainest(word) for word in words}
+    twice = spelt_twice(set(looks.values()))
+    # Case tells the genotypes AA and Aa apart, but not in a column that has both Sales and sales.
+    coded = not label and all(_is_code(texts[0].lower()) for texts in twice)
+    first: dict[str, str] = {MISSING: MISSING}
+    return {w: first.setdefault(t if coded else t.lower(), tidy(w)) for w, t in looks.items()}
+
+
+def _is_code(word: str) -> bool:
+    return word not in _CASELESS_WORDS and (len(word) < 3 or len(set(word)) <= len(word) / 2)
 
 
 def named_level(column: Column, typed: str, key: str) -> str:
@@ -72,17 +96,6 @@ def spelt_twice(levels: Iterable[str]) -> list[list[str]]:
     return [spellings for spellings in by_lower.values() if len(spellings) > 1]
 
 
-def _aliases(words: list[str]) -> dict[str, str]:
-    """Words that differ from an earlier one only as a word processor or a web page makes them."""
-    first: dict[str, str] = {}
-    aliases = {}
-    for word in words:
-        looks = " ".join(unicodedata.normalize("NFC", word).translate(_LOOKALIKES).split())
-        if first.setdefault(looks, word) != word:
-            aliases[word] = first[looks]
-    return aliases
-
-
 def _na_is_a_code(words: list[str]) -> bool:
     """As among the regions EU, NA and APAC; but not beside the labels YES and NO."""
     others = [word for word in words if word != "NA"]
@@ -91,23 +104,12 @@ def _na_is_a_code(words: list[str]) -> bool:
     return all(map(_CODE.fullmatch, others))
 
 
-def _spelling(words: list[str], decimal: str, label: bool) -> Spelling:
-    lower = {word.lower() for word in words}
-    if lower <= TRUTH.keys() and lower & {"true", "false"}:
-        return "boolean"
-    if _are_numbers([word for word in words if word.lower() not in NUMBER_GAPS], decimal):
-        return "number"
-    # Without two spellings of one word to go by, what matters is how new rows may spell each.
-    cased = spelt_twice(words) or [[word] for word in words if word.lower() != word.upper()]
-    return "caseless" if label or (cased and all(map(_one_word, cased))) else "exact"
-
-
 def _are_numbers(words: Collection[str], decimal: str) -> bool:
     """Whether each is a number, and those of equal value are one code: 1 and 1.0, not 7 and 07."""
     first: dict[float, str] = {}
     for word in words:
         number = parse_number(word, decimal)
-        if number is None or abs(number) >= 10**EXACT_DIGITS:
+        if number is None or "%" in word or abs(number) >= 10**EXACT_DIGITS:
             return False
         twin = first.setdefault(number, word)
         if twin != word and (number % 1 or _PADDED.fullmatch(word) or _PADDED.fullmatch(twin)):
@@ -115,8 +117,9 @@ def _are_numbers(words: Collection[str], decimal: str) -> bool:
     return bool(words)
 
 
-def _one_word(spellings: list[str]) -> bool:
-    word = spellings[0].lower()
-    usual = {word, word.upper(), word.title(), word.capitalize()}
-    typed_so = len(spellings) == 1 or usual.issuperset(spellings)
-    return typed_so and (word in _CASELESS_WORDS or (len(word) > 3 and len(set(word)) > 2))
+def _spelling(words: list[str], decimal: str) -> Spelling:
+    lower = {word.lower() for word in words}
+    if lower <= TRUTH.keys() and lower & {"true", "false"}:
+        return "boolean"
+    known = [word for word in words if word.lower() not in NUMBER_GAPS]
+    return "number" if _are_numbers(known, decimal) else "caseless"

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logitpath.columns.values import EXPORTED_GAPS
+from logitpath.columns.forms import EXPORTED_GAPS
 from logitpath.limits import MAX_LEVELS
 from logitpath.preparing.guessing.cells import Cells
 from logitpath.preparing.guessing.dates import DATE_LIKE

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from logitpath.columns.column import Column
-from logitpath.columns.expressions import parse_numbers
-from logitpath.columns.values import missing_numbers, stray_message
+from logitpath.columns.series import parse_numbers
+from logitpath.columns.values import gap_codes, stray_message
 from logitpath.errors import UserError
 from logitpath.preparing.guessing.cells import Cells
 
@@ -48,7 +48,7 @@ def numbers_of(
             f"{cells.row_name(row)}: {stray_message(columns[shared[place]], word)} Correct it, add "
             "it to prepare.missing, or list the column in prepare.categorical or prepare.drop."
         )
-    if columns and (gaps := missing_numbers(next(iter(columns.values())))):
+    if columns and (gaps := gap_codes(next(iter(columns.values())))):
         numbers[np.isin(numbers, gaps)] = np.nan
     return numbers
 
