@@ -1,10 +1,14 @@
 """Whether the predicted probabilities come true: the curve, its slope and its intercept."""
 
+import math
+
 import numpy as np
 
 from logitpath.evaluation.intervals import UNKNOWN, Interval, Z, wilson
 from logitpath.evaluation.sample import Sample
 from logitpath.files import Table
+from logitpath.solver.design import Problem, in_blocks
+from logitpath.solver.fit import NotConverged, fit
 from logitpath.training.metrics import Ranking, Tally, sigmoid
 
 MAX_BINS = 10
@@ -51,35 +55,28 @@ def calibration_line(sample: Sample, ranking: Ranking) -> dict[str, Interval]:
         # Unless the classes' scores overlap, the slope is infinite.
         if positives[-1] > negatives[0] and negatives[-1] > positives[0]:
             centred = np.vstack([ones, log_odds - log_odds[len(log_odds) // 2]])
-            slope = _last_coefficient(sample, ranking, tally, centred, 0.0)
+            slope = _last_coefficient(sample, ranking, tally, centred, np.zeros_like(log_odds))
     return {"calibration_slope": slope, "calibration_intercept": intercept}
 
 
 def _last_coefficient(
-    sample: Sample, ranking: Ranking, tally: Tally, terms: np.ndarray, offset: np.ndarray | float
+    sample: Sample, ranking: Ranking, tally: Tally, terms: np.ndarray, offset: np.ndarray
 ) -> Interval:
-    """Newton's method on `terms` (1 or 2, levels), with Wald's interval."""
-    weight = tally.positive + tally.negative
-    beta, step = np.zeros(len(terms)), np.zeros(len(terms))
-    for _ in range(200):
-        fitted = sigmoid(offset + (beta + step) @ terms)
-        gradient = terms @ (tally.positive - weight * fitted)
-        information = (terms * (weight * fitted * (1 - fitted))) @ terms.T
-        # The likelihood is concave: a step has gone too far if it now falls steeply that way.
-        if gradient @ step < -0.5 * step @ information @ step:
-            step /= 2
-            continue
-        beta += step
-        scale = np.sqrt(information.diagonal())
-        if not scale.all() or np.linalg.det(information / np.outer(scale, scale)) < 1e-14:
-            return UNDEFINED
-        inverse = np.linalg.inv(information)
-        step = inverse @ gradient
-        if gradient @ step < 1e-14 * scale[0] ** 2:
-            break
-        step /= max(1, abs(step[0]) / 10)
-    else:
+    """The fit of `terms` (1 or 2, levels), whose first is all ones, with Wald's interval."""
+    counts = np.array([tally.negative, tally.positive], float)
+    label, level = counts.nonzero()
+    rows = in_blocks(terms[1:, level].T, label, counts[label, level], offset[level])
+    try:
+        result = fit(Problem(rows, 2, np.zeros(len(terms) - 1)), math.inf, 0)
+    except NotConverged:
         return UNDEFINED
+    beta = np.append(result.intercept, result.coef)
+    fitted = sigmoid(offset + beta @ terms)
+    information = (terms * (counts.sum(axis=0) * fitted * (1 - fitted))) @ terms.T
+    scale = np.sqrt(information.diagonal())
+    if not scale.all() or np.linalg.det(information / np.outer(scale, scale)) < 1e-14:
+        return UNDEFINED
+    inverse = np.linalg.inv(information)
     variance = inverse[-1, -1]
     if not sample.is_plain:
         residuals = sample.weight * (ranking.is_positive - fitted[ranking.level])
@@ -87,5 +84,5 @@ def _last_coefficient(
         clusters = len(influence)
         enough = clusters > len(terms)
         variance = influence @ influence * clusters / (clusters - 1) if enough else np.nan
-    value, reach = float(beta[-1] + step[-1]), Z * float(np.sqrt(variance))
+    value, reach = float(beta[-1]), Z * float(np.sqrt(variance))
     return Interval(value, value - reach, value + reach)

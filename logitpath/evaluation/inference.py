@@ -14,6 +14,7 @@ from logitpath.rows.block import Rows
 from logitpath.solver import loss
 from logitpath.solver.aliasing import is_above, without_columns
 from logitpath.solver.design import Design
+from logitpath.solver.families import family_of
 from logitpath.solver.information import Units, in_units
 from logitpath.terms.encoding import Encoding
 from logitpath.training.problem import make_problem
@@ -112,13 +113,14 @@ class _Gradients:
         block = Design(*self.encoding.encode(rows), rows.label, rows.weight)
         block = in_units(block.columns(self.kept), self.shift, self.factor)
         scores = loss.scores(block, self.beta[:, :-1], self.beta[:, -1])
-        residuals = loss.cross_entropy(scores.T, rows.label)[1] * self.class_weights[rows.label]
+        residuals = family_of(len(self.class_weights)).cross_entropy(scores.T, rows.label)[1]
+        residuals *= self.class_weights[rows.label]
         return block, residuals if len(residuals) == 1 else residuals[1:]
 
     def _products(self, rows: Rows, counts: bool) -> np.ndarray:
         block, residuals = self._residuals(rows)
         # Three copies of a row each add its square once; a sampling weight is squared with it.
-        return loss.products(block, residuals * (np.sqrt(rows.weight) if counts else rows.weight))
+        return block.products(residuals * (np.sqrt(rows.weight) if counts else rows.weight))
 
     def _sums_by_group(
         self, rows: Rows, groups: np.ndarray, bundle: np.ndarray, count: int
@@ -143,7 +145,7 @@ def _groups(rows: Rows) -> np.ndarray:
 
 def _loss(rows: Rows, encoding: Encoding, coef: np.ndarray, intercept: np.ndarray) -> float:
     scores = encoding.scores(rows, coef, intercept)
-    return float(loss.cross_entropy(scores.T, rows.label)[0] @ rows.weight)
+    return float(family_of(max(2, len(coef))).cross_entropy(scores.T, rows.label)[0] @ rows.weight)
 
 
 def _fit_statistics(totals: np.ndarray, total_loss: float) -> dict[str, float]:

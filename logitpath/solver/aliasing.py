@@ -1,6 +1,7 @@
 """Columns that repeat others, whose coefficients only a penalty could tell apart."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -42,7 +43,7 @@ def without_columns(problem: Problem, columns: Sequence[int]) -> Problem:
     if not len(columns):
         return problem
     kept = np.delete(np.arange(len(problem.scale)), columns)
-    return Problem(problem.rows.map(Design.columns, kept), problem.n_classes, problem.scale[kept])
+    return replace(problem, rows=problem.rows.map(Design.columns, kept), scale=problem.scale[kept])
 
 
 def is_above(matrix: np.ndarray, floor: float) -> bool:

@@ -9,6 +9,7 @@ import numpy as np
 
 from logitpath.solver import loss
 from logitpath.solver.design import Design, with_values
+from logitpath.solver.families import Family
 from logitpath.solver.objective import Objective, UnitChunk, View
 
 SMALL_MATRIX, LARGEST_MATRIX = 150, 4000  # coefficients
@@ -43,7 +44,7 @@ class Matrix:
     ) -> None:
         objective.passes += 1
         k, size = len(beta), len(columns) + 1
-        sums = view.sum(_sampled_hessian, *view.model(beta), columns, share)
+        sums = view.sum(_sampled_hessian, objective.family, *view.model(beta), columns, share)
         view.to_units(sums.reshape(-1, k, size), columns)
         if not view.unit:
             sums = np.multiply(sums.T, view.weight, order="C")
@@ -83,12 +84,12 @@ class Products:
         self.objective, self.k = objective, len(beta)
         self.view = replace(
             view,
-            blocks=view.map(_with_shares, *view.model(beta), columns).kept(),
+            blocks=view.map(_with_shares, objective.family, *view.model(beta), columns).kept(),
             centre=view.centre[columns],
             factor=view.factor[columns],
             shift=None,
         )
-        firsts, seconds = self.view.sum(_moments)
+        firsts, seconds = self.view.sum(_moments, objective.family)
         centre, factor = self.view.centre, self.view.factor
         seconds[:, :-1] += centre * (centre * firsts[:, -1:] - 2 * firsts[:, :-1])
         seconds[:, :-1] *= factor * factor
@@ -97,16 +98,21 @@ class Products:
     def times(self, vector: np.ndarray) -> np.ndarray:
         self.objective.passes += 1
         direction = self.view.model(vector.reshape(self.k, -1))
-        return self.view.to_units(self.view.sum(_times, *direction)).ravel()
+        return self.view.to_units(self.view.sum(_times, self.objective.family, *direction)).ravel()
 
 
 def _sampled_hessian(
-    chunk: Design, coef: np.ndarray, intercept: np.ndarray, columns: np.ndarray, share: float
+    chunk: Design,
+    family: Family,
+    coef: np.ndarray,
+    intercept: np.ndarray,
+    columns: np.ndarray,
+    share: float,
 ) -> np.ndarray:
     """Rows are taken in proportion to what they add, so rare events and levels are kept."""
-    shares = loss.class_shares(chunk, coef, intercept)
+    shares = loss.shares(chunk, family, coef, intercept)
     if share < 1 and isinstance(chunk, UnitChunk):
-        curvature = loss.score_curvatures(shares).sum(axis=0)
+        curvature = family.curvatures(shares).sum(axis=0)
         if curvature.any():
             # Rows of a level that is all but separated add little, yet are all that it has.
             importance = (curvature + 0.5 * curvature.mean()) * chunk.reach
@@ -116,21 +122,21 @@ def _sampled_hessian(
             taken = np.diff(passed, prepend=np.int32(0)).astype(bool).nonzero()[0]
             chunk = chunk.rows(taken)
             shares = shares[:, taken] / np.sqrt(chance[taken]).astype(shares.dtype)
-    return loss.hessian_from(chunk.columns(columns), shares)
+    return family.hessian(chunk.columns(columns), shares)
 
 
 def _with_shares(
-    chunk: Design, coef: np.ndarray, intercept: np.ndarray, columns: np.ndarray
+    chunk: Design, family: Family, coef: np.ndarray, intercept: np.ndarray, columns: np.ndarray
 ) -> tuple[Design, np.ndarray]:
-    return chunk.columns(columns), loss.class_shares(chunk, coef, intercept)
+    return chunk.columns(columns), loss.shares(chunk, family, coef, intercept)
 
 
-def _times(chunk: tuple[Design, np.ndarray], *direction: np.ndarray) -> np.ndarray:
-    return loss.hessian_times(*chunk, *direction)
+def _times(chunk: tuple[Design, np.ndarray], family: Family, *direction: np.ndarray) -> np.ndarray:
+    return loss.hessian_times(chunk[0], family, chunk[1], *direction)
 
 
-def _moments(chunk: tuple[Design, np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-    design, curvatures = chunk[0], loss.score_curvatures(chunk[1])
+def _moments(chunk: tuple[Design, np.ndarray], family: Family) -> tuple[np.ndarray, np.ndarray]:
+    design, curvatures = chunk[0], family.curvatures(chunk[1])
     sparse = None if design.sparse is None else with_values(design.sparse, design.sparse.data**2)
     squared = Design(design.dense**2, sparse, design.label, design.weight)
     return design.column_sums(curvatures), squared.column_sums(curvatures)

@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from logitpath.blocks import Blocks
+from logitpath.solver.families import Family, family_of
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -31,6 +32,7 @@ class Design:
     sparse: csr_array | None  # (n, s); its columns follow the dense ones
     label: np.ndarray  # 0..K-1; of two classes, 1 is the positive one
     weight: np.ndarray  # row weight times class weight
+    offset: np.ndarray | None = None  # added to the scores: (n,), or (n, s) for each its own
 
     @property
     def width(self) -> int:
@@ -38,18 +40,17 @@ class Design:
 
     def rows(self, chosen: slice | np.ndarray) -> Design:
         sparse = None if self.sparse is None else _sparse_rows(self.sparse, chosen)
-        return Design(self.dense[chosen], sparse, self.label[chosen], self.weight[chosen])
+        offset = None if self.offset is None else self.offset[chosen]
+        return Design(self.dense[chosen], sparse, self.label[chosen], self.weight[chosen], offset)
 
     def columns(self, chosen: np.ndarray) -> Design:
         """Only the columns at these increasing positions."""
         if len(chosen) == self.width:
             return self
         d = self.dense.shape[1]
-        if self.sparse is None:
-            return Design(self.dense[:, chosen], None, self.label, self.weight)
         cut = np.searchsorted(chosen, d)
-        sparse = self.sparse[:, chosen[cut:] - d]
-        return Design(self.dense[:, chosen[:cut]], sparse, self.label, self.weight)
+        sparse = None if self.sparse is None else self.sparse[:, chosen[cut:] - d]
+        return Design(self.dense[:, chosen[:cut]], sparse, self.label, self.weight, self.offset)
 
     def chunks(self, entries: int | None = None) -> Iterator[Design]:
         """The same rows, not copied, in pieces of about so many numbers; at least one piece."""
@@ -62,6 +63,10 @@ class Design:
     def times(self, coef: np.ndarray) -> np.ndarray:
         """coef·Xᵀ: (k, p) to (k, n), in coef's precision unless X has more."""
         if self.sparse is None:
+            if self.dense.flags.f_contiguous and self.width > 500:
+                used = (coef != 0).any(axis=0).nonzero()[0]
+                if 4 * len(used) < self.width:
+                    return coef[:, used] @ self.dense[:, used].T
             return coef @ self.dense.T
         d = self.dense.shape[1]
         product = np.ascontiguousarray((self.sparse @ coef[:, d:].T).T)
@@ -77,6 +82,32 @@ class Design:
         sums[:, -1] = by_row.sum(axis=1)
         return sums
 
+    def products(self, shares: np.ndarray) -> np.ndarray:
+        """ZᵀZ in float64, where Z holds a copy of [X 1] times each class's shares."""
+        (n, d), k, size = self.dense.shape, len(shares), self.width + 1
+        step = max(1024, 200_000 // (k * (d + 1)))
+        for first in range(0, max(n, 1), step):
+            Z = _shared_out(self.dense[first : first + step], shares[:, first : first + step])
+            if first == 0:
+                sums = (Z.T @ Z).astype(np.float64, copy=False)
+            else:
+                sums += Z.T @ Z
+        if self.sparse is None:
+            return sums
+
+        from scipy.sparse import hstack
+
+        S = hstack([self.sparse.multiply(share[:, None]) for share in shares], format="csr")
+        position = np.arange(k * size).reshape(k, size)
+        dense, sparse = position[:, np.r_[:d, -1]].ravel(), position[:, d:-1].ravel()
+        crossed = S.T @ _shared_out(self.dense, shares)
+        whole = np.empty((k * size, k * size))
+        whole[np.ix_(dense, dense)] = sums
+        whole[np.ix_(sparse, dense)] = crossed
+        whole[np.ix_(dense, sparse)] = crossed.T
+        whole[np.ix_(sparse, sparse)] = (S.T @ S).toarray()
+        return whole
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -86,11 +117,17 @@ class Problem:
     # ones for X as given, and 0 for an unpenalised column.
     scale: np.ndarray
 
+    @property
+    def family(self) -> Family:
+        return family_of(self.n_classes)
 
-def in_blocks(X: Any, label: np.ndarray, weight: np.ndarray) -> Blocks[Design]:
+
+def in_blocks(
+    X: Any, label: np.ndarray, weight: np.ndarray, offset: np.ndarray | None = None
+) -> Blocks[Design]:
     """Cut an array (without copying it) or a SciPy sparse matrix into blocks, by its shape."""
     if isinstance(X, np.ndarray):
-        whole, entries = Design(X, None, label, weight), X.size
+        whole, entries = Design(X, None, label, weight, offset), X.size
     else:
         from scipy.sparse import csr_array
 
@@ -98,7 +135,8 @@ def in_blocks(X: Any, label: np.ndarray, weight: np.ndarray) -> Blocks[Design]:
         if not sparse.has_canonical_format:
             sparse = sparse.copy()
             sparse.sum_duplicates()
-        whole, entries = Design(np.empty((len(label), 0)), sparse, label, weight), sparse.nnz
+        whole = Design(np.empty((len(label), 0)), sparse, label, weight, offset)
+        entries = sparse.nnz
     # Most passes over wide data read only the columns in the model, which are fewer than the rows.
     if min(entries, 2 * len(label) ** 2) < 2 * WORTH_A_THREAD:
         return Blocks([whole])
@@ -113,6 +151,16 @@ def with_values(matrix: csr_array, values: np.ndarray) -> csr_array:
     twin = copy(matrix)
     twin.data = values
     return twin
+
+
+def _shared_out(dense: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    (n, d), k = dense.shape, len(shares)
+    by_column = dense.strides[0] < dense.strides[1]
+    Z = np.empty((n, k * (d + 1)), shares.dtype, order="F" if by_column else "C")
+    for first, share in zip(range(0, k * (d + 1), d + 1), shares, strict=True):
+        np.einsum("ij,i->ij", dense, share, out=Z[:, first : first + d], casting="same_kind")
+        Z[:, first + d] = share
+    return Z
 
 
 def _sparse_rows(matrix: csr_array, chosen: slice | np.ndarray) -> csr_array:

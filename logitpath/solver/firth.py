@@ -11,6 +11,7 @@ from logitpath.errors import UserError
 from logitpath.solver import loss
 from logitpath.solver.aliasing import is_above
 from logitpath.solver.design import Design, Problem
+from logitpath.solver.families import Binary
 from logitpath.solver.fit import Fit, NotConverged
 from logitpath.solver.information import Units
 from logitpath.solver.threads import one_blas_thread
@@ -99,8 +100,8 @@ def _penalty_gradient(block: Design, beta: np.ndarray, root: np.ndarray) -> np.n
     model = beta[None, :-1], beta[-1:]
     for first in range(0, len(block.label), step):
         rows = block.rows(slice(first, first + step))
-        whitened = loss.scores(rows, root[:, :-1], root[:, -1])
-        curvatures = loss.score_curvatures(loss.class_shares(rows, *model))
+        whitened = rows.times(root[:, :-1]).T + root[:, -1]
+        curvatures = Binary(2).curvatures(loss.shares(rows, Binary(2), *model))
         leverages = curvatures * np.einsum("ij,ij->i", whitened, whitened)
         gradient += rows.column_sums(leverages * np.tanh(loss.scores(rows, *model).T / 2) / 2)[0]
     return gradient

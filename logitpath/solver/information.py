@@ -5,6 +5,7 @@ A model in these units is `beta`, (k, p + 1), with the intercept last.
 """
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
@@ -14,6 +15,7 @@ from logitpath.blocks import add
 from logitpath.errors import UserError
 from logitpath.solver import loss
 from logitpath.solver.design import Design, Problem
+from logitpath.solver.families import Family
 from logitpath.solver.summary import summarise
 
 MAX_COEFFICIENTS = 3000
@@ -23,7 +25,8 @@ class Units:
     """A problem's rows, standardised as they are read. Constant columns become zeros."""
 
     def __init__(self, problem: Problem) -> None:
-        terms, k = len(problem.scale), 1 if problem.n_classes == 2 else problem.n_classes
+        self.family = problem.family
+        terms, k = len(problem.scale), self.family.k
         if terms * k > MAX_COEFFICIENTS:
             raise UserError(
                 f"A fit without a penalty takes at most {MAX_COEFFICIENTS:,} coefficients, and "
@@ -56,15 +59,15 @@ class Units:
 
         Softmax's first class is held fixed as the reference, so it has no part in either.
         """
-        total, gradient, hessian = self.sum(_derivatives, beta)
-        free = slice(beta.shape[1] if len(beta) > 1 else 0, None)
+        total, gradient, hessian = self.sum(_derivatives, self.family, beta)
+        free = slice(beta.shape[1] if self.family.redundant else 0, None)
         return total, gradient.ravel()[free], hessian[free, free]
 
 
 def in_units(block: Design, shift: np.ndarray, factor: np.ndarray) -> Design:
     d = block.dense.shape[1]
     sparse = None if block.sparse is None else block.sparse.multiply(factor[d:]).tocsr()
-    return Design((block.dense - shift[:d]) * factor[:d], sparse, block.label, block.weight)
+    return replace(block, dense=(block.dense - shift[:d]) * factor[:d], sparse=sparse)
 
 
 def _sum_in_units(
@@ -74,9 +77,11 @@ def _sum_in_units(
 
 
 def _gram(block: Design) -> np.ndarray:
-    return loss.hessian_from(block, np.sqrt(block.weight)[None])
+    return block.products(np.sqrt(block.weight)[None])
 
 
-def _derivatives(block: Design, beta: np.ndarray) -> tuple[float, np.ndarray, np.ndarray]:
-    model = beta[:, :-1], beta[:, -1]
+def _derivatives(
+    block: Design, family: Family, beta: np.ndarray
+) -> tuple[float, np.ndarray, np.ndarray]:
+    model = family, beta[:, :-1], beta[:, -1]
     return *loss.loss_and_gradient(block, *model), loss.hessian(block, *model)

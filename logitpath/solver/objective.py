@@ -5,7 +5,7 @@ is a pair of factors for each column.
 """
 
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property, reduce
 from typing import Any
 
@@ -13,12 +13,12 @@ import numpy as np
 
 from logitpath.blocks import Blocks, add
 from logitpath.solver.design import COPIED_ENTRIES, Design, Problem, with_values
+from logitpath.solver.families import Family
 from logitpath.solver.loss import loss_and_gradient
 from logitpath.solver.summary import summarise
 
 SMALL = 40_000  # entries, below which float32 saves nothing
 TILE_ENTRIES = 40_000  # standardised at once
-ABSENT_SCORE = -18.0  # a class with no rows gets a probability near 1e-8
 
 
 @dataclass(frozen=True)
@@ -54,7 +54,7 @@ class Point:
 class UnitChunk(Design):
     """A chunk of the working copy. Its sparse part is stored by column, and is not centred."""
 
-    reach: np.ndarray  # each row's squared length, a stand-in for its leverage
+    reach: np.ndarray = field(kw_only=True)  # squared length, a stand-in for leverage
 
 
 @dataclass(frozen=True)
@@ -97,13 +97,13 @@ class Objective:
     def __init__(self, problem: Problem) -> None:
         self.summary = summary = summarise(problem)
         self.passes = 1
-        self.n_classes = problem.n_classes
         self.present = np.flatnonzero(summary.class_weights)
-        self.k = 1 if self.n_classes == 2 else len(self.present)
-        self.model_shape = (1 if self.n_classes == 2 else self.n_classes), len(problem.scale)
+        self.whole_family, self.family = problem.family, problem.family.among(self.present)
+        self.k = self.family.k
+        self.model_shape = problem.family.k, len(problem.scale)
         self.rows = problem.rows
-        if self.k > 1 and self.k < self.n_classes:
-            self.rows = self.rows.map(_relabel, np.cumsum(summary.class_weights > 0) - 1)
+        if self.family != self.whole_family:
+            self.rows = self.rows.map(_among, problem.family, self.present)
         self.spread = summary.spread
         self.factor = np.divide(1, self.spread, np.zeros_like(self.spread), where=self.spread > 0)
         self.penalty_scale = np.append(problem.scale * self.factor, 0)
@@ -146,9 +146,9 @@ class Objective:
 
     def at(self, beta: np.ndarray, view: View) -> Point:
         self.passes += 1
-        loss, sums = view.sum(loss_and_gradient, *view.model(beta))
+        loss, sums = view.sum(loss_and_gradient, self.family, *view.model(beta))
         gradient = view.to_units(sums)
-        if self.k > 1:
+        if self.family.redundant:
             gradient -= gradient.mean(axis=0)  # zero but for rounding, which nothing would resist
         return Point(beta, loss / view.weight, gradient)
 
@@ -161,30 +161,25 @@ class Objective:
     def base_rate(self) -> np.ndarray:
         """The fully shrunk model."""
         beta = np.zeros((self.k, len(self.spread) + 1))
-        logs = np.log(self.summary.class_weights[self.present])
-        if len(logs) > 1:
-            beta[:, -1] = logs[1] - logs[0] if self.k == 1 else logs - logs.mean()
-        elif self.n_classes == 2:
-            beta[:, -1] = ABSENT_SCORE * (1 - 2 * self.present[0])
+        class_weights = self.summary.class_weights
+        beta[:, -1] = self.family.null_intercept(
+            class_weights if self.family == self.whole_family else class_weights[self.present]
+        )
         return beta
 
     def to_model(self, beta: np.ndarray, C: float) -> tuple[np.ndarray, np.ndarray]:
         """Coefficients and intercepts for the columns as given."""
-        if self.k > 1:
+        if self.family.redundant:
             # Softmax ignores what all classes share: where no penalty decides, they sum to zero.
             beta = beta - beta.mean(axis=0) * ((self.penalty_scale == 0) | np.isinf(C))
-        if self.k < self.model_shape[0]:
-            every = np.zeros((self.n_classes, beta.shape[1]))
-            every[:, -1] = ABSENT_SCORE
-            every[self.present] = beta
-            beta = every
         coef = beta[:, :-1] * self.factor + 0.0  # adding zero clears the sign of -0.0
-        intercept = beta[:, -1] - coef @ self.summary.mean
-        return coef, intercept - intercept.mean() if len(coef) > 1 else intercept
+        coef, intercept = self.whole_family.widened(coef, beta[:, -1], self.present)
+        intercept = intercept - coef @ self.summary.mean
+        return coef, intercept - intercept.mean() if self.family.redundant else intercept
 
     def from_model(self, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
         beta = np.column_stack([coef * self.spread, intercept + coef @ self.summary.mean])
-        return beta[self.present] if len(beta) > self.k else beta
+        return beta[self.whole_family.scores_among(self.present)]
 
 
 def _chunks(block: Design | list[Design], shift: np.ndarray | None) -> Iterable[Design]:
@@ -208,8 +203,11 @@ def _largest_reach(chunks: list[UnitChunk]) -> float:
     return max(chunk.reach.max(initial=0) for chunk in chunks)
 
 
-def _relabel(block: Design, new_label: np.ndarray) -> Design:
-    return replace(block, label=np.maximum(new_label, 0)[block.label])
+def _among(block: Design, family: Family, present: np.ndarray) -> Design:
+    label, offset = np.searchsorted(present[:-1], block.label), block.offset
+    if offset is not None and offset.ndim > 1:
+        offset = offset[:, family.scores_among(present)]
+    return replace(block, label=label, offset=offset)
 
 
 def _standardise(
@@ -234,7 +232,9 @@ def _standardise(
             reach += with_values(sparse, sparse.data**2) @ np.ones(sparse.shape[1], dtype)
             sparse = sparse.tocsc()
         weight = (chunk.weight[kept] / mean_weight).astype(dtype)
-        chunks.append(UnitChunk(dense, sparse, chunk.label[kept].astype(np.int16), weight, reach))
+        label = chunk.label[kept].astype(np.int16)
+        offset = None if chunk.offset is None else chunk.offset[kept].astype(dtype)
+        chunks.append(UnitChunk(dense, sparse, label, weight, offset, reach=reach))
     return chunks
 
 

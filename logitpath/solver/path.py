@@ -12,11 +12,18 @@ from logitpath.errors import UserError
 from logitpath.progress import progress
 from logitpath.solver.arrays import problem_from_arrays
 from logitpath.solver.design import Problem
-from logitpath.solver.newton import FEW_COEFFICIENTS, PATH_TOLERANCE, Newton
+from logitpath.solver.newton import (
+    FEW_COEFFICIENTS,
+    KKT_TOLERANCE,
+    MAX_ITERATIONS,
+    PATH_TOLERANCE,
+    Newton,
+)
 from logitpath.solver.objective import Objective, Penalty
 from logitpath.solver.threads import one_blas_thread
 
 GRID_SIZE = 50
+ROUNDING = 1e-12  # in the gradient of a column that has no bearing on the classes
 LONGEST_STRIDE = 3.0  # in C, between two fits of a lasso on wide data
 HESSIAN_LIFE = 2.5  # in C: where classes separate, curvature falls as fast as the penalty
 
@@ -55,6 +62,11 @@ def solve_path(problem: Problem, Cs: int | Sequence[float] | np.ndarray, l1_rati
     return follower.path(follower.grid(int(Cs)) if isinstance(Cs, int | np.integer) else Cs)
 
 
+def rounded(Cs: np.ndarray) -> np.ndarray:
+    """To six digits, so that a derived C is the same number on every processor."""
+    return np.array([float(f"{C:.6g}") for C in Cs])
+
+
 def check_penalty(Cs: Any, l1_ratio: float) -> None:
     if not 0 <= l1_ratio <= 1:
         raise UserError(f"l1_ratio must be between 0 and 1, not {l1_ratio}.")
@@ -84,17 +96,22 @@ class Follower:
         """Up to l1_ratio times this, no penalised coefficient leaves zero."""
         objective, scale = self.objective, self.objective.penalty_scale
         point = self.base_point
-        if not scale[:-1][objective.spread > 0].all() and len(objective.present) > 1:
+        spared = not scale[:-1][objective.spread > 0].all()
+        if (spared or objective.summary.has_offset) and len(objective.present) > 1:
             shut = Penalty(1e6 * (scale > 0), np.zeros(len(scale)), smooth=False)
-            point = objective.at(Newton(objective, point.beta).approach(shut), objective.rough)
-        pull = np.abs(point.gradient).max(axis=0)[scale > 0] / scale[scale > 0]
+            point = Newton(objective, point.beta).finish(shut, KKT_TOLERANCE, MAX_ITERATIONS)
+        elif objective.rough is not objective.exact:
+            point = objective.at(point.beta, objective.exact)
+        pull = np.abs(point.gradient).max(axis=0)
+        felt = (scale > 0) & (pull > ROUNDING)
+        pull = pull[felt] / scale[felt]
         return (1 - 1e-5) / (objective.summary.weight * (pull.max(initial=0) or 1))
 
     def grid(self, size: int) -> np.ndarray:
         """Log-spaced Cs, from a model that is all but empty to one that is all but unpenalised."""
         first = self.lasso_C * max(self.l1_ratio, 0.01)
         span = 1e2 if self.wide else 1e4  # with few rows a column, the weak end only overfits
-        return np.geomspace(first, self.lasso_C * span, max(size, 0))
+        return rounded(np.geomspace(first, self.lasso_C * span, max(size, 0)))
 
     def path(self, Cs: Sequence[float] | np.ndarray) -> Path:
         Cs = np.array(Cs, dtype=float, ndmin=1)

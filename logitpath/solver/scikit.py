@@ -35,7 +35,7 @@ def solve_with_scikit(
         raise UserError("solver: lbfgs cannot fit an l1 or elastic-net penalty. Use auto or saga.")
     if (varies & (scale == 0)).any():
         raise UserError(f"solver: {solver} cannot leave columns unpenalized. Use solver: auto.")
-    if objective.k == 2:
+    if objective.family.redundant and objective.k == 2:
         raise UserError(f"solver: {solver} needs rows of every class in every fold. Use auto.")
     if not varies.any():
         return objective.base_rate(), 0
@@ -45,8 +45,9 @@ def solve_with_scikit(
     X, label, weight = _stack(objective.rows.collect(_weighted_rows), centre, factor)
     # scikit-learn has no `penalty`: C = inf is none, and l1_ratio says the rest.
     model = LogisticRegression(
-        C=C, l1_ratio=l1_ratio, solver=solver, tol=tol, max_iter=max_iter, random_state=0
+        l1_ratio=l1_ratio, solver=solver, tol=tol, max_iter=max_iter, random_state=0
     )
+    model.set_params(**{"alpha": 1 / C} if hasattr(model, "alpha") else {"C": C})  # since 1.10
     with warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)  # the KKT residual is the judge
         model.fit(X, label, sample_weight=weight)
@@ -62,6 +63,8 @@ def _weighted_rows(block: Design) -> Design:
 
 
 def _stack(blocks: list[Design], centre: np.ndarray, factor: np.ndarray) -> tuple[Any, ...]:
+    if blocks[0].offset is not None:
+        raise UserError("scikit-learn's solvers take no offset. Use solver: auto.")
     d = blocks[0].dense.shape[1]
     X = (np.vstack([block.dense for block in blocks]) - centre[:d]) * factor[:d]
     if blocks[0].sparse is not None:

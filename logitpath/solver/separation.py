@@ -12,6 +12,7 @@ import numpy as np
 from logitpath.solver import loss
 from logitpath.solver.aliasing import is_above
 from logitpath.solver.design import Design, Problem
+from logitpath.solver.families import family_of
 from logitpath.solver.fit import Fit
 from logitpath.solver.information import Units
 
@@ -34,6 +35,7 @@ def separating_columns(problem: Problem, fit: Fit | None = None) -> list[int]:
     if len(present) < 2 or not units.factor.any():
         return []
     units.rows = units.rows.map(_of_present_classes, present)
+    units.family = family_of(len(present))
     beta = None
     if fit is not None:
         beta = units.from_model(fit.coef, fit.intercept)
@@ -124,7 +126,8 @@ def _with_reference(beta: np.ndarray) -> np.ndarray:
 def _of_present_classes(block: Design, present: np.ndarray) -> Design:
     if not block.weight.all():
         block = block.rows(np.flatnonzero(block.weight))
-    return replace(block, label=np.searchsorted(present, block.label))
+    # An offset moves the maximum, but not whether there is one.
+    return replace(block, label=np.searchsorted(present, block.label), offset=None)
 
 
 def _margins(block: Design, beta: np.ndarray) -> np.ndarray:

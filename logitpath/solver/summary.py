@@ -17,6 +17,7 @@ class Summary:
     mean: np.ndarray
     squares: np.ndarray  # weighted sum of squared distances from the mean
     entries: np.ndarray  # stored numbers in each column
+    has_offset: bool
 
     @property
     def weight(self) -> float:
@@ -39,6 +40,7 @@ class Summary:
             self.mean + share * gap,
             self.squares + other.squares + self.weight * share * gap * gap,
             self.entries + other.entries,
+            self.has_offset or other.has_offset,
         )
 
 
@@ -79,7 +81,8 @@ def _of_chunk(chunk: Design, n_classes: int) -> Summary:
         at_zero[at_zero < 1e-11 * total] = 0
         squares[d:] = np.bincount(column, stored * gaps * gaps, width) + at_zero * mean[d:] ** 2
     class_weights = np.bincount(chunk.label, weight, n_classes).astype(float)
-    return Summary(int(np.count_nonzero(weight)), d, class_weights, mean, squares, entries)
+    n_rows, has_offset = int(np.count_nonzero(weight)), chunk.offset is not None
+    return Summary(n_rows, d, class_weights, mean, squares, entries, has_offset)
 
 
 def _dense_moments(X: np.ndarray, weight: np.ndarray, total: float) -> tuple[np.ndarray, ...]:

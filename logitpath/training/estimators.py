@@ -8,7 +8,6 @@ from numbers import Real
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import log_softmax
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.model_selection import check_cv
 from sklearn.utils import Tags
@@ -20,6 +19,7 @@ from logitpath.errors import UserError, nearest
 from logitpath.solver import loss
 from logitpath.solver.arrays import checked_rows, penalty_scale
 from logitpath.solver.design import Problem, in_blocks
+from logitpath.solver.families import family_of
 from logitpath.solver.fit import Fit, fit
 from logitpath.solver.path import GRID_SIZE
 from logitpath.training.tuning import L1_RATIOS, Fold, choose
@@ -39,13 +39,14 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
     def predict_proba(self, X: Any) -> np.ndarray:
-        return loss.probabilities(self._scores(X))
+        return np.exp(self.predict_log_proba(X))
 
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        return log_softmax(self._score_of_each_class(X), axis=1)
+        scores = self._scores(X)
+        return family_of(len(self.classes_)).log_probabilities(scores)
 
     def predict(self, X: Any) -> np.ndarray:
-        best = self._score_of_each_class(X).argmax(axis=1)
+        best = self.predict_log_proba(X).argmax(axis=1)
         return self.classes_[best]
 
     def __sklearn_tags__(self) -> Tags:
@@ -57,10 +58,6 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         check_is_fitted(self, "coef_")
         X = validate_data(self, X, accept_sparse=["csr", "csc"], reset=False)
         return X @ self.coef_.T + self.intercept_
-
-    def _score_of_each_class(self, X: Any) -> np.ndarray:
-        scores = self._scores(X)
-        return np.pad(scores, ((0, 0), (len(self.classes_) - scores.shape[1], 0)))
 
     def _rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, np.ndarray, np.ndarray]:
         """X, class numbers and row weights."""

@@ -1,7 +1,7 @@
 """Pose typed rows as the solver's problem: their terms, their weights and what is penalised."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -9,12 +9,11 @@ from logitpath.blocks import Blocks
 from logitpath.errors import UserError, nearest
 from logitpath.params.settings import Train
 from logitpath.rows.block import Rows
+from logitpath.solver import fit as solver
 from logitpath.solver import loss
 from logitpath.solver.design import Design, Problem
 from logitpath.solver.fit import Fit
 from logitpath.terms.encoding import Encoding
-
-OFFSET_STEPS = 50  # of Newton's method; three or four are usual
 
 
 @dataclass(frozen=True)
@@ -43,14 +42,7 @@ class Posed:
         if self.class_weights is None:
             return self.offset
         scored = self.problem.rows.map(_unweighted_scores, fit, self.class_weights).kept()
-        offset = self.offset
-        for _ in range(OFFSET_STEPS):
-            gradient, hessian = scored.sum(_offset_derivatives, offset)
-            step = np.linalg.lstsq(hessian, gradient, rcond=1e-10)[0]
-            offset = offset - step / max(1, np.abs(step).max())
-            if np.abs(step).max() < 1e-9:
-                break
-        return offset
+        return solver.fit(Problem(scored, self.problem.n_classes, np.empty(0)), np.inf, 0).intercept
 
 
 def make_problem(
@@ -77,14 +69,8 @@ def check_unpenalized(names: Sequence[str], encoding: Encoding) -> None:
 
 def _unweighted_scores(block: Design, fit: Fit, class_weights: np.ndarray) -> Design:
     weight = block.weight / class_weights[block.label]
-    return Design(loss.scores(block, fit.coef, fit.intercept), None, block.label, weight)
-
-
-def _offset_derivatives(scored: Design, offset: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    as_they_are = np.eye(len(offset))
-    gradient = loss.loss_and_gradient(scored, as_they_are, offset)[1][:, -1]
-    shares = loss.class_shares(scored, as_they_are, offset)
-    return gradient, loss.hessian_from(replace(scored, dense=scored.dense[:, :0]), shares)
+    scores = loss.scores(block, fit.coef, fit.intercept)
+    return Design(block.dense[:, :0], None, block.label, weight, scores)
 
 
 def _class_totals(rows: Rows, n_classes: int) -> np.ndarray:

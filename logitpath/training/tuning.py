@@ -10,10 +10,10 @@ from logitpath.blocks import Blocks
 from logitpath.errors import UserError
 from logitpath.progress import progress
 from logitpath.solver.design import Problem
+from logitpath.solver.families import Family
 from logitpath.solver.fit import Fit
-from logitpath.solver.loss import cross_entropy
 from logitpath.solver.objective import Objective
-from logitpath.solver.path import GRID_SIZE, Follower, Path, check_penalty, solve_path
+from logitpath.solver.path import GRID_SIZE, Follower, Path, check_penalty, rounded, solve_path
 from logitpath.solver.threads import one_blas_thread
 from logitpath.training.metrics import mean_and_error
 
@@ -22,6 +22,9 @@ L1_RATIOS = (0.0, 0.25, 0.5, 0.75, 1.0)
 MAX_EXTENSIONS = 3
 EXTENSION_SPAN = 100.0
 FLAT = 1e-4  # a fall in log loss, over the grid's last step, that is not worth following
+# Losses this close, relatively, are equal: paths are not solved finely enough to rank them.
+# Of equals, the first is taken: the strongest penalty, and the first l1_ratio given.
+TIE, LEAST_TIE = 1e-5, 1e-7
 SCORES_AT_ONCE = 16  # for each held-out row
 
 
@@ -65,18 +68,18 @@ class Curve:
         return Curve(*(np.append(*pair)[order] for pair in pairs))
 
     def pick(self, select: str) -> int:
-        best = self.log_loss.argmin()
-        allowance = self.std_error[best] if select == "1se" else 0
-        return int(np.argmax(self.log_loss <= self.log_loss[best] + allowance))
+        best = _first_of_lowest(self.log_loss)
+        return _first_of_lowest(self.log_loss, self.std_error[best]) if select == "1se" else best
 
     def beyond_edge(self) -> np.ndarray:
         """More Cs at the same spacing, if the loss is lowest at an end and still falling there."""
         for end, inner in ((0, 1), (-1, -2)) if len(self.Cs) > 1 else ():
-            lowest = self.log_loss[end] == self.log_loss.min()
+            lowest = _first_of_lowest(np.append(self.log_loss[end], self.log_loss)) == 0
             if lowest and self.log_loss[inner] - self.log_loss[end] > FLAT:
                 ratio = self.Cs[end] / self.Cs[inner]
-                count = np.ceil(np.log(EXTENSION_SPAN) / abs(np.log(ratio)))
-                return np.sort(self.Cs[end] * ratio ** np.arange(1, count + 1))
+                # A spacing often divides the span exactly, which must not be a close call.
+                count = np.ceil(np.log(EXTENSION_SPAN) / abs(np.log(ratio)) - 0.01)
+                return rounded(np.sort(self.Cs[end] * ratio ** np.arange(1, max(count, 1) + 1)))
         return np.empty(0)
 
 
@@ -113,7 +116,7 @@ def choose(
             break
         curves |= {r: curves[r].joined(more) for r, more in _cross_validate(folds, grids).items()}
 
-    ratio = min(curves, key=lambda ratio: curves[ratio].log_loss.min())
+    ratio = list(curves)[_first_of_lowest(np.array([c.log_loss.min() for c in curves.values()]))]
     curve = curves[ratio]
     chosen, last = curve.pick(select), len(curve.Cs) - 1
     path = solve_path(whole, curve.Cs, ratio)
@@ -127,6 +130,10 @@ def choose(
     return Choice(
         float(curve.Cs[chosen]), ratio, at_edge, columns, path.Cs, path.coef, path.intercept
     )
+
+
+def _first_of_lowest(losses: np.ndarray, allowance: float = 0.0) -> int:
+    return int(np.argmax(losses <= losses.min() * (1 + TIE) + LEAST_TIE + allowance))
 
 
 def _derived_grids(
@@ -155,11 +162,11 @@ def _score(fold: Fold, grids: dict[float, np.ndarray]) -> tuple[float, dict[floa
     """The held-out rows' weight, and their summed loss at each C of each l1_ratio."""
     objective = Objective(fold.train)
     paths = {ratio: Follower(objective, ratio).path(Cs) for ratio, Cs in grids.items()}
-    return fold.held_out.sum(_held_out_loss, fold.scores, paths)
+    return fold.held_out.sum(_held_out_loss, fold.train.family, fold.scores, paths)
 
 
 def _held_out_loss(
-    block: Any, scores: Callable[..., np.ndarray], paths: dict[float, Path]
+    block: Any, family: Family, scores: Callable[..., np.ndarray], paths: dict[float, Path]
 ) -> tuple[float, dict[float, np.ndarray]]:
     sums = {}
     for ratio, path in paths.items():
@@ -168,6 +175,6 @@ def _held_out_loss(
         for first in range(0, len(path.Cs), step):
             some = slice(first, first + step)
             for z in np.moveaxis(scores(block, path.coef[some], path.intercept[some]), 0, -1):
-                losses.append(cross_entropy(z, block.label)[0] @ block.weight)
+                losses.append(family.cross_entropy(z, block.label)[0] @ block.weight)
         sums[ratio] = np.array(losses)
     return float(block.weight.sum()), sums

@@ -14,8 +14,8 @@ from sklearn.linear_model import LogisticRegression
 
 from logitpath.errors import UserError
 from logitpath.solver.arrays import problem_from_arrays
+from logitpath.solver.families import family_of
 from logitpath.solver.fit import NotConverged, fit
-from logitpath.solver.loss import probabilities
 from tests.solver.problems import HARD, correlated, kkt, problem, scattered
 
 
@@ -108,7 +108,7 @@ def test_a_fully_shrunk_model_predicts_the_base_rate(solver):
     X, y = load_breast_cancer(return_X_y=True)
     result = fit(problem(X, y, scale=X.std(axis=0)), 0.001, 1, solver=solver)
     assert not result.coef.any()
-    assert probabilities(result.intercept)[1] == pytest.approx(y.mean(), abs=2e-6)
+    assert family_of(2).probabilities(result.intercept)[1] == pytest.approx(y.mean(), abs=2e-6)
 
 
 @pytest.mark.parametrize("classes", [2, 3])
@@ -169,7 +169,7 @@ def test_an_absent_class_gets_a_tiny_probability(present, classes):
     X, y = correlated(200, 3)
     y = np.array(present)[y % len(present)]
     result = fit(problem(X, y, classes=classes), 1, 0.5)
-    p = probabilities(X @ result.coef.T + result.intercept)
+    p = family_of(classes).probabilities(X @ result.coef.T + result.intercept)
     absent = np.delete(p, present, axis=1)
     assert 0 < absent.min() <= absent.max() < 1e-6
     np.testing.assert_allclose(p.mean(axis=0), np.bincount(y, minlength=classes) / 200, atol=1e-6)

@@ -3,6 +3,7 @@ import pytest
 from sklearn.metrics import log_loss
 
 from logitpath.solver import loss
+from logitpath.solver.families import family_of
 from tests.solver.problems import correlated, problem
 
 
@@ -10,27 +11,32 @@ from tests.solver.problems import correlated, problem
 @pytest.mark.parametrize("dense", [0, 2, 5])
 def test_loss_gradient_and_hessian_agree_with_differences(classes, dense):
     X, y = correlated(60, 5, classes)
+    family = family_of(classes)
     random = np.random.default_rng(0)
     weight = random.random(60)
     rows = problem(X, y, weight, cuts=(0, 20), dense=dense).rows
     model, direction = random.normal(size=(2, 1 if classes == 2 else classes, 6))
     coef, intercept = model[:, :-1], model[:, -1]
 
-    value, gradient = rows.sum(loss.loss_and_gradient, coef, intercept)
-    p = loss.probabilities(np.concatenate(rows.collect(loss.scores, coef, intercept)))
+    value, gradient = rows.sum(loss.loss_and_gradient, family, coef, intercept)
+    p = family.probabilities(np.concatenate(rows.collect(loss.scores, coef, intercept)))
     assert value == pytest.approx(log_loss(y, p, sample_weight=weight, normalize=False))
 
     up, down = (
-        rows.sum(loss.loss_and_gradient, near[:, :-1], near[:, -1])
+        rows.sum(loss.loss_and_gradient, family, near[:, :-1], near[:, -1])
         for near in (model + 1e-5 * direction, model - 1e-5 * direction)
     )
     assert np.vdot(gradient, direction) == pytest.approx((up[0] - down[0]) / 2e-5)
     change = (up[1] - down[1]) / 2e-5
-    hessian = rows.sum(loss.hessian, coef, intercept)
+    hessian = rows.sum(loss.hessian, family, coef, intercept)
     np.testing.assert_allclose(hessian @ direction.ravel(), change.ravel(), atol=1e-6)
     product = rows.sum(
         lambda block: loss.hessian_times(
-            block, loss.class_shares(block, coef, intercept), direction[:, :-1], direction[:, -1]
+            block,
+            family,
+            loss.shares(block, family, coef, intercept),
+            direction[:, :-1],
+            direction[:, -1],
         )
     )
     np.testing.assert_allclose(product, change, atol=1e-6)
@@ -38,6 +44,8 @@ def test_loss_gradient_and_hessian_agree_with_differences(classes, dense):
 
 @pytest.mark.parametrize("z", [[[40, 1e4]], [[0, 0], [40, 1e4], [-1e4, 0]]])
 def test_extreme_scores_keep_their_precision(z):
-    losses, residuals = loss.cross_entropy(np.array(z, dtype=float), np.array([1, 0]))
+    losses, residuals = family_of(max(2, len(z))).cross_entropy(
+        np.array(z, dtype=float), np.array([1, 0])
+    )
     np.testing.assert_allclose(losses, [np.exp(-40), 1e4], rtol=1e-7)
     np.testing.assert_allclose(residuals[len(z) // 2], [-np.exp(-40), 1], rtol=1e-7)

@@ -9,7 +9,7 @@ from sklearn.preprocessing import StandardScaler
 from logitpath.errors import UserError
 from logitpath.solver.fit import fit
 from logitpath.solver.loss import scores
-from logitpath.training.tuning import L1_RATIOS, Fold, choose
+from logitpath.training.tuning import L1_RATIOS, Curve, Fold, choose
 from tests.solver.problems import correlated, problem
 
 
@@ -94,3 +94,13 @@ def test_a_class_missing_from_a_fold_and_an_empty_fold_do_no_harm():
     assert np.isfinite(choice.curve["log_loss"]).all()
     with pytest.raises(UserError, match="at least two folds"):
         choose(whole, [folds[0], lambda: empty], [1], [0.5], "min")
+
+
+@pytest.mark.parametrize("noise", [-1e-9, 1e-9])
+def test_no_choice_rests_on_rounding(noise):
+    wobble = 1 + noise * np.arange(4)
+    Cs, errors = np.array([1e-3, 0.1, 10, 1e3]) * wobble, np.zeros(4)
+    flat = Curve(Cs, np.array([0.6, 0.3, 0.3, 0.3]) * wobble, errors)
+    assert flat.pick("min") == flat.pick("1se") == 1
+    falling = Curve(Cs, np.array([0.6, 0.5, 0.4, 0.3]), errors)
+    assert falling.beyond_edge().tolist() == [1e5]
