@@ -3,8 +3,10 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
 .PHONY: repro test test-services lint setup lock benchmarks
 
+# The example's hashes vary with the processor, so its lock is not kept, and DVC will not have one
+# that git ignores. DVC's run cache still spares the next run the work.
 repro: setup
-	dvc repro
+	dvc repro; status=$$?; rm -f dvc.lock; exit $$status
 	@echo "To use dvc and logitpath yourself: source .venv/bin/activate"
 
 test: setup

@@ -7,6 +7,8 @@ stages:
     always_changed: true
     outs:
       - data/code
+    meta:
+      template: 2  # tells `logitpath upgrade` which release these files are of
   prepare:
     cmd: python -m stages.prepare
     params: [prepare]
@@ -53,8 +55,7 @@ stages:
       - reports/coefficients.csv
       - reports/model.json
     metrics:
-      - reports/metrics.json:
-          cache: false
+      - reports/metrics.json
   plot:
     cmd: python -m stages.plot
     deps:

@@ -6,8 +6,9 @@ import json
 import math
 import os
 import re
+import stat
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -29,6 +30,22 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.replace(path)
     finally:
         scratch.unlink(missing_ok=True)
+
+
+def remove(path: Path) -> bool:
+    """Delete a file or a folder as far as the system lets, and say whether it is gone."""
+    with suppress(OSError):
+        if path.is_dir() and not path.is_symlink():
+            for inner in list(path.iterdir()):
+                remove(inner)
+            path.rmdir()
+        else:
+            try:
+                path.unlink()
+            except PermissionError:  # Windows keeps read-only files, as git's and DVC's are.
+                path.chmod(stat.S_IREAD | stat.S_IWRITE)
+                path.unlink()
+    return not os.path.lexists(path)
 
 
 def write_text(path: Path, text: str) -> None:

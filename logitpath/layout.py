@@ -5,8 +5,10 @@ from pathlib import Path
 STAGES = ("prepare", "scale", "train", "evaluate", "plot")
 
 PARAMS = Path("params.yaml")
+PIPELINE = Path("dvc.yaml")
 
 # Rows, and what is known of single rows, stay under data/ and never reach MLflow.
+RAW = Path("data/raw")
 CODE = Path("data/code")
 PREPARED = Path("data/prepared")
 SCALED = Path("data/scaled")
@@ -22,3 +24,5 @@ COMPARISON = REPORTS / "compare.html"
 
 # Ignored by git: receipts, locks and scratch space.
 PRIVATE = Path(".logitpath")
+# There from the start of `logitpath new` until the project has run.
+UNFINISHED = PRIVATE / "unfinished"

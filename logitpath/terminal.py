@@ -2,6 +2,10 @@
 
 import errno
 import gc
+import io
+import re
+import shlex
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -20,9 +24,21 @@ def describe(error: BaseException) -> str:
     return str(error) if isinstance(error, UserError) else f"{type(error).__name__}: {error}"
 
 
+def command(*words: object) -> str:
+    """As it is typed in this system's shell. Windows' shells share only double quotes."""
+    if sys.platform != "win32":
+        return shlex.join(map(str, words))
+    escaped = (str(word).replace('"', '\\"') for word in words)
+    return " ".join(w if re.fullmatch(r"[\w.:/\\=+-]+", w) else f'"{w}"' for w in escaped)
+
+
 @contextmanager
 def short_errors() -> Iterator[None]:
     """Anything else is a fault in the code, and keeps its traceback."""
+    for stream in (sys.stdout, sys.stderr):
+        # On Windows a pipe gets the system's code page, which few names fit.
+        if isinstance(stream, io.TextIOWrapper) and stream.encoding.lower() != "utf-8":
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
         yield
     except (UserError, OSError, MemoryError) as error:

@@ -1,8 +1,9 @@
 """logitpath new DIR --data FILE --target COLUMN [-S section.key=value]..."""
 
 import argparse
-import shlex
 from pathlib import Path
+
+from logitpath.terminal import command
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -26,7 +27,7 @@ def run(arguments: argparse.Namespace) -> None:
     create(arguments.folder, arguments.data, arguments.target, arguments.set_param)
     print(
         f"\nThe report is {arguments.folder / REPORT}. Next:\n"
-        f"  cd {shlex.quote(str(arguments.folder))}\n"
+        f"  {command('cd', arguments.folder)}\n"
         "  logitpath sweep -S train.C=0.01,0.1,1,10 -S train.penalty=l1,l2\n"
         "  logitpath ui"
     )

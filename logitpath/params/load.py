@@ -1,27 +1,28 @@
 """Read params.yaml, and refuse in one line whatever is wrong with it."""
 
+import re
 from dataclasses import fields
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-import yaml
+from ruamel.yaml import YAML, Node, ScalarNode, SequenceNode
+from ruamel.yaml.error import MarkedYAMLError
+from ruamel.yaml.reader import ReaderError
 
 from logitpath.errors import UserError, nearest
-from logitpath.layout import PARAMS
+from logitpath.layout import PARAMS, PIPELINE
 from logitpath.params.settings import SECTIONS, Params
+from logitpath.params.syntax import alternatives, spelt
 from logitpath.params.values import Bare
+
+KEYS: dict[str, Any] = {
+    f"{name}.{key.name}": key for name, section in SECTIONS.items() for key in fields(section)
+}
 
 
 def load_params(path: Path = PARAMS) -> Params:
-    try:
-        document = _as_typed(yaml.compose(path.read_bytes(), Loader=yaml.BaseLoader))
-    except FileNotFoundError:
-        raise UserError(f"There is no {path} here; run this in a project's folder.") from None
-    except yaml.reader.ReaderError:
-        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise UserError(f"{path}, line {line}, is not valid YAML: {error.problem}.") from None
+    document = read_typed(path)
     if not isinstance(document, dict):
         raise UserError(f"{path} must hold the sections {', '.join(SECTIONS)}.")
     for name in document:
@@ -30,9 +31,36 @@ def load_params(path: Path = PARAMS) -> Params:
     return Params(**{name: _section(name, document.get(name) or {}) for name in SECTIONS})
 
 
+def read_typed(path: Path) -> Any:
+    """A YAML file as mappings, lists and text: no word is given a type."""
+    return _as_typed(compose(path))
+
+
+def compose(path: Path) -> Any:
+    """The file's nodes, by the parser that DVC uses."""
+    try:
+        return _composed(path.read_bytes().decode("utf-8"))
+    except FileNotFoundError:
+        raise UserError(f"There is no {path} here; run this in a project's folder.") from None
+    except (UnicodeDecodeError, ReaderError):
+        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
+    except MarkedYAMLError as error:
+        line = error.problem_mark.line + 1 if error.problem_mark else 1
+        cure = " Put a path in single quotes." if "double-quoted" in str(error.context) else ""
+        raise UserError(f"{path}, line {line}, is not valid YAML: {error.problem}.{cure}") from None
+
+
+@lru_cache(maxsize=4)
+def _composed(text: str) -> Any:
+    return YAML(typ="safe", pure=True).compose(text)
+
+
 def _refuse_misspelt_section(name: str) -> None:
-    """A section is allowed for each stage that the user has added to stages/."""
-    if not Path("stages", f"{name}.py").exists():
+    """A section is allowed for each stage that the user has added, and for what those depend on."""
+    stages = read_typed(PIPELINE)["stages"] if PIPELINE.exists() else {}
+    wanted = (str(key) for stage in stages.values() for key in stage.get("params", []))
+    known = {*stages, *(key.partition(".")[0] for key in wanted)}
+    if name not in known and not Path("stages", f"{name}.py").exists():
         hint = _suggestion(name) or nearest(name, SECTIONS)
         raise UserError(f"Unknown section {name}; the sections are {', '.join(SECTIONS)}.{hint}")
 
@@ -47,11 +75,30 @@ def _section(name: str, typed: Any) -> Any:
             hint = _suggestion(key) or nearest(key, parsers) or f" Use {', '.join(parsers)}."
             raise UserError(f"Unknown key {name}.{key}.{hint}")
         try:
-            settings[key] = parsers[key].parse(value)
+            settings[key] = parsed(f"{name}.{key}", value)
+        except UserError:
+            raise
         except ValueError:
-            shown = " ".join(str(value).split()) or "empty"
+            shown = " ".join(spelt(value).split()) or "empty"
+            if isinstance(value, list) and "" in value:
+                shown += '. DVC empties NULL and ~ in a list, so quote them: "NULL"'
             raise UserError(f"{name}.{key} must be {parsers[key].allowed}; not {shown}.") from None
     return SECTIONS[name](**settings)
+
+
+def parsed(setting: str, value: Any) -> Any:
+    return KEYS[setting].metadata["parser"].parse(unfolded(setting, value))
+
+
+def is_mapping(setting: str) -> bool:
+    return setting in KEYS and isinstance(KEYS[setting].default_factory(), dict)
+
+
+def unfolded(setting: str, value: Any) -> Any:
+    """DVC's -S can give a mapping Chinese keys only as text."""
+    if isinstance(value, str) and re.search("[:：]", value) and is_mapping(setting):
+        (value,) = alternatives(value if value.lstrip().startswith("{") else f"{{{value}}}")
+    return value
 
 
 def _suggestion(key: str) -> str:
@@ -62,17 +109,20 @@ def _suggestion(key: str) -> str:
     return ""
 
 
-def _as_typed(node: yaml.Node | None) -> Any:
+def _as_typed(node: Node | None) -> Any:
     if node is None:
         return None
-    if isinstance(node, yaml.ScalarNode):
+    if isinstance(node, ScalarNode):
         return node.value if node.style else Bare(node.value)
-    if isinstance(node, yaml.SequenceNode):
+    if isinstance(node, SequenceNode):
         return [_as_typed(item) for item in node.value]
     mapping = {}
     for key, value in node.value:
-        name = str(_as_typed(key))
+        name, item = str(_as_typed(key)), _as_typed(value)
+        if node.flow_style and item == "" and isinstance(key, ScalarNode) and not key.style:
+            # With no space after its colon, YAML takes a whole pair for a key.
+            name, item = (Bare(part) for part in [*re.split("[:：]", name, maxsplit=1), ""][:2])
         if name in mapping:
             raise UserError(f"{name} is set again on line {key.start_mark.line + 1}; keep one.")
-        mapping[name] = _as_typed(value)
+        mapping[str(name)] = item
     return mapping

@@ -1,7 +1,7 @@
 """Parsers for the values of params.yaml.
 
-Each gets the value as it was typed, since YAML's own guesses are wrong here: PyYAML reads `1e-05`
-as text and the label `no` as False. A parser raises ValueError to refuse a value.
+Each gets the value as it was typed, since YAML's own guesses are wrong here: the name `01` is not
+the number 1. A parser raises ValueError to refuse a value.
 """
 
 import math
@@ -12,6 +12,10 @@ from typing import Any, NamedTuple
 
 class Bare(str):
     """Text typed without quotes: only this can mean null."""
+
+    @property
+    def is_null(self) -> bool:
+        return self.casefold() in ("", "~", "null", "none")
 
 
 class Costs(NamedTuple):
@@ -40,7 +44,7 @@ class Parser:
 
 
 def _is_null(value: Any) -> bool:
-    return isinstance(value, Bare) and value.casefold() in ("", "~", "null", "none")
+    return isinstance(value, Bare) and value.is_null
 
 
 def _text(value: Any) -> str:
@@ -101,15 +105,9 @@ def _names(value: Any) -> tuple[str, ...]:
 def _pairs(value: Any) -> dict[str, str]:
     if _is_null(value):
         return {}
-    if isinstance(value, str):  # DVC's -S can set a mapping's new keys only as text.
-        value = dict.fromkeys(filter(None, value.strip("{} ").split(",")), "")
     if not isinstance(value, dict):
         raise ValueError
-    # With no space after its colon, YAML takes a whole pair for a key.
-    pairs = (
-        pair if pair[1] else pair[0].replace("：", ":").split(":", 1) for pair in value.items()
-    )
-    return {column.strip(" '\""): _text(level).strip(" '\"") for column, level in pairs}
+    return {str(column): _text(level) for column, level in value.items()}
 
 
 def _costs(value: Any) -> Costs:

@@ -16,7 +16,7 @@ def git(folder: Path, *arguments: str | Path, **environment: str) -> str:
         raise UserError("git was not found. Install it, and run this again.") from None
     if done.returncode:
         cause = " ".join(done.stderr.decode(errors="replace").split())
-        raise UserError(f"git {arguments[0]} failed: {cause}")
+        raise UserError(f"git failed: {cause}")
     return os.fsdecode(done.stdout).rstrip("\n")
 
 

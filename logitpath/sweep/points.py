@@ -7,10 +7,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
-import yaml
-
 from logitpath.errors import UserError
-from logitpath.params.load import load_params
+from logitpath.params.load import load_params, read_typed
+from logitpath.params.quoting import check_quoting
 from logitpath.params.settings import SECTIONS
 from logitpath.project import overrides
 
@@ -30,17 +29,20 @@ class Point:
         try:
             overrides.apply(path, settings)
             params = load_params(path)
+            check_quoting(path)
         except UserError as error:
             return cls(list(settings), identity=repr(settings), error=str(error))
-        content = yaml.load(path.read_bytes(), yaml.BaseLoader)
+        content = read_typed(path)
         own_sections = {name: keys for name, keys in content.items() if name not in SECTIONS}
         effective = params.effective()
         identity = json.dumps([effective, own_sections, params.track.experiment], sort_keys=True)
         words = [params.train.penalty]
         for setting in settings:
             name, _, value = setting.partition("=")
-            if name in effective and name != "train.penalty":
-                words.append(f"{name.partition('.')[2]}_{value}")
+            section, _, key = name.partition(".")
+            in_effect = section in own_sections or f"{section}.{key.partition('.')[0]}" in effective
+            if in_effect and name != "train.penalty":
+                words.append(f"{key}_{value}")
         label = re.sub(r"[^\w.-]+|\.{2,}", "", "-".join(words), flags=re.ASCII)[:60]
         return cls(list(settings), path.read_bytes(), identity, label)
 
@@ -50,4 +52,4 @@ class Point:
         return f"{self.label}-{digest[:5]}"
 
     def __str__(self) -> str:
-        return re.sub(r"\\(.)", r"\1", " ".join(self.settings))  # without Hydra's escapes
+        return " ".join(self.settings)

@@ -6,13 +6,15 @@ The standard library's pools hang or break as a whole when one worker is killed.
 import multiprocessing
 import os
 import signal
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
-FORKSERVER = "forkserver" in multiprocessing.get_all_start_methods()
+# The libraries start threads as they are imported, and macOS cannot fork such a process.
+FORKSERVER = sys.platform == "linux"
 CONTEXT: Any = multiprocessing.get_context("forkserver" if FORKSERVER else "spawn")
 
 
@@ -72,9 +74,10 @@ class Pool:
 def _serve(worker: Any, pipe: Connection) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # The parent decides what Ctrl-C does.
     threading.Thread(target=_end_with_parent, daemon=True).start()
-    with open(os.devnull, "w") as nowhere:  # noqa: PTH123
-        os.dup2(nowhere.fileno(), 1)
-        os.dup2(nowhere.fileno(), 2)
+    # The streams too: on a Windows console they fail once their descriptors are not the console's.
+    sys.stdout = sys.stderr = open(os.devnull, "w", encoding="utf-8")  # noqa: PTH123, SIM115
+    os.dup2(sys.stdout.fileno(), 1)
+    os.dup2(sys.stdout.fileno(), 2)
     while True:
         method, task = pipe.recv()
         pipe.send(getattr(worker, method)(task))

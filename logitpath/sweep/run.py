@@ -14,11 +14,14 @@ from filelock import FileLock, Timeout
 from logitpath.blocks import cores
 from logitpath.cluster.engine import COPIES_IN_MEMORY
 from logitpath.errors import UserError
+from logitpath.files import remove
 from logitpath.layout import PRIVATE
 from logitpath.params.load import load_params
-from logitpath.project import overrides, warm
+from logitpath.params.quoting import check_quoting
+from logitpath.project import overrides, tables, warm
 from logitpath.project.ascii_cache import ensure_ascii_cache
-from logitpath.project.inputs import files_of
+from logitpath.project.pipeline import files_of, steps
+from logitpath.project.template import require_current
 from logitpath.sweep.points import Point
 from logitpath.sweep.pool import Pool
 from logitpath.sweep.snapshot import Snapshot
@@ -33,9 +36,12 @@ LEAST_FREE_BYTES = 2**20
 
 def sweep(project: Path, settings: Sequence[str], jobs: int | None) -> list[Result]:
     """Run every point, printing a line for each. Returns those that failed."""
+    require_current(project)
     params = load_params()
+    check_quoting()
     grid = overrides.grid(settings)
     ensure_ascii_cache(project)
+    tables.keep([params.prepare.data, *overrides.values_of("prepare.data", grid)], steps())
     with warm.opened(project) as repo:
         cache = repo.cache.local_cache_dir
     location = Location.of(project)
@@ -101,9 +107,9 @@ def _scratch(project: Path) -> Iterator[Path]:
     except Timeout:
         raise UserError("Another sweep is running in this project. Wait for it to end.") from None
     try:
-        shutil.rmtree(folder, ignore_errors=True)
+        remove(folder)
         folder.mkdir()
         yield folder
     finally:
-        shutil.rmtree(folder, ignore_errors=True)
+        remove(folder)
         lock.release()

@@ -56,12 +56,14 @@ class Snapshot:
 class Copy:
     def __init__(self, snapshot: Snapshot, folder: Path) -> None:
         self._snapshot = snapshot
+        # So deep that no path such as ../../table.csv leads out of the folder.
+        top = folder.joinpath(*"_" * len(snapshot.project.parts))
         self._environment = snapshot.author | {
             "GIT_DIR": str(snapshot.git_dir),
-            "GIT_WORK_TREE": str(folder / "files"),
+            "GIT_WORK_TREE": str(top),
             "GIT_INDEX_FILE": str(folder / "index"),
         }
-        self.project = folder / "files" / snapshot.prefix
+        self.project = top / snapshot.prefix
         self.project.mkdir(parents=True)
         self._git("read-tree", "--reset", "-u", snapshot.tree)
         self._tracked = {self.project / name for name in self._git("ls-files", "-z").split("\0")}

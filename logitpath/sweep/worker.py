@@ -1,5 +1,6 @@
 """One warm worker: it keeps a private copy of the project, and runs points in it."""
 
+import os
 import shutil
 import tempfile
 from collections.abc import Iterator
@@ -13,7 +14,7 @@ from logitpath.layout import PARAMS
 from logitpath.params.load import load_params
 from logitpath.project import warm
 from logitpath.project.fingerprint import fingerprints
-from logitpath.project.inputs import files_of
+from logitpath.project.pipeline import files_of
 from logitpath.sweep.points import Point
 from logitpath.sweep.snapshot import Copy, Snapshot
 from logitpath.terminal import describe
@@ -87,10 +88,9 @@ class Worker:
             needed = Path(entry.fs_path)
             if any(needed.is_relative_to(output) for output in made):
                 continue
-            inside = needed.is_relative_to(repo.root_dir)
-            source = (
-                self._snapshot.project / needed.relative_to(repo.root_dir) if inside else needed
-            )
+            source = needed
+            if needed.is_relative_to(self._folder):  # by a relative path, which may lead outside
+                source = (self._snapshot.project / os.path.relpath(needed, repo.root_dir)).resolve()
             for file in files_of(source):
                 copied = needed / file.relative_to(source)
                 if self._copy.holds(copied):

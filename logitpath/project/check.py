@@ -1,0 +1,32 @@
+"""The check stage's work: all that must hold before the pipeline starts."""
+
+import os
+from pathlib import Path
+
+from logitpath.files import write_text
+from logitpath.layout import CODE, UNFINISHED
+from logitpath.params.load import load_params
+from logitpath.params.quoting import check_quoting
+from logitpath.project import tables, watch
+from logitpath.project.ascii_cache import ensure_ascii_cache
+from logitpath.project.fingerprint import fingerprints
+from logitpath.project.pipeline import maker_of, steps
+from logitpath.terminal import short_errors
+from logitpath.tracking.location import Location
+
+
+def check() -> None:
+    with short_errors():
+        hashes = fingerprints()
+        settings, pipeline = load_params().prepare, steps()
+        check_quoting()
+        if not maker_of(Path(settings.data), pipeline):
+            settings.check_data_exists()
+        ensure_ascii_cache(Path.cwd())
+        if Location.here().project == Path.cwd().resolve():  # not an experiment's copy of it
+            tables.keep([settings.data], pipeline)
+        if UNFINISHED.exists() and UNFINISHED.read_text() != str(os.getpid()):
+            UNFINISHED.unlink()  # The user has gone on from where `logitpath new` stopped.
+        watch.start_run()
+        for stage, fingerprint in hashes.items():
+            write_text(CODE / stage, fingerprint + "\n")
