@@ -1,14 +1,18 @@
 prepare:
   data: data/breast_cancer.csv
   target: diagnosis
-  positive: malignant  # null: the later of two labels in sorted order
+  positive: malignant  # the event; null: by the labels' meaning, or else the rarer
   features: null       # null: every other usable column
   drop: []
   categorical: []      # numbers that are really codes
   reference: {}        # column: level; otherwise the first in sorted order
-  weight: null         # a column; a weight of 3 means the row three times
+  weight: null         # a column of row weights
+  weight_kind: null    # counts: 3 means three cases; sampling: a row stands for others
+  trials: null         # a column; the target then counts successes out of it
+  offset: null         # a column that is added to the log odds as it is
   group: null          # a column; rows of one group stay on one side of every split
   time: null           # a column; test on later rows than were trained on
+  test_from: null      # with time: the first date of the test rows, such as "2024-07-01"
   test_size: 0.2       # 0: fit on all rows, and evaluate out of fold
   folds: 5
   seed: 0

@@ -44,8 +44,12 @@ class Prepare(Section):
     categorical: tuple[str, ...] = key((), NAMES)
     reference: dict[str, str] = key({}, PAIRS)
     weight: str | None = key(None, optional(COLUMN))
+    weight_kind: str | None = key(None, optional(word("counts", "sampling")))
+    trials: str | None = key(None, optional(COLUMN))
+    offset: str | None = key(None, optional(COLUMN))
     group: str | None = key(None, optional(COLUMN))
     time: str | None = key(None, optional(COLUMN))
+    test_from: str | None = key(None, optional(text('a date such as "2024-07-01"')))
     test_size: float = key(0.2, number("a share from 0 to below 1", lambda v: 0 <= v < 1))
     folds: int = key(5, whole(2, 100))
     seed: int = key(0, whole(0, 2**32 - 1))
@@ -63,6 +67,12 @@ class Prepare(Section):
         for name in ("data", "target"):
             if not getattr(self, name):
                 raise UserError(f"prepare.{name} is missing; add it to params.yaml.")
+        if self.test_from and not self.time:
+            raise UserError("prepare.test_from needs prepare.time, the column of dates.")
+        if self.trials and self.weight:
+            raise UserError(
+                "prepare.trials says how many cases a row holds; set prepare.weight to null."
+            )
 
     def check_data_exists(self) -> None:
         if not Path(self.data).exists():

@@ -1,5 +1,6 @@
 """Choose the features, and the other columns worth keeping for subgroups."""
 
+from collections import Counter, defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -7,11 +8,12 @@ import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.columns.column import MISSING
-from logitpath.errors import UserError, listed
+from logitpath.errors import UserError
 from logitpath.limits import MAX_MAGNITUDE, MAX_SUBGROUPS
 from logitpath.preparing.guessing.columns import Table
+from logitpath.preparing.personal import IDENTIFIER, RECURRING, identifying
 from logitpath.preparing.placing import Placed
-from logitpath.preparing.usable import CONSTANT, EMPTY, Extent, summarise, useless_numbers
+from logitpath.preparing.usable import CONSTANT, EMPTY, RESTATES, Extent, summarise, useless_numbers
 from logitpath.record import Record
 from logitpath.rows.block import Rows
 
@@ -26,9 +28,9 @@ class Selection(NamedTuple):
 
 
 def choose_features(
-    table: Table, rows: Blocks[Rows], placed: Placed, record: Record
-) -> tuple[Selection, Extent, list[np.ndarray]]:
-    """The features and the spare columns; and the features' extents and level counts."""
+    table: Table, rows: Blocks[Rows], placed: Placed, restated: list[int], record: Record
+) -> tuple[Selection, Extent]:
+    """The features and the spare columns, and the extent of the features that are numbers."""
     numbers, categories, roles = table.types.numbers, table.types.categories, table.roles
     spread, level_counts = summarise(rows, list(categories.values()))
     count, sparse = placed.table_rows, table.sparse_width > 0
@@ -37,20 +39,25 @@ def choose_features(
     for (index, column), counts in zip(categories.items(), level_counts, strict=True):
         if np.count_nonzero(counts) == 1:
             reasons[index] = EMPTY if column.levels[counts.argmax()] == MISSING else CONSTANT
+        elif index in roles.insisted:  # the others were looked at as they were read
+            words = Counter(dict(zip(column.levels, counts.tolist(), strict=True)))
+            reasons |= {index: why} if (why := identifying(column.name, words)) else {}
+    reasons |= dict.fromkeys(restated, RESTATES)
     optional = roles.candidates - roles.insisted
     table.left_out |= {index: reason for index, reason in reasons.items() if index in optional}
     features = roles.candidates - table.left_out.keys()
     if sparse:  # indices usually start at 1
         table.left_out.pop(1, None)
 
-    for reason in sorted(set(table.left_out.values())):
-        names = [table.names[i] for i, why in sorted(table.left_out.items()) if why == reason]
-        record.note(f"Left out as {reason}: {listed(names)}. prepare.features overrides that.")
-    if not features:
+    _say_left_out(table, record)
+    if features <= {roles.offset}:
         raise UserError(
             "No column is left to predict from. See prepare.features and prepare.drop, and "
             "whether the file needs prepare.separator."
         )
+    personal = {index for index, reason in reasons.items() if reason in (IDENTIFIER, RECURRING)}
+    if named := [categories[index].name for index in sorted(personal & features & {*categories})]:
+        record.warn("identifier_kept", columns=named)
 
     is_number, is_category = (np.isin(list(kind), list(features)) for kind in (numbers, categories))
     if (huge := is_number & (np.fmax(-spread.low, spread.high) > MAX_MAGNITUDE)).any():
@@ -58,9 +65,9 @@ def choose_features(
             f'Column "{list(numbers.values())[huge.argmax()].name}" holds numbers beyond '
             f"{MAX_MAGNITUDE:g}. Rescale it or, if they stand for gaps, use prepare.missing."
         )
-    others = np.flatnonzero(~is_number & (not sparse))
+    others = np.flatnonzero(~is_number & ~np.isin(list(numbers), list(personal)) & (not sparse))
     few_levels = np.array(
-        [len(column.levels) <= MAX_SUBGROUPS for column in categories.values()], bool
+        [len(c.levels) <= MAX_SUBGROUPS and i not in personal for i, c in categories.items()], bool
     )
     selection = Selection(
         np.flatnonzero(is_number),
@@ -68,7 +75,18 @@ def choose_features(
         others[rows.sum(_has_many_values, others) == 0] if len(others) else others,
         np.flatnonzero(~is_category & few_levels),
     )
-    return selection, spread.of(selection.numbers), [level_counts[i] for i in selection.categories]
+    return selection, spread.of(selection.numbers)
+
+
+def _say_left_out(table: Table, record: Record) -> None:
+    by_reason = defaultdict(list)
+    for index, reason in sorted(table.left_out.items()):
+        by_reason[IDENTIFIER if reason == RECURRING else reason].append(table.names[index])
+    for reason, names in sorted(by_reason.items()):
+        record.note(f"left_out_{reason}", columns=names)
+    recurring = [table.names[i] for i, why in sorted(table.left_out.items()) if why == RECURRING]
+    if recurring and table.roles.group is None:
+        record.warn("identifier_recurs", columns=recurring)
 
 
 def _has_many_values(rows: Rows, columns: np.ndarray) -> np.ndarray:

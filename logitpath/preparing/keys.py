@@ -3,14 +3,15 @@
 import pickle
 from collections.abc import Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from logitpath.columns.column import MISSING, Column
+from logitpath.columns.values import parse_number
 from logitpath.errors import UserError
-from logitpath.preparing.checks.repeats import patterns
 from logitpath.preparing.guessing.cells import Cells
+from logitpath.preparing.guessing.columns import Table
 from logitpath.preparing.guessing.typed import Types, codes_of, numbers_of
 from logitpath.preparing.roles import Roles
 from logitpath.rows.block import Rows
@@ -23,7 +24,7 @@ class Keys(NamedTuple):
     weight: np.ndarray | None
     group: np.ndarray | None
     time: np.ndarray | None
-    pattern: np.ndarray | None  # of the features, where the rows may be a table of counts
+    successes: np.ndarray | None  # out of `weight` trials
 
 
 class Placement(NamedTuple):
@@ -52,15 +53,25 @@ def keys_of(cells: Cells, types: Types, roles: Roles, names: list[str], labels: 
         if (wrong := ~sound & (level >= 0)).any():
             row = cells.row_name(int(wrong.argmax()))
             raise UserError(
-                f'{row}: "{names[index]}" must hold {what}. Fill it in, or remove the row.'
+                f'{row}: "{names[index]}" must hold {what}. Correct it, or remove the row.'
             )
 
-    weight = group = time = None
+    def numbers(index: int) -> np.ndarray:
+        return numbers_of(cells, {index: types.numbers[index]})[0]
+
+    weight = group = time = successes = None
     if roles.weight is not None:
-        weight = numbers_of(cells, {roles.weight: types.numbers[roles.weight]})[0]
+        weight = numbers(roles.weight)
         require(weight >= 0, roles.weight, "a weight of 0 or more")
+    if roles.trials is not None:
+        weight, successes = numbers(roles.trials), successes_of(labels)[level]
+        require((weight >= 0) & (weight % 1 == 0), roles.trials, "a whole number of trials")
+        sound = (successes >= 0) & (successes <= weight) & (successes % 1 == 0)
+        require(sound, roles.target, f'a whole number of successes, up to "{names[roles.trials]}"')
+    if roles.offset is not None:
+        require(~np.isnan(numbers(roles.offset)), roles.offset, "the row's offset")
     if roles.time is not None:
-        time = numbers_of(cells, {roles.time: types.numbers[roles.time]})[0]
+        time = numbers(roles.time)
         require(~np.isnan(time), roles.time, "a date or a number")
     if roles.group is not None:
         span = cells.words.span(roles.group)
@@ -69,14 +80,31 @@ def keys_of(cells: Cells, types: Types, roles: Roles, names: list[str], labels: 
         text = cells.words.text[span].str.replace(r"\.0+$", "").str.to_lowercase()
         require((text != "").to_numpy()[entries], roles.group, "the row's group")
         group = text.hash().to_numpy()[entries]
-    pattern = None
-    if weight is not None and group is None and time is None:
-        numbers = {i: column for i, column in types.numbers.items() if i in roles.candidates}
-        values = numbers_of(cells, numbers, kept=False)
-        values = values[(np.diff(values) != 1).any(axis=1)]  # without row numbers
-        codes = {i: types.codes[i] for i in types.categories if i in roles.candidates}
-        pattern = patterns(values.T, codes_of(cells, codes).T)
-    return Keys(level, weight, group, time, pattern)
+    return Keys(level, weight, group, time, successes)
+
+
+def successes_of(labels: Column) -> np.ndarray:
+    """The number that each of the target's levels is; NaN if it is none."""
+    return np.array([parse_number(level, ".") for level in labels.levels], float)
+
+
+def restating(table: Table) -> list[int]:
+    """Beside trials: the columns that are the failures, or the share of successes or failures."""
+    unlike = table.cells.sum(_unlike_outcome, table.types, table.roles, table.names, table.labels)
+    found = np.array(list(table.types.numbers))[(unlike == 0).any(axis=0)]
+    return [index for index in found.tolist() if index != table.roles.trials]
+
+
+def _unlike_outcome(cells: Cells, types: Types, *described: Any) -> np.ndarray:
+    """(forms, columns): the rows in which a column is not that form of the outcome."""
+    keys = keys_of(cells, types, *described)
+    used = (keys.level >= 0) & (np.asarray(keys.weight) > 0)
+    yes, trials = np.asarray(keys.successes)[used], np.asarray(keys.weight)[used]
+    numbers = numbers_of(cells, types.numbers, used)[:, used]
+    shares = [unit * count / trials for count in (yes, trials - yes) for unit in (1, 100)]
+    rounding = [0, 0, *[0.0051, 0.51] * 2]
+    forms = zip([yes, trials - yes, *shares], rounding, strict=True)
+    return np.array([(~(abs(numbers - form) <= slack)).sum(axis=1) for form, slack in forms])
 
 
 def rows_of(

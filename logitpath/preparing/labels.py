@@ -2,6 +2,7 @@
 
 from collections import Counter
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,7 +11,10 @@ from logitpath.columns.values import parse_number
 from logitpath.errors import UserError, listed
 from logitpath.limits import MAX_CLASSES, MIN_ROWS
 from logitpath.params.settings import Prepare
+from logitpath.preparing.events import choose_baseline, choose_event
 from logitpath.preparing.guessing.levels import category, named_level
+from logitpath.preparing.usable import RARE_ROWS
+from logitpath.record import Record
 
 MOST_GRADES = 20  # a target of more different numbers is a measurement, unless said to be codes
 
@@ -21,6 +25,8 @@ def label_column(
     """The target as a category, and each word's code."""
     name = settings.target
     column, codes = category(name, words, decimal, missing, exported=True, label=True)
+    if settings.trials:
+        return column, codes
     labels = [level for level in column.levels if level != MISSING]
     rows = words.total()
     numbers = [n for label in labels if (n := parse_number(label, ".")) is not None]
@@ -30,7 +36,8 @@ def label_column(
             raise UserError(
                 f'The target "{name}" is continuous, with {len(labels):,} different values, and a '
                 "logistic regression predicts classes. Cut it into classes first or, if these "
-                "numbers are classes, list it in prepare.categorical."
+                "numbers are classes, list it in prepare.categorical. If they count successes, "
+                "name the column of trials in prepare.trials."
             )
         if len(labels) > MIN_ROWS and len(labels) > rows / 2:
             raise UserError(
@@ -45,14 +52,20 @@ def label_column(
     return column, codes
 
 
+class Classes(NamedTuple):
+    names: list[str]  # the baseline first
+    of_level: np.ndarray  # the class of each of the target's levels
+    why: str  # the rule that chose the event or, of more than two, the baseline
+
+
 def choose_classes(
-    settings: Prepare, column: Column, counts: np.ndarray
-) -> tuple[list[str], np.ndarray]:
-    """The classes, and the class of each of the target's levels, given how many rows have it."""
-    labels = [level for level, count in zip(column.levels, counts, strict=True) if count]
-    if counts.sum() < MIN_ROWS:
+    settings: Prepare, column: Column, cases: np.ndarray, totals: np.ndarray, record: Record
+) -> Classes:
+    """`cases` and `totals` are the number and the weight of those with each label."""
+    labels = [level for level, count in zip(column.levels, cases, strict=False) if count]
+    if cases.sum() < MIN_ROWS:
         raise UserError(
-            f'Too few rows: {counts.sum()} have a label in "{column.name}", and at least '
+            f'Too few rows: {cases.sum():.0f} have a label in "{column.name}", and at least '
             f"{MIN_ROWS} are needed."
         )
     if len(labels) == 1:
@@ -61,12 +74,27 @@ def choose_classes(
             "rows of at least two classes, each with its label written out."
         )
     present = replace(column, levels=labels)
+    if len(labels) == 2:
+        event, why = choose_event(present, totals[cases > 0])
+        usual = labels[1 - event]
+    else:
+        baseline, why = choose_baseline(present)
+        usual = labels[baseline]
     reference = settings.reference.get(column.name)
-    first = labels[0] if reference is None else named_level(present, reference, "reference")
-    classes = [first, *(label for label in labels if label != first)]
+    first = usual if reference is None else named_level(present, reference, "reference")
+    names = [first, *(label for label in labels if label != first)]
+
     if settings.positive is not None:
         positive = named_level(present, settings.positive, "positive")
         others = [label for label in labels if label != positive]
-        classes = [others[0] if len(others) == 1 else f"not {positive}", positive]
-    index = {name: position for position, name in enumerate(classes)}
-    return classes, np.array([index.get(level, 0) for level in column.levels], np.int32)
+        names = [others[0] if len(others) == 1 else f"not {positive}", positive]
+        if len(others) > 1:
+            common = [label for label in others if cases[column.levels.index(label)] >= RARE_ROWS]
+            if common:
+                record.warn("classes_merged", labels=common, into=names[0])
+            if rare := len(others) - len(common):
+                record.warn("rare_labels_merged", count=rare, fewest=RARE_ROWS, into=names[0])
+    index = {name: position for position, name in enumerate(names)}
+    of_level = np.array([index.get(level, 0) for level in column.levels], np.int32)
+    as_usual = names[0] == usual and len(names) == len(labels)
+    return Classes(names, of_level, why if as_usual else "set")

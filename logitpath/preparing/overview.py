@@ -4,18 +4,33 @@ import numpy as np
 
 from logitpath.preparing.guessing.columns import Table
 from logitpath.preparing.placing import Placed
+from logitpath.preparing.roles import SINGLE
 from logitpath.record import Record
 from logitpath.rows.schema import Schema
+from logitpath.wording import catalogue, in_words
+
+
+def headline(record: Record) -> str:
+    """What is predicted from what, given the stage's record."""
+    facts, metrics = record.facts, record.metrics
+    classes = facts["classes"]
+    code = f"event_by_{facts['classes_why']}" if len(classes) == 2 else "several_classes"
+    values = {"classes": classes, "baseline": classes[0], "event": classes[1]}
+    return (
+        f'Predicting "{facts["target"]}" from {metrics["columns"]:,} column(s) of '
+        f"{metrics['rows']:,} rows (engine: {facts['engine']}). "
+        + in_words({"code": code, "values": values})
+    )
 
 
 def log_prepared(record: Record, schema: Schema, table: Table, placed: Placed) -> None:
-    classes, rows = schema.classes, int(placed.class_counts.sum())
+    classes, rows = schema.classes, int(placed.class_cases.sum())
     shares = placed.class_weights / placed.class_weights.sum()
     record.log_metrics(
         {
             "rows": rows,
-            "train_rows": rows - placed.test_rows,
-            "test_rows": placed.test_rows,
+            "train_rows": rows - placed.test_cases,
+            "test_rows": placed.test_cases,
             "columns": len(schema.columns),
             "classes": len(classes),
             "rarest_class_share": shares.min(),
@@ -27,16 +42,20 @@ def log_prepared(record: Record, schema: Schema, table: Table, placed: Placed) -
         "target": schema.target,
         "classes": classes,
         "positive": classes[1] if len(classes) == 2 else None,
-        "class_counts": dict(zip(classes, placed.class_counts.tolist(), strict=True)),
+        "classes_why": placed.classes.why,  # what chose the event, or the baseline of more than two
+        "weight_kind": schema.weight_kind,
+        "class_counts": dict(zip(classes, placed.class_cases.tolist(), strict=True)),
         "split": "time" if schema.time else "group" if schema.group else "stratified",
         "folds": schema.folds,
     }
-    record.log_table("classes", {"class": classes, "rows": placed.class_counts, "share": shares})
+    record.log_table("classes", {"class": classes, "rows": placed.class_cases, "share": shares})
 
-    roles = table.roles
-    used_as = {index: f"left out: {reason}" for index, reason in table.left_out.items()}
-    used_as |= {getattr(roles, role): role for role in ("target", "weight", "group", "time")}
-    features = {column.name for column in schema.columns}
+    roles, words = table.roles, catalogue("en")
+    used_as = {
+        index: f"left out: {words['reason_' + why]}" for index, why in table.left_out.items()
+    }
+    used_as |= {getattr(roles, role): role for role in ("target", *SINGLE)}
+    features = {column.name for column in schema.columns} - {schema.offset}
     typed = table.types.numbers | table.types.categories | {roles.target: table.labels}
     columns = [typed.get(index) for index in range(len(table.names))]
     record.log_table(

@@ -1,119 +1,125 @@
 """Decide each row's class, side and fold, from a label and a key or two for each row."""
 
 import hashlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 
 import numpy as np
 
 from logitpath.blocks import joined
-from logitpath.errors import UserError, listed
+from logitpath.columns.column import Column
+from logitpath.columns.values import parse_date, parse_number
+from logitpath.errors import UserError
 from logitpath.params.settings import Prepare
 from logitpath.preparing import split
-from logitpath.preparing.frequencies import in_pieces, is_frequency_table
 from logitpath.preparing.guessing.columns import Table
 from logitpath.preparing.keys import Keys, Placement, keys_of
-from logitpath.preparing.labels import choose_classes
+from logitpath.preparing.labels import Classes, choose_classes
+from logitpath.preparing.weights import COUNTS, SAMPLING, counted_again, in_pieces, kind_of_weights
 from logitpath.record import Record
 from logitpath.rows.block import TEST
 
 
 @dataclass(frozen=True)
 class Placed:
-    classes: list[str]
+    labels: Column
+    classes: Classes
+    weight_kind: str | None
     folds: int
     table_rows: int  # as they stand in the file
-    test_rows: int
-    class_counts: np.ndarray
+    # A row of counts is that many cases, and any other row is one.
+    test_cases: int
+    class_cases: np.ndarray
     class_weights: np.ndarray
-    training_weights: np.ndarray  # of each class
     split_hash: str
 
 
 def place_rows(settings: Prepare, table: Table, record: Record) -> tuple[Placed, list[Placement]]:
     pieces = table.cells.collect(keys_of, table.types, table.roles, table.names, table.labels)
     keys = Keys(*joined(pieces))
-    weight = np.ones(len(keys.level)) if keys.weight is None else keys.weight
-    labelled = keys.level >= 0
-    used = labelled & (weight > 0)
-    if unlabelled := table.rows_by_piece.sum() - labelled.sum():
-        record.note(f'Left out {unlabelled:,} row(s) without a label in "{settings.target}".')
-    record.log_metrics({"unlabelled_rows": int(unlabelled)})
-    if weightless := (labelled & ~used).sum():
-        record.note(f"Left out {weightless:,} row(s) of weight 0.")
+    row, level, weight = _rows_in_use(settings, keys, int(table.rows_by_piece.sum()), record)
+    kind = kind_of_weights(settings, weight)
+    if kind == SAMPLING:
+        weight = weight / weight.mean()
+    labels = replace(table.labels, name=table.names[table.roles.target])
+    if settings.trials:
+        labels = Column(labels.name, "category", ["no", "yes"])
+    cases = np.bincount(level, weight if kind == COUNTS else None)
+    classes = choose_classes(settings, labels, cases, np.bincount(level, weight), record)
+    label = classes.of_level[level]
 
-    level, row = keys.level, np.arange(len(used))
-    if keys.pattern is not None and is_frequency_table(
-        keys.pattern[used], level[used], weight[used]
-    ):
-        record.note(
-            f'The table counts {weight[used].sum():,.0f} cases in "{settings.weight}", so the '
-            "cases are split, and not its rows."
-        )
-        row, weight = in_pieces(np.where(used, weight, 0))
-        level, used = level[row], used[row]
+    if kind == COUNTS:
+        whole, weight = in_pieces(weight)
+        fold = _split(settings, table, keys, row[whole], label[whole], record)
+        whole, weight, fold = counted_again(whole, weight, fold)
+        row, label = row[whole], label[whole]
+    else:
+        fold = _split(settings, table, keys, row, label, record)
+    if (returning := fold == split.LEFT_OUT).any():
+        record.warn("groups_return", rows=len(np.unique(row[returning])), group=settings.group)
+        row, label, weight, fold = (array[~returning] for array in (row, label, weight, fold))
 
-    counts = np.bincount(level[used], minlength=len(table.labels.levels))
-    classes, class_of_level = choose_classes(settings, table.labels, counts)
-    if np.count_nonzero(counts) > len(classes):
-        rest = [table.labels.levels[i] for i in np.flatnonzero(counts * (class_of_level == 0))]
-        record.warn(
-            f'Since prepare.positive is set, {listed(rest)} are all one class, "{classes[0]}". If '
-            "one of them is mistyped or means not known, correct it or add it to prepare.missing."
-        )
-    label = class_of_level[level]
-    group = None if keys.group is None else split.by_first_appearance(keys.group)
-    fold = np.full(len(label), split.LEFT_OUT, np.int8)
-    fold[used] = _split(
-        settings,
-        label[used],
-        None if group is None else split.by_first_appearance(group[used]),
-        None if keys.time is None else keys.time[used],
-        record,
-    )
-
+    group = None if keys.group is None else split.by_first_appearance(keys.group)[row]
     firsts = np.cumsum([0, *(len(piece.level) for piece in pieces)])
     starts = np.cumsum(table.rows_by_piece) - table.rows_by_piece
     placements = []
     for number, (low, high) in enumerate(pairwise(np.searchsorted(row, firsts))):
         own = low + np.argsort(fold[low:high], kind="stable")
-        own = own[fold[own] != split.LEFT_OUT]
         placed = label[own], weight[own], fold[own], None if group is None else group[own]
         placements.append(Placement(starts[number], row[own] - firsts[number], *placed))
 
-    kept = fold != split.LEFT_OUT
-    label, fold, weight = label[kept], fold[kept], weight[kept]
-    tested = np.bincount(label[fold == TEST], minlength=len(classes))
-    if settings.test_size and not tested.all():
-        absent = [name for name, count in zip(classes, tested, strict=True) if not count]
-        record.warn(f"No test row is {listed(absent)}, so some test scores are undefined.")
+    each = weight if kind == COUNTS else np.ones(len(row))
+    tested = np.bincount(label, each * (fold == TEST))
+    if tested.any() and not tested.all():
+        record.warn(
+            "class_not_tested", classes=[classes.names[k] for k in np.where(tested == 0)[0]]
+        )
     return Placed(
+        labels,
         classes,
+        kind,
         split.count_folds(fold),
-        int(np.count_nonzero(np.diff(row[kept]))) + 1,
+        int(np.count_nonzero(np.diff(row))) + 1,
         int(tested.sum()),
-        np.bincount(label),
+        np.bincount(label, each).astype(int),
         np.bincount(label, weight),
-        np.bincount(label, weight * (fold != TEST)),
-        _split_hash(classes, label, fold, weight),
+        _split_hash(classes.names, label, fold, weight),
     ), placements
 
 
+def _rows_in_use(
+    settings: Prepare, keys: Keys, rows: int, record: Record
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Their places among the keys, their labels and weights. A row of trials is a no and a yes."""
+    weight = np.ones(len(keys.level)) if keys.weight is None else keys.weight
+    labelled = keys.level >= 0
+    if unlabelled := rows - int(labelled.sum()):
+        record.note("unlabelled_rows", rows=unlabelled, target=settings.target)
+    record.log_metrics({"unlabelled_rows": unlabelled})
+    if weightless := int((labelled & (weight == 0)).sum()):
+        record.note("weightless_rows", rows=weightless, column=settings.weight or settings.trials)
+    if keys.successes is None:
+        row = np.flatnonzero(labelled & (weight > 0))
+        return row, keys.level[row], weight[row]
+    outcomes = np.stack([weight - keys.successes, keys.successes], axis=1)
+    row, level = np.nonzero(labelled[:, None] & (outcomes > 0))
+    return row, level, outcomes[row, level]
+
+
 def _split(
-    settings: Prepare,
-    label: np.ndarray,
-    group: np.ndarray | None,
-    time: np.ndarray | None,
-    record: Record,
+    settings: Prepare, table: Table, keys: Keys, row: np.ndarray, label: np.ndarray, record: Record
 ) -> np.ndarray:
     size, folds = settings.test_size, settings.folds
+    group = None if keys.group is None else split.by_first_appearance(keys.group[row])
     cause = "Too few rows to split. Lower prepare.test_size, or set it to 0."
-    if time is not None:
-        fold = split.timed(time, label, size, folds)
+    if keys.time is not None and table.roles.time is not None:
+        first = _first_test_time(settings, table.types.numbers[table.roles.time], keys.time[row])
+        fold = split.timed(keys.time[row], label, size, folds, first)
+        cure = "Set a later prepare.test_from" if settings.test_from else "Lower prepare.test_size"
         cause = (
             f'"{settings.time}" gives no split by time: every class must occur early enough to '
-            "leave later times for validation and for the test. Lower prepare.test_size, or set "
-            "prepare.time to null."
+            f"leave later times for validation and for the test. {cure}, or set prepare.time to "
+            "null."
         )
         if group is not None and split.count_folds(fold):
             fold = split.without_returning_groups(fold, group)
@@ -131,21 +137,35 @@ def _split(
         fold = split.stratified(label, size, folds, settings.seed)
 
     made = split.count_folds(fold)
-    if not made or (size and not (fold == TEST).any()):
+    if not made or ((size or settings.test_from) and not (fold == TEST).any()):
         raise UserError(cause)
     if made < folds:
-        record.note(f"The rows allow {made} fold(s), not {folds}.")
-    if returning := (fold == split.LEFT_OUT).sum():
-        record.warn(
-            f'Left out {returning:,} row(s) whose "{settings.group}" was already seen on an '
-            "earlier side of the split by time."
-        )
+        record.note("fewer_folds", made=made, asked=folds)
     return fold
+
+
+def _first_test_time(settings: Prepare, column: Column, time: np.ndarray) -> float | None:
+    text = settings.test_from
+    if text is None:
+        return None
+    if column.date_format:
+        readings = (parse_date(text, form) for form in (column.date_format, "%Y-%m-%d"))
+        first = next((days for days in readings if days is not None), None)
+    else:
+        first = parse_number(text, ".")
+    if first is None:
+        kind = 'a date such as "2024-07-01"' if column.date_format else "a number"
+        raise UserError(f'prepare.test_from must be {kind}, as "{column.name}" holds, not {text}.')
+    if not time.min() < first <= time.max():
+        side = "before" if first <= time.min() else "on or after"
+        raise UserError(f'No row of "{column.name}" is {side} {text}. Change prepare.test_from.')
+    return first
 
 
 def _split_hash(classes: list[str], label: np.ndarray, fold: np.ndarray, weight: np.ndarray) -> str:
     """The same whichever class is the positive one."""
+    rounded = weight.astype(np.float32)  # scaling sampling weights changes their last digits
     digest = hashlib.sha256("\n".join(sorted(classes)).encode())
-    for array in (np.argsort(np.argsort(classes)).astype(np.int8)[label], fold, weight):
+    for array in (np.argsort(np.argsort(classes)).astype(np.int8)[label], fold, rounded):
         digest.update(array.tobytes())
     return digest.hexdigest()

@@ -5,7 +5,6 @@ Every step is a pass over blocks that sends back sums, or a label and a few keys
 
 import hashlib
 import shutil
-from dataclasses import replace
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -13,10 +12,10 @@ from logitpath.cluster.engine import choose_engine, open_blocks
 from logitpath.errors import UserError
 from logitpath.layout import PREPARED
 from logitpath.params.settings import Prepare
-from logitpath.preparing.checks.run import warnings_for
+from logitpath.preparing.checks.run import check_rows
 from logitpath.preparing.features import Selection, choose_features, only_selected
 from logitpath.preparing.guessing.columns import Table, read_table
-from logitpath.preparing.keys import rows_of
+from logitpath.preparing.keys import restating, rows_of
 from logitpath.preparing.overview import log_prepared
 from logitpath.preparing.placing import Placed, place_rows
 from logitpath.preparing.roles import named_columns, respelt
@@ -47,10 +46,13 @@ def prepare_files(
             )
         prepared = prepare(settings, sources, record, Path(name) if engine == "dask" else None)
         prepared.save(folder)
-    hashes = open_blocks(sources.files, engine).collect(file_hash)
-    whole = hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
-    record.facts["data_hash"] = whole
+    record.facts["data_hash"] = data_hash(sources.files, engine)
     return prepared.schema
+
+
+def data_hash(files: list[Path], engine: str = "memory") -> str:
+    hashes = open_blocks(files, engine).collect(file_hash)
+    return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
 
 
 def prepare(
@@ -65,13 +67,13 @@ def prepare(
     placed, placements = place_rows(settings, table, record)
     handed = [p.parked(dask_folder, i) if dask_folder else p for i, p in enumerate(placements)]
     rows = table.cells.map(rows_of, table.types, handed, table.sparse_width)
+    restated = restating(table) if settings.trials else []
     del table.cells, placements, handed  # their memory is needed
 
-    selection, spread, level_counts = choose_features(table, rows, placed, record)
+    selection, spread = choose_features(table, rows, placed, restated, record)
     schema = _schema(settings, table, placed, selection)
     rows = rows.map(only_selected, selection)
-    for warning in warnings_for(schema, rows, spread, level_counts, placed):
-        record.warn(warning)
+    check_rows(settings, schema, rows, spread, placed, record)
     record.facts |= {"data": settings.data, "data_hash": "", "engine": engine}
     log_prepared(record, schema, table, placed)
     return Prepared(schema, rows, engine)
@@ -83,13 +85,16 @@ def _schema(settings: Prepare, table: Table, placed: Placed, selection: Selectio
     return Schema(
         [column for _, column in sorted(chosen[0] + chosen[1])],
         table.names[table.roles.target],
-        placed.classes,
+        placed.classes.names,
         settings.weight,
         settings.group,
         settings.time,
         placed.folds,
-        has_test=placed.test_rows > 0,
+        has_test=placed.test_cases > 0,
         sparse=table.sparse_width > 0,
-        labels=replace(table.labels, name=table.names[table.roles.target]),
+        labels=placed.labels,
         spare=[column for _, column in chosen[2] + chosen[3]],
+        weight_kind=placed.weight_kind,
+        trials=settings.trials,
+        offset=settings.offset,
     )

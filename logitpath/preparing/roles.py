@@ -7,6 +7,8 @@ from logitpath.columns.column import spelt_as_in
 from logitpath.errors import UserError, listed, nearest
 from logitpath.params.settings import Prepare
 
+SINGLE = ("weight", "group", "time", "trials", "offset")  # keys that name one column
+
 
 @dataclass(frozen=True)
 class Roles:
@@ -16,14 +18,22 @@ class Roles:
     weight: int | None
     group: int | None
     time: int | None
+    trials: int | None
+    offset: int | None
     candidates: frozenset[int]  # may become features
     insisted: frozenset[int]  # are features whatever they look like
     categorical: frozenset[int]
 
+    @property
+    def measured(self) -> dict[int, str]:
+        """The columns that must hold numbers, and the key that names each."""
+        named = {getattr(self, key): key for key in SINGLE if key != "group"}
+        return {index: key for index, key in named.items() if index is not None}
+
 
 def named_columns(settings: Prepare) -> dict[str, list[str]]:
     """Each key that names columns, and their names."""
-    single = {key: getattr(settings, key) for key in ("target", "weight", "group", "time")}
+    single = {key: getattr(settings, key) for key in ("target", *SINGLE)}
     lists = ("features", "drop", "categorical", "reference")
     return {key: [name] if name else [] for key, name in single.items()} | {
         key: list(getattr(settings, key) or ()) for key in lists
@@ -52,14 +62,17 @@ def find_roles(settings: Prepare, names: list[str]) -> Roles:
                 hint = nearest(name, names) or f" Its columns are {listed(names)}."
                 raise UserError(f'prepare.{key} names "{name}", which the table lacks.{hint}')
         found[key] = frozenset(position[name] for name in named)
-    for key in ("features", "drop", "weight", "group", "time"):
+    for key in ("features", "drop", *SINGLE):
         if found["target"] & found[key]:
             raise UserError(f'"{settings.target}" is the target; take it out of prepare.{key}.')
 
     (target,) = found["target"]
-    weight, group, time = (min(found[key], default=None) for key in ("weight", "group", "time"))
-    everything = frozenset(range(len(names))) - {target, weight, group, time}
-    candidates = (everything if settings.features is None else found["features"]) - found["drop"]
+    single = {key: min(found[key], default=None) for key in SINGLE}
+    everything = frozenset(range(len(names))) - {target, *single.values()}
+    chosen = everything if settings.features is None else found["features"]
+    candidates = chosen - found["drop"] | found["offset"]
     categorical = found["categorical"] | (found["reference"] - {target})
-    insisted = (found["features"] | categorical) & candidates
-    return Roles(target, weight, group, time, candidates, insisted, categorical)
+    insisted = (found["features"] | found["offset"] | categorical) & candidates
+    return Roles(
+        target, **single, candidates=candidates, insisted=insisted, categorical=categorical
+    )

@@ -58,16 +58,20 @@ def grouped(
     return _renumbered(fold[group])
 
 
-def timed(time: np.ndarray, label: np.ndarray, test_size: float, folds: int) -> np.ndarray:
+def timed(
+    time: np.ndarray, label: np.ndarray, test_size: float, folds: int, test_from: float | None
+) -> np.ndarray:
     """The earliest rows are never held out; each later stretch is a fold; the last is TEST."""
-    _, moment, counts = np.unique(time, return_inverse=True, return_counts=True)
+    times, moment, counts = np.unique(time, return_inverse=True, return_counts=True)
     before = np.concatenate([[0], np.cumsum(counts)])  # rows before each moment
 
     def nearest_cut(rows: float) -> int:
         return int(np.abs(before - rows).argmin())
 
     end = len(counts)
-    if test_size:
+    if test_from is not None:
+        end = int(np.searchsorted(times, test_from))
+    elif test_size:
         end = min(nearest_cut(len(time) * (1 - test_size)), end - 1)
     all_classes_seen = 1 + max(moment[label == k].min() for k in np.unique(label))
     start = max(nearest_cut(before[end] / (folds + 1)), all_classes_seen)

@@ -1,4 +1,4 @@
-"""Which columns can predict nothing: constants, identifiers, row numbers and free text."""
+"""Which columns can predict nothing: constants, identifiers, row numbers, dates and free text."""
 
 from __future__ import annotations
 
@@ -12,19 +12,25 @@ import numpy as np
 from logitpath.blocks import Blocks
 from logitpath.columns.column import Column
 from logitpath.limits import MAX_LEVELS
+from logitpath.preparing.personal import (
+    FEW,
+    IDENTIFIER,
+    LOOKED_AT,
+    identifying_numbers,
+    keyed,
+    may_identify,
+)
 from logitpath.reading.dialect import UNNAMED
 from logitpath.rows.block import Rows
 from logitpath.rows.moments import level_starts, level_weights
 
-EMPTY, CONSTANT, IDENTIFIER = "empty", "constant", "an identifier"
-ROW_NUMBER, FREE_TEXT = "a row number", "free text"
+# Why a column is left out; the wording has a note "left_out_REASON" for each.
+EMPTY, CONSTANT, DATE = "empty", "constant", "date"
+ROW_NUMBER, FREE_TEXT, RESTATES = "row_number", "free_text", "restates"
+RARE_ROWS = 5  # a level of fewer is too rare to learn from, and may be one person's
 
-# Numbers are left out only on the evidence of their name, or of a long unbroken count: all
+# Short numbers are left out only on the evidence of their name, or of a long unbroken count: all
 # different, and even 1 to 20 in order, is what a real predictor may be too.
-_ID_NAME = re.compile(
-    r"(?i:(^|[^a-z])(id|uuid|guid)$|^id[^a-z0-9]|^[cpu]id$|(user|cust|customer|patient|row)id$)"
-    r"|[a-z](Id|ID)$|编号|編號|序号|序號|[学工卡账单]号|身份证"
-)
 _SERIAL_NAME = re.compile(
     rf"^{UNNAMED}|^__index_level|(^|[^a-z])(no\.?|nr|number|key|code)$|^(#|index|idx|obs|row|rownum|row.?names?|"
     "serial|seq|record|case|subject|patient|participant|respondent|sample|customer|account)$",
@@ -34,20 +40,25 @@ _MEASURE_NAME = re.compile(
     "dose|age$|^age|day|week|month|year|time|hour|rank|score|size|level|temp|剂量|年龄|时间",
     re.IGNORECASE,
 )
+_DIGITS_OF_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")
 SHORT_COUNT, LONG_COUNT = 20, 100  # for a column without a name, and with one
-COUNTED_VALUES = 1000
 
 
 def useless_text(words: Counter[str]) -> str | None:
     """Why a text column is no predictor, if it is none."""
-    distinct, filled = len(words) - ("" in words), words.total() - words[""]
-    if distinct < 10:
+    counts = np.array([count for word, count in words.items() if word])
+    distinct, filled = len(counts), counts.sum()
+    if distinct < FEW:
         return None
-    sample = sorted(islice(words, 10 * COUNTED_VALUES))[:: distinct // COUNTED_VALUES + 1]
+    sample = sorted(islice(words, 10 * LOOKED_AT))[:: distinct // LOOKED_AT + 1]
     wordy = sum(word.count(" ") + len(word) / 20 for word in sample) > 2.5 * len(sample)
     share = 0.9 if distinct <= 50 else 0.3 if wordy else 0.5
-    if distinct > share * filled or len(words) > MAX_LEVELS:
-        return FREE_TEXT if wordy else IDENTIFIER
+    all_rare = distinct > 50 and counts[counts < RARE_ROWS].sum() > 0.9 * filled
+    if distinct > share * filled or len(words) > MAX_LEVELS or all_rare:
+        if wordy:
+            return FREE_TEXT
+        # Where a few values are common, it is a kind of thing with a long tail, and no key.
+        return keyed(counts) if all_rare else IDENTIFIER
     return None
 
 
@@ -91,57 +102,67 @@ def summarise(rows: Blocks[Rows], categories: list[Column]) -> tuple[Extent, lis
 
 @dataclass(frozen=True)
 class _Values:
-    """A column's smallest different values, and whether all its values are whole."""
+    """A column's smallest different values, their rows, and whether all its values are whole."""
 
     smallest: np.ndarray
+    counts: np.ndarray
     whole: bool
 
     def __add__(self, other: _Values) -> _Values:
-        smallest = np.union1d(self.smallest, other.smallest)[:COUNTED_VALUES]
-        return _Values(smallest, self.whole and other.whole)
+        values, place = np.unique([*self.smallest, *other.smallest], return_inverse=True)
+        counts = np.bincount(place, [*self.counts, *other.counts])
+        return _Values(values[:LOOKED_AT], counts[:LOOKED_AT], self.whole and other.whole)
 
 
 def _serial_evidence(rows: Rows, columns: list[int]) -> tuple[tuple[_Values, ...], Extent]:
-    values = rows.numbers[:, columns]
-    known = (column[~np.isnan(column)] for column in values.T)
-    summaries = tuple(_Values(np.unique(v)[:COUNTED_VALUES], not (v % 1).any()) for v in known)
-    return summaries, extent(values - np.asarray(rows.position)[:, None])
+    # A row of counts may have become several.
+    position, first = np.unique(np.asarray(rows.position), return_index=True)
+    values = rows.numbers[np.ix_(first, columns)]
+    known = (np.unique(column[~np.isnan(column)], return_counts=True) for column in values.T)
+    summaries = tuple(_Values(v[:LOOKED_AT], n[:LOOKED_AT], not (v % 1).any()) for v, n in known)
+    return summaries, extent(values - position[:, None])
 
 
 def useless_numbers(
     rows: Blocks[Rows], columns: list[Column], spread: Extent, count: int, sparse: bool
 ) -> dict[int, str]:
     """Why each number column that is no predictor is none, by its position."""
-    flat = (spread.low == spread.high) & (spread.gaps == 0)
-    reasons = dict.fromkeys(np.flatnonzero(flat).tolist(), CONSTANT)
-    reasons |= dict.fromkeys(np.flatnonzero(np.isnan(spread.low)).tolist(), EMPTY)
+    low, high = spread.low, spread.high
+    reasons = {index: DATE for index, column in enumerate(columns) if column.date_format}
+    reasons |= dict.fromkeys(np.flatnonzero((low == high) & (spread.gaps == 0)).tolist(), CONSTANT)
+    reasons |= dict.fromkeys(np.flatnonzero(np.isnan(low)).tolist(), EMPTY)
     if sparse:
         return reasons
-    whole_ends = (spread.low % 1 == 0) & (spread.high % 1 == 0) & (spread.low < spread.high)
-    may_count = (spread.high + 1 >= spread.low + count) & (spread.high < 2 * count)
+    may_count = (high + 1 >= low + count) & (high < 2 * count)
+    may_be_date = (low >= 190001) & (high < 210000) | (low >= 19000101) & (high < 21000000)
+    same_length = (low >= 1e8) & (np.log10(abs(low) + 0.5) // 1 == np.log10(abs(high) + 0.5) // 1)
     suspects = [
         index
-        for index in np.flatnonzero(whole_ends).tolist()
-        if not columns[index].date_format
+        for index in np.flatnonzero((low % 1 == 0) & (high % 1 == 0) & (low < high)).tolist()
+        if index not in reasons
         and (
-            may_count[index] or any(p.search(columns[index].name) for p in (_ID_NAME, _SERIAL_NAME))
+            may_count[index]
+            or may_be_date[index]
+            or same_length[index]
+            or may_identify(columns[index].name)
+            or _SERIAL_NAME.search(columns[index].name)
         )
     ]
     if not suspects:
         return reasons
-    summaries, offset = rows.sum(_serial_evidence, suspects)
-    for index, values, counts_up in zip(
-        suspects, summaries, offset.low == offset.high, strict=True
-    ):
-        name, distinct = columns[index].name, len(values.smallest)
-        all_different = distinct >= min(COUNTED_VALUES, 0.95 * (count - spread.gaps[index]))
-        named = _ID_NAME.search(name) and distinct > 10
-        if values.whole and (named or (all_different and _SERIAL_NAME.search(name))):
-            reasons[index] = ROW_NUMBER if counts_up else IDENTIFIER
-        elif (
-            counts_up
-            and count > (SHORT_COUNT if name.isdigit() else LONG_COUNT)
-            and not _MEASURE_NAME.search(name)
-        ):
+    summaries, lead = rows.sum(_serial_evidence, suspects)
+    for index, values, counts_up in zip(suspects, summaries, lead.low == lead.high, strict=True):
+        if not values.whole:
+            continue
+        name, smallest = columns[index].name, values.smallest
+        serial = _SERIAL_NAME.search(name) and len(smallest) >= 0.95 * values.counts.sum()
+        long_count = count > (SHORT_COUNT if name.isdigit() else LONG_COUNT)
+        if counts_up and (serial or (long_count and not _MEASURE_NAME.search(name))):
             reasons[index] = ROW_NUMBER
+        elif serial or (
+            (same_length[index] or may_identify(name)) and identifying_numbers(name, smallest)
+        ):
+            reasons[index] = keyed(values.counts)
+        elif may_be_date[index] and all(_DIGITS_OF_DATE.fullmatch(f"{v:.0f}") for v in smallest):
+            reasons[index] = DATE
     return reasons

@@ -21,6 +21,11 @@ class Schema:
     labels: Column | None = None
     # Columns that are not features, kept because they have few values and may be subgroups.
     spare: list[Column] = field(default_factory=list)
+    # "counts": a row is that many cases. "sampling": the weights have a mean of 1.
+    weight_kind: str | None = None
+    # The target counted successes out of this column. Each row has become counts of no and of yes.
+    trials: str | None = None
+    offset: str | None = None  # one of `numbers`, without gaps, whose coefficient is 1
 
     @property
     def numbers(self) -> list[Column]:

@@ -41,7 +41,7 @@ def sandwich(X, y, weight, group):
 
 def test_classical_inference_equals_statsmodels_on_the_repeated_rows(tmp_path, rows):
     rows["n"] = 1 + np.arange(N) % 3
-    record, table = fitted(tmp_path, rows, weight="n")
+    record, table = fitted(tmp_path, rows, weight="n", weight_kind="counts")
     repeated = rows.loc[rows.index.repeat(rows.n)]
     fit = sm.Logit(repeated.y.to_numpy(), design(repeated)).fit(disp=0, tol=1e-12)
     expected = np.c_[fit.params, fit.bse, fit.tvalues, fit.pvalues, fit.conf_int()]
@@ -89,7 +89,9 @@ def test_sampling_weights_get_robust_errors(tmp_path, rows):
 
 def test_class_weights_get_robust_errors_in_which_counts_still_count(tmp_path, rows):
     rows["n"] = 1 + np.arange(N) % 3
-    record, table = fitted(tmp_path, rows, {"class_weight": "balanced"}, weight="n")
+    record, table = fitted(
+        tmp_path, rows, {"class_weight": "balanced"}, weight="n", weight_kind="counts"
+    )
     rows = rows.loc[rows.index.repeat(rows.n)].reset_index()
     weight = 1 / rows.groupby("y").y.transform("size")
     assert_allclose(table.std_error, sandwich(design(rows), rows.y, weight, rows.index), rtol=1e-5)

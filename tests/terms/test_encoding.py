@@ -40,7 +40,7 @@ def test_a_weight_of_three_is_the_row_three_times(run, table):
     table["age"][:3] = [""] * 3
     table["city"][:5] = ["Oslo", "Oslo", "Rome", "Riga", "Kyiv"]
     weight = [3, 3, 1, 2, 0, *[1, 2, 3] * 65]
-    weighted = run(table | {"w": weight}, weight="w", test_size=0).encoding()
+    weighted = run(table | {"w": weight}, weight="w", weight_kind="counts", test_size=0).encoding()
     repeated = run({k: np.repeat(v, weight) for k, v in table.items()}, test_size=0).encoding()
     assert names(weighted) == names(repeated)
     assert {"city=Oslo", "city=(other)"} < set(names(weighted))

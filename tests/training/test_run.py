@@ -123,7 +123,9 @@ def test_a_table_of_counts_is_scored_as_its_cases_are(times):
     cases, record, _ = run(cells.loc[cells.index.repeat(counts)], {"test_size": 0}, penalty="none")
     expected = record.metrics["cv_roc_auc"]
     cells = cells.assign(n=np.multiply(counts, times)).rename_axis("row").reset_index()
-    trained, record, _ = run(cells, {"test_size": 0, "weight": "n"}, penalty="none")
+    trained, record, _ = run(
+        cells, {"test_size": 0, "weight": "n", "weight_kind": "counts"}, penalty="none"
+    )
     assert trained.coef == pytest.approx(cases.coef, abs=1e-6)
     assert trained.held_out.weight.sum() == 4526 * times
     assert record.metrics["cv_roc_auc"] == pytest.approx(expected, abs=1e-9 if times == 1 else 0.01)

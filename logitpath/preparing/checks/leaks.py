@@ -1,5 +1,7 @@
 """Find the columns that give the answer away, by their values or by being blank."""
 
+from typing import Any
+
 import numpy as np
 
 from logitpath.blocks import Blocks
@@ -21,8 +23,8 @@ GAP, LOWEST, FIRST_BIN = range(3)  # a number's slots
 
 def find_leaks(
     schema: Schema, rows: Blocks[Rows], sample: Blocks[Rows], moments: Moments, spread: Extent
-) -> list[str]:
-    """Warnings; a column that is the target recoded is an error. `moments` are the sample's."""
+) -> dict[str, str]:
+    """Each suspect's warning; the target recoded is an error. `moments` are the sample's."""
     classes, numbers, categories = len(schema.classes), schema.numbers, schema.categories
     room = MOST_COUNTS // (max(len(numbers), 1) * classes)
     bins = max(2, min(MOST_BINS, room, int(moments.known.max(initial=0)) // 10))
@@ -54,12 +56,11 @@ def find_leaks(
             f'Column "{columns[index].name}" is the target "{schema.target}" recoded: each class '
             "has its own value there, so a model would only copy it. List it in prepare.drop."
         )
-    return [
-        f'Column "{columns[index].name}" nearly gives the answer away by '
-        f"{'being blank or filled' if by_gaps[index] else 'its value'}. If it is only known after "
-        "the outcome, that is a leak: list it in prepare.drop."
+    return {
+        columns[index].name: "leak_by_gaps" if by_gaps[index] else "leak_by_value"
         for index in np.flatnonzero(by_value | by_gaps)
-    ]
+        if columns[index].name != schema.offset
+    }
 
 
 def _class_counts(
@@ -80,16 +81,17 @@ def _class_counts(
         place = np.where(values == lowest[columns], LOWEST, np.nan_to_num(place, nan=GAP))
         return place.astype(int) + first[:width][columns]
 
-    def count(slot: np.ndarray, label: np.ndarray) -> np.ndarray:
-        cells = (slot * classes + label).ravel()
-        return np.bincount(cells, minlength=starts[-1] * classes).reshape(-1, classes)
+    def count(slot: np.ndarray, row: Any) -> np.ndarray:
+        cells = slot * classes + rows.label[row]
+        cases = np.broadcast_to(rows.weight[row], cells.shape).ravel()
+        return np.bincount(cells.ravel(), cases, starts[-1] * classes).reshape(-1, classes)
 
     if isinstance(rows.numbers, np.ndarray):
         both = np.hstack([slots(rows.numbers, slice(None)), rows.codes + first[width:]])
-        return count(both, rows.label[:, None])
+        return count(both, np.s_[:, None])
     stored = rows.numbers.tocoo()
-    counts = count(slots(stored.data, stored.col), rows.label[stored.row])
-    zeros = np.bincount(rows.label, minlength=classes) - np.add.reduceat(counts, starts[:-1])
+    counts = count(slots(stored.data, stored.col), stored.row)
+    zeros = np.bincount(rows.label, rows.weight, classes) - np.add.reduceat(counts, starts[:-1])
     counts[slots(np.zeros(width), slice(None))] += zeros
     return counts
 

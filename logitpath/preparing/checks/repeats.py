@@ -1,18 +1,19 @@
-"""Find columns that nearly repeat one another, and rows that are repeated across the split."""
+"""Find columns that nearly repeat one another, and levels that mark the very same rows."""
 
-from typing import Any
+from collections import defaultdict
 
 import numpy as np
 
-from logitpath.blocks import Blocks, joined
-from logitpath.rows.block import TEST, Rows
+from logitpath.blocks import Blocks
+from logitpath.columns.column import MISSING
+from logitpath.preparing.usable import RARE_ROWS
+from logitpath.rows.block import Rows
 from logitpath.rows.moments import Moments, level_starts, level_weights, moments
 from logitpath.rows.schema import Schema
 
 NEAR_DUPLICATE = 0.99  # correlation
 # Beyond this many columns not every pair is compared, only those that a projection sorts together.
 ALL_PAIRS_COLUMNS, NEIGHBOURS = 500, 4
-MOST_FINGERPRINTS = 1_000_000
 
 
 def scrambled(keys: np.ndarray) -> np.ndarray:
@@ -83,40 +84,26 @@ def _neighbour_products(block: Values, spread: Moments, order: np.ndarray) -> np
     return np.concatenate([np.einsum("ij,ij->j", unit[:, :-s], unit[:, s:]) for s in steps])
 
 
-def repeated_rows(rows: Blocks[Rows], has_test: bool, count: int) -> tuple[int, int]:
-    """How many evaluated rows have a twin on the other side, and how many were looked at."""
-    prints, fold = joined(rows.collect(_fingerprints, min(1, MOST_FINGERPRINTS / count)))
-    evaluated = fold == TEST if has_test else fold >= 0
-    ordered = np.sort(prints)
-    if not (ordered[1:] == ordered[:-1]).any():
-        return 0, int(evaluated.sum())
-    side = evaluated.astype(np.int8) if has_test else fold
-    _, twins = np.unique(prints, return_inverse=True)
-    some_side = np.empty(twins.max() + 1, np.int8)
-    some_side[twins] = side
-    straddles = np.bincount(twins, side != some_side[twins]) > 0
-    return int((straddles[twins] & evaluated).sum()), int(evaluated.sum())
+def identical_indicators(schema: Schema, rows: Blocks[Rows]) -> list[list[tuple[str, str]]]:
+    """Sets of (column, level) that mark the same rows. A number's one level is its gaps."""
+    marks = [(column.name, MISSING) for column in schema.numbers]
+    marks += [(column.name, level) for column in schema.categories for level in column.levels]
+    sizes = [len(column.levels) for column in schema.categories]
+    prints, counts = rows.sum(_marked_rows, np.cumsum([len(schema.numbers), *sizes]))
+    sets = defaultdict(list)
+    common = (counts >= RARE_ROWS) & (counts < rows.sum(len))
+    for index in np.flatnonzero(common).tolist():
+        sets[prints[index]].append(marks[index])
+    return [alike for alike in sets.values() if len(alike) > 1]
 
 
-def _fingerprints(rows: Rows, share: float) -> tuple[np.ndarray, np.ndarray]:
-    """Equal for rows with the same features and label, so twins are sampled together."""
-    prints = patterns(rows.numbers, rows.codes) + scrambled(~rows.label)
-    sampled = scrambled(prints) / 2.0**64 <= share
-    return prints[sampled], rows.fold[sampled]
-
-
-def patterns(numbers: Any, codes: np.ndarray) -> np.ndarray:
-    """A 64-bit number for each row, equal where rows are."""
-    width = numbers.shape[1]
-    factors = scrambled(np.arange(width + codes.shape[1])) | np.uint64(1)
-    dense = isinstance(numbers, np.ndarray)
-    bits = (numbers if dense else numbers.data).view(np.uint64)
-    bits = bits ^ (bits >> np.uint64(32))  # a whole number's low bits are all 0
-    if dense:
-        prints = np.einsum("ij,j->i", bits, factors[:width])
-    else:
-        running = np.concatenate(
-            [np.zeros(1, np.uint64), np.cumsum(bits * factors[numbers.indices])]
-        )
-        prints = np.diff(running[numbers.indptr])
-    return prints + np.einsum("ij,j->i", codes.astype(np.uint64), factors[width:])
+def _marked_rows(rows: Rows, starts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each mark, a sum that only the same rows would give, and how many rows it has."""
+    keys = scrambled(np.asarray(rows.position))
+    slots, row = (rows.codes + starts[:-1]).ravel(), np.repeat(keys, rows.codes.shape[1])
+    if isinstance(rows.numbers, np.ndarray):
+        gappy, column = np.nonzero(np.isnan(rows.numbers))
+        slots, row = np.concatenate([slots, column]), np.concatenate([row, keys[gappy]])
+    prints = np.zeros(starts[-1], np.uint64)
+    np.add.at(prints, slots, row)
+    return prints, np.bincount(slots, minlength=starts[-1])

@@ -17,7 +17,8 @@ from logitpath.preparing.guessing.levels import category, named_level, spelt_twi
 from logitpath.preparing.guessing.survey import sizes, tally, vocabulary
 from logitpath.preparing.guessing.typed import Types
 from logitpath.preparing.labels import label_column
-from logitpath.preparing.roles import Roles, find_roles
+from logitpath.preparing.personal import identifying
+from logitpath.preparing.roles import SINGLE, Roles, find_roles
 from logitpath.preparing.usable import useless_text
 from logitpath.reading.libsvm import LABEL
 from logitpath.reading.pieces import Source
@@ -58,7 +59,7 @@ def read_table(
             _settle(table, index, settings, evidence, words.get(index))
 
     if dates := [
-        c.name for i, c in table.types.numbers.items() if c.date_format and i in roles.candidates
+        c.name for i, c in table.types.numbers.items() if c.date_format and i in roles.insisted
     ]:
         record.note(f"Read {listed(dates)} as dates, counted in days since 1970.")
     padded = [
@@ -114,17 +115,20 @@ def _settle(
 ) -> None:
     """Enter the column among the table's numbers or categories, or leave it out."""
     name, roles, types = table.names[index], table.roles, table.types
-    needed = index in (roles.weight, roles.time)
+    needed = index in roles.measured
     used = needed or index in roles.candidates
     if words is None:
         if used or evidence.decimal_of(index):
             types.numbers[index] = evidence.number(index, name)
         return
+    if not needed and index not in roles.insisted and (reason := identifying(name, words)):
+        table.left_out |= {index: reason} if used else {}
+        return
     if needed or (used and index not in roles.categorical):
         column = evidence.measure(index, name, words)
         if needed and column is None:
             if evidence.tally.either[index] < evidence.tally.filled[index] / 2:
-                key = "weight" if index == roles.weight else "time"
+                key = roles.measured[index]
                 raise UserError(
                     f'prepare.{key} needs {"dates or " * (key == "time")}numbers, but "{name}" '
                     f'holds text such as "{words.most_common(1)[0][0][:60]}". Convert it, or '
@@ -156,7 +160,7 @@ def _settle(
 
 def _read_libsvm(settings: Prepare, pieces: Blocks[Source]) -> Table:
     """Column j of the matrix is named j, and the label, whatever the user calls it, comes first."""
-    for key in ("weight", "group", "time", "categorical"):
+    for key in (*SINGLE, "categorical"):
         if set(np.atleast_1d(getattr(settings, key) or ()).tolist()) - {settings.target}:
             raise UserError(f"prepare.{key} cannot be used with a LIBSVM file; save it as CSV.")
     wanted = Wanted([LABEL], 0, frozenset({0}), True, _gaps(settings))
