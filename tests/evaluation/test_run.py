@@ -68,7 +68,9 @@ def test_the_test_rows_have_no_part_in_the_threshold(tmp_path):
 def test_out_of_fold_subgroups_line_up_with_their_rows(tmp_path):
     rows = table().assign(w=np.arange(400) % 3, high=lambda rows: rows.a > 10)
     settings = {"threshold": "youden", "subgroups": ["high"]}
-    record = evaluated(tmp_path, rows, None, settings, test_size=0, weight="w")
+    record = evaluated(
+        tmp_path, rows, None, settings, test_size=0, weight="w", weight_kind="counts"
+    )
     expected = (rows.w * (rows.y == "yes")).groupby(rows.high).sum()
     assert list(frame(record, "subgroups").positives) == list(expected)
     assert record.facts["evaluated_on"] == "out_of_fold"

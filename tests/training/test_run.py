@@ -85,8 +85,10 @@ def test_the_example_equals_scikit_learn(solver):
 
 
 def test_each_fold_learns_its_own_scaling_and_weights_reach_everything():
-    frame, weight = table(), np.arange(240) % 3 + 1.0
-    _, record, fold = run(frame.assign(w=weight), {"weight": "w"}, C=0.02)
+    frame, weight = table(), (np.arange(240) % 3 + 1) / 2
+    _, record, fold = run(
+        frame.assign(w=weight), {"weight": "w", "weight_kind": "sampling"}, C=0.02
+    )
     losses, aucs, totals = [], [], []
     for k in range(5):
         inside, held = (fold != k) & (fold != TEST), fold == k

@@ -48,7 +48,8 @@ def check_rows(
 
     pairs = near_duplicates(schema, sample)
     if pairs:
-        record.warn("near_duplicates", pairs=[f"{first} ~ {second}" for first, second in pairs])
+        firsts, seconds = map(list, zip(*pairs, strict=True))
+        record.warn("near_duplicates", columns=seconds, others=firsts)
     alike = identical_indicators(schema, sample)
     if alike and thinned:
         alike = identical_indicators(schema, rows)
