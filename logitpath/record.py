@@ -28,6 +28,8 @@ class Record:
     # As CSV, until `save` writes them; so a record also serves where there are no files.
     tables: dict[str, str] = field(default_factory=dict)
 
+    headline: str = ""  # one line for the terminal
+
     def log_metrics(self, metrics: Mapping[str, float]) -> None:
         """Undefined values are left out: neither JSON nor MLflow holds them faithfully."""
         for name, value in metrics.items():

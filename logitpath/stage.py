@@ -1,9 +1,11 @@
-"""What every stage does around its own work: read the params, keep a record, report a failure."""
+"""All that a project's stages import. docs/stages.md describes it; other names may move."""
 
 import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pkgutil import resolve_name
+from typing import Any
 
 from logitpath.layout import REPORTS
 from logitpath.params.load import load_params
@@ -12,9 +14,30 @@ from logitpath.record import Record
 from logitpath.terminal import describe, short_errors
 from logitpath.wording import in_words
 
+# Imported on first use, so that each stage starts with only what it needs.
+HOMES = {
+    "prepare": "logitpath.preparing.preparation:prepare_files",
+    "Prepared": "logitpath.rows.prepared:Prepared",
+    "scale": "logitpath.terms.learning:scale",
+    "Basis": "logitpath.terms.basis:Basis",
+    "train": "logitpath.training.run:train",
+    "Trained": "logitpath.training.trained:Trained",
+    "evaluate": "logitpath.evaluation.run:evaluate",
+    "save_results": "logitpath.evaluation.run:save_results",
+    "plot": "logitpath.report.page:plot",
+    "track": "logitpath.tracking.outbox:track_stages",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in HOMES:
+        raise AttributeError(f"module 'logitpath.stage' has no attribute {name!r}")
+    return resolve_name(HOMES[name])
+
 
 @contextmanager
 def stage(name: str) -> Iterator[tuple[Params, Record]]:
+    """Read the params, keep a record, and report a failure."""
     with short_errors():
         params = load_params()
         record = Record(REPORTS / name, params=params.effective(name))
@@ -23,6 +46,8 @@ def stage(name: str) -> Iterator[tuple[Params, Record]]:
         try:
             yield params, record
             record.save()
+            if record.headline:
+                print(record.headline)
         except Exception as error:
             from logitpath.tracking.outbox import track_failure
 

@@ -1,19 +1,11 @@
-"""Fit the model, and cross-validate it with each fold learning its own encoding and scaling."""
+"""Fit the model, and cross-validate it with each fold learning its own terms and scales."""
 
-from logitpath.rows.prepared import Prepared
-from logitpath.stage import stage
-from logitpath.terms.encoding import Encoding
-from logitpath.training.run import train
-from logitpath.training.summary import log_training
+from logitpath.stage import Basis, Prepared, stage, train
 
 
 def main() -> None:
     with stage("train") as (params, record):
-        prepared, encoding = Prepared.load(), Encoding.load()
-        outcome = train(prepared, encoding, params.train)
-        outcome.trained.save()
-        log_training(record, outcome, encoding, prepared.schema.classes)
-        print(f"Kept {record.metrics['nonzero']} of {len(encoding.terms)} terms.")
+        train(Prepared.load(), Basis.load(), params, record).save()
 
 
 if __name__ == "__main__":

@@ -6,11 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
-from logitpath.params.settings import Prepare
+from logitpath.params.settings import Prepare, Scale
 from logitpath.preparing.preparation import prepare_files
 from logitpath.record import Record
 from logitpath.rows.prepared import Prepared
-from logitpath.terms.encoding import learn_encoding
+from logitpath.terms.learning import learn_basis
 from logitpath.wording import in_words
 
 
@@ -54,8 +54,8 @@ class Result:
     def said(self, level):
         return "\n".join(in_words(f) for f in self.record.findings if f["level"] == level)
 
-    def encoding(self, method="standard"):
-        return learn_encoding(self.schema, self.prepared.training(), method)
+    def basis(self):
+        return learn_basis(self.schema, self.prepared.training(), Scale())
 
 
 def csv_text(columns, separator=",", header=True, **dialect):

@@ -4,7 +4,6 @@ import numpy as np
 
 from logitpath.columns.inputs import UNSEEN, Inputs
 from logitpath.files import Table
-from logitpath.model.features import NumberFeature
 from logitpath.model.model import Model
 
 # An empty bin would make the index infinite.
@@ -18,19 +17,17 @@ def bin_weights(model: Model, inputs: Inputs, weight: np.ndarray) -> dict[str, n
     """The weight in each column's bins. Batches add up with `blocks.add`."""
     weights = {}
     for number, values in zip(model.numbers, inputs.numbers.T, strict=True):
-        bins = np.searchsorted(number.edges, values, side="right") + np.isnan(values)
-        weights[number.column.name] = np.bincount(bins, weight, len(number.shares))
+        edges, shares = model.spreads[number.name]
+        bins = np.searchsorted(edges, values, side="right") + np.isnan(values)
+        weights[number.name] = np.bincount(bins, weight, len(shares))
     for category, codes in zip(model.categories, inputs.codes.T, strict=True):
-        weights[category.column.name] = np.bincount(
-            codes - UNSEEN, weight, len(category.shares) + 1
-        )
+        weights[category.name] = np.bincount(codes - UNSEEN, weight, len(category.levels) + 1)
     return weights
 
 
 def drift(model: Model, weights: dict[str, np.ndarray]) -> Table:
     """`column`, `psi` and `shift`, with the column that moved most first."""
-    expected = {f.column.name: f.shares for f in model.numbers}
-    expected |= {f.column.name: np.append(0.0, f.shares) for f in model.categories}
+    expected = {name: np.array(spread.shares) for name, spread in model.spreads.items()}
     index = {name: stability_index(expected[name], weights[name]) for name in model.columns}
     names = sorted(index, key=lambda name: -index[name])
     return {
@@ -47,13 +44,13 @@ def stability_index(expected: np.ndarray, weights: np.ndarray) -> float:
     return float((new - old) @ np.log(new / old))
 
 
-def rescaled_columns(features: list[NumberFeature], numbers: np.ndarray) -> dict[str, str]:
+def rescaled_columns(model: Model, numbers: np.ndarray) -> dict[str, str]:
     """A few words on each column whose first values look to be in other units than in training."""
     found = {}
-    for feature, values in zip(features, np.abs(numbers[:1000].T), strict=True):
-        new, old = np.sort(values[values > 0]), np.abs(feature.edges)
+    for feature, values in zip(model.numbers, np.abs(numbers[:1000].T), strict=True):
+        new, old = np.sort(values[values > 0]), np.abs(model.spreads[feature.name].edges)
         if len(new) >= 5 and len(old) >= 5:
-            usual, name = new[len(new) // 2], feature.column.name
+            usual, name = new[len(new) // 2], feature.name
             before = np.sort(old)[len(old) // 2]
             if not before / OTHER_UNITS < usual < before * OTHER_UNITS:
                 found[name] = f'"{name}" is near {usual:.3g} here, but {before:.3g} in training'

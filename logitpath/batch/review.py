@@ -13,7 +13,6 @@ from logitpath.columns.series import codes_of, parse_numbers
 from logitpath.errors import UserError
 from logitpath.model.model import Model
 from logitpath.rows.schema import class_of
-from logitpath.solver.loss import probabilities
 from logitpath.training.metrics import summary
 
 NO_LABEL = -1
@@ -48,7 +47,7 @@ class Review:
         name = self._model.weight
         if name is None or name not in frame.columns:
             return np.ones(len(frame))
-        commas = any(feature.column.decimal == "," for feature in self._model.numbers)
+        commas = any(feature.decimal == "," for feature in self._model.numbers)
         column = Column(name, "number", decimal="," if commas else ".")
         weight = parse_numbers(frame[name], column)
         if not (np.isfinite(weight) & (weight >= 0)).all():
@@ -75,7 +74,7 @@ class Review:
         others = rows - len(label)
         left_out = f" ({others:,} with no label or an unknown one are left out)" if others else ""
         yield f'Scores on the {len(label):,} rows labelled in "{name}"{left_out}:'
-        right = self._model.decide(probabilities(scores)) == label
+        right = self._model.decide(self._model.family.probabilities(scores)) == label
         found = summary(label, scores, weight) | {"accuracy": np.average(right, weights=weight)}
         for score, value in found.items():
             yield f"  {value:7.4f}  {score}" if np.isfinite(value) else f"  no value  {score}"

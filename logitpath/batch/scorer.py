@@ -19,7 +19,6 @@ from logitpath.columns.values import stray_message
 from logitpath.errors import UserError
 from logitpath.model.model import Model, tally
 from logitpath.reading.read import Batch
-from logitpath.solver.loss import probabilities
 
 # A batch is small as text, but each of its cells has an effect on every class.
 CELLS_AT_ONCE = 1 << 22
@@ -49,9 +48,9 @@ class Scorer:
 
     def __init__(self, model: Model, source: str, reasons: int = 0, drift: bool = False) -> None:
         self._model, self._source = model, source
-        self._reasons = min(reasons, len(model.features))
+        self._reasons = min(reasons, len(model.terms))
         self._review = Review(model) if drift else None
-        self._names = pl.Series(model.columns)
+        self._names = pl.Series([term.label for term in model.terms])
         self.seen = Seen(0, np.zeros(len(model.numbers), int), np.zeros(len(model.categories), int))
 
     def score(self, batch: Batch) -> Iterator[pl.DataFrame]:
@@ -64,7 +63,9 @@ class Scorer:
         if self.seen.unseen.any():
             yield self._model.describe_unseen(self.seen.unseen)
         gaps = zip(self._model.numbers, self.seen.gaps.tolist(), strict=True)
-        if odd := [(f, count) for f, count in gaps if count and not f.shares[-1]]:
+        if odd := [
+            (f, count) for f, count in gaps if count and not self._model.spreads[f.name].shares[-1]
+        ]:
             yield f"Gaps where training had none scored as their column's mean: {tally(odd)}."
         if self.seen.rescaled:
             yield (
@@ -79,7 +80,7 @@ class Scorer:
         codes = np.empty((len(frame), len(model.categories)), np.intp, order="F")
         if batch.sparse is not None:
             # LIBSVM leaves out zeros, so every numbered column is there.
-            numbered = [f.column.name for f in model.numbers if f.column.name.isdecimal()]
+            numbered = [f.name for f in model.numbers if f.name.isdecimal()]
             find_columns(model.columns, numbered, self._source)
             places = [int(name) for name in numbered]
             sparse = batch.sparse.copy()
@@ -91,12 +92,12 @@ class Scorer:
         if found != model.columns:
             frame = frame.rename(dict(zip(found, model.columns, strict=True)))
         for j, feature in enumerate(model.categories):
-            codes[:, j] = codes_of(frame[feature.column.name], feature.column)
+            codes[:, j] = codes_of(frame[feature.name], feature)
         return Inputs(self._numbers(frame, batch.lines), codes)
 
     def _numbers(self, frame: pl.DataFrame, lines: np.ndarray) -> np.ndarray:
         """Short columns with the same rules are parsed as one, since each call has its cost."""
-        columns = [feature.column for feature in self._model.numbers]
+        columns = self._model.numbers
         cells = [frame.get_column(column.name) for column in columns]
         at_once = max(1, CELLS_PARSED_AT_ONCE // max(1, len(frame)))
         alike = defaultdict(list)
@@ -131,7 +132,7 @@ class Scorer:
         """Sparse rows stay sparse, unless reasons or drift need their every cell."""
         sparse = not isinstance(inputs.numbers, np.ndarray)
         dense = bool(self._reasons or self._review or not sparse)
-        cells = (len(self._model.features) * dense + 1) * len(self._model.classes)
+        cells = (len(self._model.terms) * dense + 1) * len(self._model.classes)
         size = max(1, CELLS_AT_ONCE // cells)
         for first in range(0, max(1, len(inputs.codes)), size):
             rows = slice(first, first + size)
@@ -144,7 +145,7 @@ class Scorer:
     def _scored(self, frame: pl.DataFrame, inputs: Inputs) -> pl.DataFrame:
         model, names = self._model, self._model.probability_names
         scores = model.scores(inputs)
-        shares = probabilities(scores)
+        shares = model.family.probabilities(scores)
         added = [pl.Series(*pair) for pair in zip(names, shares.T[-len(names) :], strict=True)]
         added.append(pl.Series("prediction", model.classes).gather(model.decide(shares)))
         if self._reasons:
@@ -158,7 +159,7 @@ class Scorer:
         if isinstance(inputs.numbers, np.ndarray):
             self.seen.gaps += np.isnan(inputs.numbers).sum(axis=0)
             if not self.seen.rows:
-                self.seen.rescaled = rescaled_columns(model.numbers, inputs.numbers)
+                self.seen.rescaled = rescaled_columns(model, inputs.numbers)
         self.seen.rows += len(scores)
         self.seen.unseen += (inputs.codes == UNSEEN).sum(axis=0)
         return self._own(frame, [column.name for column in added]).hstack(added)

@@ -82,4 +82,4 @@ class Job:
         return Scorer(self.model, table, self.reasons, self.drift)
 
     def _writer(self, file: BinaryIO, out: Path | None) -> CsvWriter:
-        return CsvWriter(file, out, [feature.column.name for feature in self.model.numbers])
+        return CsvWriter(file, out, [feature.name for feature in self.model.numbers])

@@ -8,8 +8,10 @@ import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.files import Table
+from logitpath.model.model import Model
 from logitpath.rows.block import Rows
-from logitpath.terms.encoding import Encoding, NumberRule
+from logitpath.terms.basis import Basis
+from logitpath.terms.linear import Linear
 
 CELLS = 30  # along each axis, at most
 FARTHEST = 4  # standard deviations from the mean
@@ -31,25 +33,20 @@ class _View:
     exact: bool
 
 
-def boundary(
-    rows: Blocks[Rows],
-    encoding: Encoding,
-    coef: np.ndarray,
-    intercept: np.ndarray,
-    classes: list[str],
-) -> Boundary | None:
+def boundary(rows: Blocks[Rows], model: Model) -> Boundary | None:
     """None where the model kept no term, or the table has only one."""
-    if not coef.any() or np.count_nonzero(encoding.std) < 2:
+    basis, coef, intercept, classes = model.basis, model.coef, model.intercept, model.classes
+    if not coef.any() or np.count_nonzero(basis.std) < 2:
         return None
-    view = _view(rows, encoding, coef)
-    spreads = rows.collect(_spread, encoding, view)
+    view = _view(rows, basis, coef)
+    spreads = rows.collect(_spread, basis, view)
     weight, firsts, seconds = (sum(part[i] for part in spreads) for i in range(3))
     mean = firsts / weight
     reach = FARTHEST * np.sqrt(np.maximum(seconds / weight - mean * mean, 0))
     least = np.maximum(np.min([part[3] for part in spreads], axis=0), mean - reach)
     most = np.minimum(np.max([part[4] for part in spreads], axis=0), mean + reach)
     x, y = map(_edges, least, most)
-    counts, outside = rows.sum(_counts, encoding, view, x, y, len(classes))
+    counts, outside = rows.sum(_counts, basis, view, x, y, len(classes))
     label, i, j = np.nonzero(counts)
     cells = {
         "x": (x[i] + x[i + 1]) / 2,
@@ -58,10 +55,10 @@ def boundary(
         "count": counts[label, i, j],
     }
     # Each plane gives the average row its true score.
-    centre = view.axes @ encoding.mean + view.origin
+    centre = view.axes @ basis.mean + view.origin
     planes = {
         "class": classes[-len(coef) :],
-        "intercept": intercept + coef @ encoding.mean - view.slopes @ centre,
+        "intercept": intercept + coef @ basis.mean - view.slopes @ centre,
         "x": view.slopes[:, 0],
         "y": view.slopes[:, 1],
     }
@@ -70,32 +67,33 @@ def boundary(
     return Boundary(cells, planes, facts)
 
 
-def _view(rows: Blocks[Rows], encoding: Encoding, coef: np.ndarray) -> _View:
-    strength = np.abs(coef).max(axis=0) * encoding.std
+def _view(rows: Blocks[Rows], basis: Basis, coef: np.ndarray) -> _View:
+    strength = np.abs(coef).max(axis=0) * basis.std
     axes = np.zeros((2, len(strength)))
     if np.count_nonzero(strength) <= 2:
-        by_use = np.lexsort((encoding.std == 0, strength == 0))
-        x, y = sorted(by_use[:2], key=encoding.order.tolist().index)
+        by_use = np.lexsort((basis.std == 0, strength == 0))
+        x, y = sorted(by_use[:2], key=basis.order.tolist().index)
         axes[0, x] = axes[1, y] = 1
-        labels = encoding.terms[x].name, encoding.terms[y].name
+        labels = basis.names[x], basis.names[y]
         return _View(axes, np.zeros(2), coef[:, [x, y]], labels, True)
     if len(coef) == 1:
         # A number makes a better axis than an indicator, and a date would show as a day count.
-        numbers = (r for r in encoding.rules if isinstance(r, NumberRule))
-        plain = [r.term for r in numbers if r.term is not None and not r.column.date_format]
+        dates = {column.name for column in basis.columns if column.date_format}
+        terms = zip(basis.terms, basis.starts, strict=False)
+        plain = [at for t, at in terms if isinstance(t, Linear) and t.label not in dates]
         x = max(plain, key=strength.item) if strength[plain].any() else int(strength.argmax())
         axes[1] = coef[0]
         axes[:, x] = 1, 0
-        origin = np.array([0, -axes[1] @ encoding.mean])
-        labels = encoding.terms[x].name, "log-odds added by all other terms"
+        origin = np.array([0, -axes[1] @ basis.mean])
+        labels = basis.names[x], "log-odds added by all other terms"
         return _View(axes, origin, np.array([[coef[0, x], 1]]), labels, False)
     # The principal components of the classes' scores. Softmax ignores what they all share.
     relative = coef - coef.mean(axis=0)
-    slopes = np.linalg.eigh(rows.sum(_scatter, encoding, relative))[1][:, [-1, -2]]
+    slopes = np.linalg.eigh(rows.sum(_scatter, basis, relative))[1][:, [-1, -2]]
     slopes *= np.sign(slopes[np.abs(slopes).argmax(axis=0), [0, 1]])
     axes = slopes.T @ relative
     labels = "main direction of the classes' scores", "second direction of the classes' scores"
-    return _View(axes, -axes @ encoding.mean, slopes, labels, False)
+    return _View(axes, -axes @ basis.mean, slopes, labels, False)
 
 
 def _edges(least: float, most: float) -> np.ndarray:
@@ -106,23 +104,23 @@ def _edges(least: float, most: float) -> np.ndarray:
     return width * (np.arange(round(least / width), round(most / width) + 2) - 0.5)
 
 
-def _scatter(rows: Rows, encoding: Encoding, coef: np.ndarray) -> np.ndarray:
-    scores = encoding.scores(rows, coef, -coef @ encoding.mean)
+def _scatter(rows: Rows, basis: Basis, coef: np.ndarray) -> np.ndarray:
+    scores = basis.scores(rows, coef, -coef @ basis.mean)
     return (scores.T * rows.weight) @ scores
 
 
-def _spread(rows: Rows, encoding: Encoding, view: _View) -> tuple[Any, ...]:
-    places, weight = encoding.scores(rows, view.axes, view.origin), rows.weight
+def _spread(rows: Rows, basis: Basis, view: _View) -> tuple[Any, ...]:
+    places, weight = basis.scores(rows, view.axes, view.origin), rows.weight
     counted = places[weight > 0]
     ends = counted.min(axis=0, initial=np.inf), counted.max(axis=0, initial=-np.inf)
     return weight.sum(), weight @ places, weight @ places**2, *ends
 
 
 def _counts(
-    rows: Rows, encoding: Encoding, view: _View, x: np.ndarray, y: np.ndarray, n_classes: int
+    rows: Rows, basis: Basis, view: _View, x: np.ndarray, y: np.ndarray, n_classes: int
 ) -> tuple[np.ndarray, float]:
     """The weight in each cell by class, and that of the rows off the grid."""
-    places = encoding.scores(rows, view.axes, view.origin).T
+    places = basis.scores(rows, view.axes, view.origin).T
     i, j = np.searchsorted(x, places[0]), np.searchsorted(y, places[1])
     shape = n_classes, len(x) + 1, len(y) + 1
     cell = np.ravel_multi_index((rows.label, i, j), shape)

@@ -4,26 +4,49 @@ import numpy as np
 
 from logitpath.evaluation.intervals import Z, two_sided_p
 from logitpath.files import Table
-from logitpath.terms.encoding import Encoding
+from logitpath.record import Record
+from logitpath.rows.prepared import Prepared
+from logitpath.terms.basis import Basis
 from logitpath.training.metrics import ratio
 from logitpath.training.trained import Trained
 
 LARGEST_EXPONENT = 700
 
 
-def coefficient_table(
-    encoding: Encoding, trained: Trained, classes: list[str], std_error: np.ndarray | None
-) -> Table:
+def coefficient_tables(
+    prepared: Prepared, trained: Trained, record: Record, counts: bool
+) -> dict[str, Table]:
+    aliased = [trained.model.basis.names[at] for at in trained.aliased]
+    record.facts |= {"standard_errors": None, "reference_class": None, "aliased": aliased}
+    if trained.penalty not in ("none", "firth"):
+        return {"coefficients": coefficient_table(trained, None)}
+
+    from logitpath.evaluation.inference import infer
+
+    inference = infer(prepared.training(), trained, counts)
+    record.facts |= {"standard_errors": inference.kind, "reference_class": trained.model.classes[0]}
+    if inference.kind != "classical":
+        record.note(f"{inference.kind}_errors")
+    if inference.few_groups:
+        record.warn("few_groups", groups=inference.few_groups)
+    return {
+        "coefficients": coefficient_table(trained, inference.std_error),
+        "fit_statistics": inference.statistics,
+    }
+
+
+def coefficient_table(trained: Trained, std_error: np.ndarray | None) -> Table:
     """Given `std_error`, more than two classes are each shown against the first."""
     # Every array is (k, p + 1), with the intercept last until the table is laid out.
-    model = np.column_stack([trained.coef, trained.intercept])
+    basis, classes = trained.model.basis, trained.model.classes
+    model = np.column_stack([trained.model.coef, trained.model.intercept])
     if std_error is not None and len(model) > 1:
         model, classes = model[1:] - model[0], classes[1:]
-    standardized = _standardized(model, encoding)
+    standardized = _standardized(model, basis)
     model[:, trained.aliased] = standardized[:, trained.aliased] = np.nan
     numbers = {"coefficient": model, "standardized": standardized, "odds_ratio": _exp(model)}
     if std_error is None:
-        numbers |= _stability(trained.fold_coef * encoding.std)
+        numbers |= _stability(trained.fold_coef * basis.std)
     else:
         z, low, high = ratio(model, std_error), model - Z * std_error, model + Z * std_error
         numbers |= {
@@ -35,20 +58,23 @@ def coefficient_table(
             "odds_ratio_low": _exp(low),
             "odds_ratio_high": _exp(high),
         }
-    order, terms = np.r_[-1, encoding.order], [encoding.terms[term] for term in encoding.order]
+    order = np.r_[-1, basis.order]
     table = {
-        "term": ["(intercept)", *(term.name for term in terms)] * len(model),
+        "term": ["(intercept)", *(basis.names[at] for at in basis.order)] * len(model),
         **{name: values[:, order].ravel() for name, values in numbers.items()},
-        "column": ["", *(term.column for term in terms)] * len(model),
-        "std": np.tile(np.append(encoding.std, np.nan)[order], len(model)),
+        "column": ["", *(basis.terms[at].label for at in basis.term_of[basis.order])] * len(model),
+        "mean": np.tile(np.append(basis.mean, np.nan)[order], len(model)),
+        "std": np.tile(np.append(basis.std, np.nan)[order], len(model)),
     }
-    return table if len(trained.coef) == 1 else {"class": np.repeat(classes, len(order))} | table
+    return (
+        table if len(trained.model.coef) == 1 else {"class": np.repeat(classes, len(order))} | table
+    )
 
 
-def _standardized(model: np.ndarray, encoding: Encoding) -> np.ndarray:
+def _standardized(model: np.ndarray, basis: Basis) -> np.ndarray:
     """Per standard deviation of each term; the intercept is then the average row's score."""
     coef, intercept = model[:, :-1], model[:, -1]
-    return np.column_stack([coef * encoding.std, intercept + coef @ encoding.mean])
+    return np.column_stack([coef * basis.std, intercept + coef @ basis.mean])
 
 
 def _stability(by_fold: np.ndarray) -> dict[str, np.ndarray]:

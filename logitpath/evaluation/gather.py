@@ -9,8 +9,7 @@ from logitpath.errors import UserError
 from logitpath.evaluation.sample import Sample
 from logitpath.rows.block import TEST, Rows
 from logitpath.rows.prepared import Prepared
-from logitpath.terms.encoding import Encoding
-from logitpath.training.trained import Scored, Trained
+from logitpath.training.trained import Trained
 
 
 @dataclass(frozen=True)
@@ -24,14 +23,12 @@ class Gathered:
     class_shares: np.ndarray  # in the training rows
 
 
-def gather(
-    prepared: Prepared, encoding: Encoding, trained: Trained, subgroups: Sequence[str]
-) -> Gathered:
+def gather(prepared: Prepared, trained: Trained, subgroups: Sequence[str]) -> Gathered:
     schema, scored = prepared.schema, trained.held_out
     totals, fractions = prepared.rows.sum(_weights, len(schema.classes))
     held_out = Sample(scored.label, scored.scores, scored.weight, scored.group, not fractions)
     if schema.has_test:
-        test = Scored.of(prepared, TEST, encoding, trained.coef, trained.intercept)
+        test = trained.evaluated
         evaluated = Sample(test.label, test.scores, test.weight, test.group, not fractions)
     else:
         evaluated = held_out

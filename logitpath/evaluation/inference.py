@@ -10,14 +10,15 @@ import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.files import Table
+from logitpath.model.model import Model
 from logitpath.rows.block import Rows
 from logitpath.solver import loss
 from logitpath.solver.aliasing import is_above, without_columns
-from logitpath.solver.design import Design
+from logitpath.solver.design import Design, Problem
 from logitpath.solver.families import family_of
 from logitpath.solver.information import Units, in_units
-from logitpath.terms.encoding import Encoding
-from logitpath.training.problem import make_problem
+from logitpath.terms.basis import Basis
+from logitpath.training.problem import design_of
 from logitpath.training.trained import Trained
 
 # Each group's gradient is summed by itself until there are this many groups and this many sums.
@@ -34,28 +35,27 @@ class Inference:
     few_groups: int  # how many, if too few to trust; otherwise 0
 
 
-def infer(
-    rows: Blocks[Rows], encoding: Encoding, trained: Trained, weights_are_counts: bool
-) -> Inference:
+def infer(rows: Blocks[Rows], trained: Trained, weights_are_counts: bool) -> Inference:
     """`rows` are those that were fitted."""
-    n_classes = max(2, len(trained.coef))
-    kept = np.delete(np.arange(len(encoding.terms)), trained.aliased)
-    problem = make_problem(encoding, rows, n_classes, trained.class_weights)
+    model = trained.model
+    basis, n_classes = model.basis, len(model.classes)
+    kept = np.delete(np.arange(len(basis.names)), trained.aliased)
+    problem = Problem(rows.map(design_of, basis, trained.class_weights), n_classes, basis.std)
     units = Units(without_columns(problem, trained.aliased))
-    beta = units.from_model(trained.coef[:, kept], trained.intercept - trained.offset)
+    beta = units.from_model(model.coef[:, kept], trained.weighted_intercept)
     total_loss, _, information = units.derivatives(beta)
     inverse = np.linalg.inv(information)
 
     class_weights = np.ones(n_classes) if trained.class_weights is None else trained.class_weights
     groups = np.unique(np.concatenate(rows.collect(_groups)))
     is_classical = weights_are_counts and trained.class_weights is None and not len(groups)
-    gradients = _Gradients(encoding, kept, units.shift, units.factor, beta, class_weights)
+    gradients = _Gradients(basis, kept, units.shift, units.factor, beta, class_weights)
 
     def sandwich(groups: np.ndarray) -> np.ndarray:
         return inverse @ gradients.scatter(rows, groups, weights_are_counts) @ inverse
 
     covariance = inverse if is_classical else sandwich(groups)
-    std_error = np.full((n_classes - 1, len(encoding.terms) + 1), np.nan)
+    std_error = np.full((n_classes - 1, len(basis.names) + 1), np.nan)
     errors = _errors(units, covariance, beta.shape[1])
     # The groups' gradients sum to zero, so few of them leave some directions with no variance.
     few_groups = len(groups) * (len(groups) < max(FEWEST_GROUPS, beta.shape[1] + 1))
@@ -64,7 +64,7 @@ def infer(
     std_error[:, np.r_[kept, -1]] = errors
 
     if trained.class_weights is not None:
-        total_loss = rows.sum(_loss, encoding, trained.coef, trained.intercept)
+        total_loss = rows.sum(_loss, model)
     totals = units.class_weights / class_weights
     statistics = _fit_statistics(totals, total_loss)
     statistics["df"] = df = (n_classes - 1) * len(kept)
@@ -94,7 +94,7 @@ def _errors(units: Units, covariance: np.ndarray, size: int) -> np.ndarray:
 class _Gradients:
     """Each row's pull on the coefficients. Their scatter is the filling of the sandwich."""
 
-    encoding: Encoding
+    basis: Basis
     kept: np.ndarray
     shift: np.ndarray
     factor: np.ndarray
@@ -110,7 +110,7 @@ class _Gradients:
         return sums.T @ sums * (count / (count - 1) if count > 1 else np.nan)
 
     def _residuals(self, rows: Rows) -> tuple[Design, np.ndarray]:
-        block = Design(*self.encoding.encode(rows), rows.label, rows.weight)
+        block = design_of(rows, self.basis)
         block = in_units(block.columns(self.kept), self.shift, self.factor)
         scores = loss.scores(block, self.beta[:, :-1], self.beta[:, -1])
         residuals = family_of(len(self.class_weights)).cross_entropy(scores.T, rows.label)[1]
@@ -143,9 +143,9 @@ def _groups(rows: Rows) -> np.ndarray:
     return np.empty(0, np.int64) if rows.group is None else np.unique(rows.group[rows.weight > 0])
 
 
-def _loss(rows: Rows, encoding: Encoding, coef: np.ndarray, intercept: np.ndarray) -> float:
-    scores = encoding.scores(rows, coef, intercept)
-    return float(family_of(max(2, len(coef))).cross_entropy(scores.T, rows.label)[0] @ rows.weight)
+def _loss(rows: Rows, model: Model) -> float:
+    scores = loss.scores(design_of(rows, model.basis), model.coef, model.intercept)
+    return float(model.family.cross_entropy(scores.T, rows.label)[0] @ rows.weight)
 
 
 def _fit_statistics(totals: np.ndarray, total_loss: float) -> dict[str, float]:

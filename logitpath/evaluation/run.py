@@ -8,7 +8,7 @@ from logitpath.errors import listed
 from logitpath.evaluation import tables
 from logitpath.evaluation.bootstrap import DRAWS
 from logitpath.evaluation.boundary import boundary
-from logitpath.evaluation.coefficients import coefficient_table
+from logitpath.evaluation.coefficients import coefficient_tables
 from logitpath.evaluation.estimates import FEWEST_TO_DRAW, Estimates
 from logitpath.evaluation.gather import Gathered, gather
 from logitpath.evaluation.intervals import newcombe
@@ -20,32 +20,34 @@ from logitpath.evaluation.threshold import (
     describe_rule,
     predicted_classes,
 )
-from logitpath.files import Table
-from logitpath.params.settings import Evaluate
+from logitpath.files import write_csv, write_json
+from logitpath.layout import COEFFICIENTS, METRICS, MODEL
+from logitpath.model.file import save
+from logitpath.model.model import Model
+from logitpath.model.shipping import shipped
+from logitpath.params.settings import Evaluate, Params
 from logitpath.record import Record
 from logitpath.rows.prepared import Prepared
 from logitpath.rows.schema import Schema
-from logitpath.terms.encoding import Encoding
 from logitpath.training.trained import Trained
 
 FEW_OBSERVATIONS = 30
 
 
-def evaluate(
-    record: Record, prepared: Prepared, encoding: Encoding, trained: Trained, settings: Evaluate
-) -> None:
-    schema, classes = prepared.schema, prepared.schema.classes
-    gathered = gather(prepared, encoding, trained, settings.subgroups)
+def evaluate(prepared: Prepared, trained: Trained, params: Params, record: Record) -> Model:
+    """The model to hand on, with its threshold."""
+    schema, classes, settings = prepared.schema, prepared.schema.classes, params.evaluate
+    gathered = gather(prepared, trained, settings.subgroups)
     sample = gathered.evaluated
     predicted = _decide(record, gathered, settings.threshold)
 
     found = tables.score_tables(Estimates(sample, predicted), classes, gathered.class_shares)
     curves, roc_tpr = tables.curve_tables(sample, classes)
-    found |= curves | _coefficients(record, prepared, encoding, trained, sample.weights_are_counts)
+    found |= curves | coefficient_tables(prepared, trained, record, sample.weights_are_counts)
     if gathered.subgroups:
         found["subgroups"] = tables.subgroup_table(sample, predicted, gathered.subgroups)
     rows = prepared.test() if schema.has_test else prepared.training()
-    if view := boundary(rows, encoding, trained.coef, trained.intercept, classes):
+    if view := boundary(rows, trained.model):
         found |= {"boundary_cells": view.cells, "boundary_planes": view.planes}
         record.facts["boundary"] = view.facts
 
@@ -57,6 +59,14 @@ def evaluate(
     record.log_series("roc_tpr", roc_tpr)
     _describe(record, sample, schema)
     _caution_near_perfect(record, sample)
+    record.headline = headline(record, classes)
+    return shipped(trained.model, schema, prepared.training(), record.facts["threshold"])
+
+
+def save_results(model: Model, record: Record) -> None:
+    save(model, MODEL)
+    write_csv(COEFFICIENTS, record.tables["coefficients"])
+    write_json(METRICS, flat_metrics(record.metrics, Record.load("train").metrics))
 
 
 def headline(record: Record, classes: list[str]) -> str:
@@ -107,37 +117,6 @@ def _decide(record: Record, gathered: Gathered, rule: Rule) -> np.ndarray:
             sample.scores, cross_fitted_thresholds(rule, sample, gathered.fold)
         )
     return predicted_classes(sample.scores, threshold)
-
-
-def _coefficients(
-    record: Record, prepared: Prepared, encoding: Encoding, trained: Trained, counts: bool
-) -> dict[str, Table]:
-    classes = prepared.schema.classes
-    aliased = [encoding.terms[term].name for term in trained.aliased]
-    record.facts |= {"standard_errors": None, "reference_class": None, "aliased": aliased}
-    if trained.penalty not in ("none", "firth"):
-        return {"coefficients": coefficient_table(encoding, trained, classes, None)}
-
-    from logitpath.evaluation.inference import infer
-
-    inference = infer(prepared.training(), encoding, trained, counts)
-    record.facts |= {"standard_errors": inference.kind, "reference_class": classes[0]}
-    if inference.kind != "classical":
-        record.note(
-            f"Standard errors are {inference.kind} (sandwich), since classical ones are wrong "
-            "under groups, class weights or sampling weights. A Wald test replaces the "
-            "likelihood-ratio test, and there is no AIC."
-        )
-    if inference.few_groups:
-        record.warn(
-            f"{inference.few_groups} groups are too few for cluster-robust standard errors, so "
-            "none is given as smaller than it would be without groups. They may still be too "
-            "small: do not rely on the p-values."
-        )
-    return {
-        "coefficients": coefficient_table(encoding, trained, classes, inference.std_error),
-        "fit_statistics": inference.statistics,
-    }
 
 
 def _describe(record: Record, sample: Sample, schema: Schema) -> None:

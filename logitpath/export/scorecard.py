@@ -9,8 +9,8 @@ import numpy as np
 from logitpath.columns.column import MISSING
 from logitpath.errors import UserError, nearest
 from logitpath.files import Table
-from logitpath.model.features import NumberFeature
 from logitpath.model.model import Model
+from logitpath.terms.linear import Linear
 
 BASE = "(base)"
 PER_UNIT = "(per unit)"
@@ -82,13 +82,15 @@ def _scored_class(model: Model, scale: Scale) -> str:
 
 def _lines(model: Model) -> Iterator[tuple[str, str, np.ndarray, int]]:
     """Column, level, effect, and how many more decimals its points need."""
-    for feature in model.features:
-        name = feature.column.name
-        if isinstance(feature, NumberFeature):
-            largest = abs(feature.mean) + REACH * feature.std
-            yield name, PER_UNIT, feature.coef, math.ceil(math.log10(max(largest, 1)))
-            yield name, MISSING, feature.missing, 0
+    for term, coef, average in model.parts():
+        if isinstance(term, Linear):
+            slope = coef[:, 0] * term.slope
+            if term.slope:
+                largest = abs(term.mean[0]) + REACH * term.std[0]
+                yield term.label, PER_UNIT, slope, math.ceil(math.log10(max(largest, 1)))
+            yield term.label, MISSING, slope * term.mean[0] + coef[:, -1] * term.indicator, 0
         else:
-            for level, effect in zip(feature.column.levels, feature.effects, strict=True):
-                yield name, level, effect, 0
-            yield name, UNSEEN, feature.average, 0
+            effects = [term.effect(*each).data for each in zip(coef, average, strict=True)]
+            for level in next(c.levels for c in model.categories if c.name == term.label):
+                yield term.label, level, np.array([each[1][level] for each in effects]), 0
+            yield term.label, UNSEEN, np.array([each[2] for each in effects]), 0

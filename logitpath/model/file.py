@@ -3,9 +3,10 @@
 import json
 import math
 import os
-from dataclasses import fields
+from functools import cache
 from pathlib import Path
-from typing import Any
+from types import UnionType
+from typing import Any, get_args, get_origin, get_type_hints
 
 import numpy as np
 
@@ -13,106 +14,127 @@ from logitpath.columns.column import Column
 from logitpath.errors import UserError
 from logitpath.files import write_text
 from logitpath.layout import MODEL
-from logitpath.model.features import CategoryFeature, Feature, NumberFeature
-from logitpath.model.model import Model
+from logitpath.model.format_1 import converted
+from logitpath.model.model import Model, Part, Spread
+from logitpath.solver.families import family_of
+from logitpath.terms.basis import Basis
+from logitpath.terms.kinds import from_json, to_json
 
 FORMAT = "logitpath-model"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
-_to_json = json.JSONEncoder(
-    ensure_ascii=False,
-    allow_nan=False,
-    default=lambda value: value.to_json() if isinstance(value, Column) else value.tolist(),
+_encode = json.JSONEncoder(
+    ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist()
 ).encode
+_hints = cache(get_type_hints)
 
 
-def save(model: Model, path: Path) -> None:
-    """One line for each column, so that two models can be compared by eye or by `diff`."""
-    head = {"format": FORMAT, "format_version": FORMAT_VERSION}
-    head |= {f.name: getattr(model, f.name) for f in fields(model) if f.name != "features"}
-    lines = [f" {_to_json(key)}: {_to_json(value)},\n" for key, value in head.items()]
-    features = ",\n".join(f"  {_to_json(vars(feature))}" for feature in model.features)
-    write_text(Path(path), "{\n" + "".join(lines) + f' "features": [\n{features}\n ]\n}}\n')
+def save(model: Model, path: str | os.PathLike[str]) -> None:
+    """One line for each column and term, so that two models can be compared by eye or `diff`."""
+    head = {
+        "format": FORMAT,
+        "format_version": FORMAT_VERSION,
+        "target": model.target.to_json(),
+        "family": model.family.name,
+    } | {key: getattr(model, key) for key in ("classes", "weight", "threshold", "intercept")}
+    lists = {
+        "columns": [column.to_json() for column in model.basis.columns],
+        "terms": [{"term": to_json(t), "coef": c, "average": a} for t, c, a in model.parts()],
+        "spreads": [{"column": name, **each._asdict()} for name, each in model.spreads.items()],
+    }
+    lines = [f" {_encode(key)}: {_encode(value)}" for key, value in head.items()]
+    for key, entries in lists.items():
+        lines.append(f' "{key}": [\n' + ",\n".join(f"  {_encode(e)}" for e in entries) + "\n ]")
+    write_text(Path(path), "{\n" + ",\n".join(lines) + "\n}\n")
 
 
 def load(path: str | os.PathLike[str] = MODEL) -> Model:
     """Open a model.json."""
+    cure = "Copy it again, or rebuild it with `dvc repro`."
     try:
         content = json.loads(Path(path).read_bytes())
     except FileNotFoundError:
         raise UserError(f"There is no model at {path}. `dvc repro` writes {MODEL}.") from None
     except (ValueError, RecursionError):
         raise UserError(
-            f"{path} is damaged or is not a logitpath model: it is not complete JSON. "
-            "Copy it again, or rebuild it with `dvc repro`."
+            f"{path} is damaged or is not a logitpath model: it is not complete JSON. {cure}"
         ) from None
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise UserError(f"{path} is not a logitpath model. A project keeps its own in {MODEL}.")
     version = content.get("format_version")
     if type(version) is int and version > FORMAT_VERSION:
         raise UserError(
-            f"{path} has format version {version}, from a newer logitpath; this one reads "
+            f"{path} has format version {version}, from a newer logitpath; this one reads up to "
             f"version {FORMAT_VERSION}. Upgrade logitpath."
         )
     try:
-        _require(version == FORMAT_VERSION, "format_version")
-        return _model(content)
-    except (KeyError, TypeError, ValueError, OverflowError) as error:
+        _require(type(version) is int and version > 0, "format_version")
+        return _model(converted(content) if version == 1 else content)
+    except (LookupError, TypeError, ValueError, ArithmeticError, AttributeError) as error:
         fault = f"it lacks {error}" if isinstance(error, KeyError) else str(error)
-        raise UserError(
-            f"{path} is damaged: {fault}. Copy it again, or rebuild it with `dvc repro`."
-        ) from None
+        raise UserError(f"{path} is damaged: {fault}. {cure}") from None
 
 
 def _model(content: dict[str, Any]) -> Model:
-    classes, threshold = content["classes"], content["threshold"]
-    _require(_distinct_texts(classes) and len(classes) > 1, "classes")
-    _require(isinstance(content["weight"], str | None), "weight")
-    k = 1 if len(classes) == 2 else len(classes)
-    if threshold is not None:
-        _require(k == 1 and 0 <= float(_numbers(content, "threshold")) <= 1, "threshold")
-    _require(isinstance(content["features"], list), "features")
-    features = [_feature(entry, k) for entry in content["features"]]
-    _require(_distinct_texts([feature.column.name for feature in features]), "name")
-    target, intercept = Column.from_json(content["target"]), _numbers(content, "intercept", k)
-    return Model(target, classes, content["weight"], threshold, intercept, features)
+    classes = _checked(content, "classes", list[str])
+    _require(len(set(classes)) == len(classes) > 1, "classes")
+    family = family_of(len(classes))
+    _require(family.name == content["family"], "family")
+    k = family.k
+    threshold = _checked(content, "threshold", float | None)
+    _require(threshold is None or (len(classes) == 2 and 0 <= threshold <= 1), "threshold")
+    columns = [Column.from_json(entry) for entry in content["columns"]]
+    _require(len({column.name for column in columns}) == len(columns), "name")
+    model = Model(
+        Column.from_json(content["target"]),
+        classes,
+        family,
+        Basis([], []),
+        np.empty((k, 0)),
+        _array(content, "intercept", family.n_scores),
+        np.empty((0, k)),
+        threshold,
+        _checked(content, "weight", str | None),
+        {entry["column"]: _spread(entry) for entry in content["spreads"]},
+    ).with_parts(columns, [_part(entry, k) for entry in content["terms"]])
+    model.predict_proba([])  # Fails if the terms do not fit the columns.
+    return model
 
 
-def _feature(entry: dict[str, Any], k: int) -> Feature:
-    column = Column.from_json(entry["column"])
-    average = _numbers(entry, "average", k)
-    if column.kind == "category":
-        size = len(column.levels)
-        effects = _numbers(entry, "effects", size, k)
-        return CategoryFeature(column, effects, average, _numbers(entry, "shares", size))
-    edges = _numbers(entry, "edges", len(entry["edges"]))
-    _require(entry["edges"] == sorted(entry["edges"]), "edges")
-    return NumberFeature(
-        column=column,
-        coef=_numbers(entry, "coef", k),
-        missing=_numbers(entry, "missing", k),
-        average=average,
-        mean=float(_numbers(entry, "mean")),
-        std=float(_numbers(entry, "std")),
-        edges=edges,
-        shares=_numbers(entry, "shares", len(edges) + 2),
-    )
+def _part(entry: dict[str, Any], k: int) -> Part:
+    term = from_json(entry["term"])
+    for key, hint in _hints(type(term)).items():
+        _checked(vars(term), key, hint)
+    size = len(term.names())
+    _require(len(term.mean) == len(term.std) == size, "mean")
+    return Part(term, _array(entry, "coef", k, size), _array(entry, "average", k))
 
 
-def _numbers(entry: dict[str, Any], key: str, *shape: int) -> np.ndarray:
-    values = np.array(entry[key], dtype=object)
-    cells = values.ravel().tolist()
-    _require(values.shape == shape and set(map(type, cells)) <= {int, float}, key)
-    _require(all(map(math.isfinite, cells)), key)
-    return values.astype(float)
+def _spread(entry: dict[str, Any]) -> Spread:
+    spread = Spread(*(_checked(entry, key, list[float]) for key in Spread._fields))
+    _require(spread.edges == sorted(spread.edges), "edges")
+    return spread
 
 
-def _texts(values: Any) -> bool:
-    return isinstance(values, list) and all(isinstance(value, str) for value in values)
+def _array(entry: dict[str, Any], key: str, *shape: int) -> np.ndarray:
+    values = np.array(_checked(entry, key, list[list[float]] if shape[1:] else list[float]), float)
+    _require(values.shape == shape, key)
+    return values
 
 
-def _distinct_texts(values: Any) -> bool:
-    return _texts(values) and len(set(values)) == len(values)
+def _checked(entry: dict[str, Any], key: str, hint: Any) -> Any:
+    _require(_conforms(entry[key], hint), key)
+    return entry[key]
+
+
+def _conforms(value: Any, hint: Any) -> bool:
+    if hint is float:
+        return type(value) in (int, float) and math.isfinite(value)
+    if type(hint) is type:
+        return type(value) is hint
+    if get_origin(hint) is UnionType:
+        return any(_conforms(value, option) for option in get_args(hint))
+    return type(value) is list and all(_conforms(item, hint.__args__[0]) for item in value)
 
 
 def _require(holds: bool, key: str) -> None:

@@ -1,20 +1,23 @@
-"""The fitted model: raw rows in, probabilities out."""
+"""The fitted model: columns, terms, coefficients and a family. Raw rows in, probabilities out."""
 
 import warnings
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from logitpath.columns.column import Column
 from logitpath.columns.inputs import UNSEEN, Inputs, Reader
-from logitpath.model.features import CategoryFeature, Feature, NumberFeature
-from logitpath.solver.loss import probabilities
+from logitpath.solver.families import Family
+from logitpath.terms.basis import Basis
+from logitpath.terms.term import Term
 
 if TYPE_CHECKING:
     import pandas as pd
+
+    from logitpath.rows.block import Rows
 
 AVERAGE = "(average)"
 # An infinite score, from a stand-in such as -1.8e308, would give NaN for a probability.
@@ -22,23 +25,42 @@ HUGE = 1e300
 
 
 class UnseenLevelWarning(UserWarning):
-    """Some rows had a level that training never saw, and scored as its column's average."""
+    """Some rows had a level that the model does not name."""
+
+
+class Spread(NamedTuple):
+    """How the training rows' weight lay over one column, to measure drift against."""
+
+    edges: list[float]  # between a number's bins; a value on an edge belongs to the bin above
+    shares: list[float]  # a number's bins, then its gaps; or unnamed levels, then each level
+
+
+class Part(NamedTuple):
+    """One term of a model."""
+
+    term: Term
+    coef: np.ndarray  # (k, the term's coefficients)
+    average: np.ndarray  # (k,): what it adds to the average training row
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Model:
-    """`rows` is a pandas frame, one row as a dict, a list of such dicts, or a dict of columns."""
+    """`rows` is a frame, one row as a dict, a list of such dicts, or a dict of columns."""
 
     target: Column  # How labels are read, for scoring a file that has them.
     classes: list[str]  # With two classes, the positive one is last.
-    weight: str | None
-    threshold: float | None  # None: the likeliest class is predicted.
-    intercept: np.ndarray  # (k,)
-    features: list[Feature]
+    family: Family
+    basis: Basis
+    coef: np.ndarray  # (k, p), in the user's units
+    intercept: np.ndarray
+    averages: np.ndarray  # (terms, k)
+    threshold: float | None = None  # None: the likeliest class is predicted.
+    weight: str | None = None
+    spreads: dict[str, Spread] = field(default_factory=dict)
 
     def predict_proba(self, rows: Any) -> np.ndarray:
         """(n, classes), in the order of `classes`."""
-        return probabilities(self.scores(self.read(rows)))
+        return self.family.probabilities(self.scores(self.read(rows)))
 
     def predict(self, rows: Any) -> np.ndarray:
         """(n,) labels, as text."""
@@ -57,18 +79,18 @@ class Model:
         """
         import pandas as pd
 
-        moves = self.contributions(self.read(rows))
-        start = np.broadcast_to(self.average, (len(moves), 1, len(self.average)))
-        table = np.concatenate([start, moves], axis=1).transpose(0, 2, 1)
-        names = [AVERAGE, *self.columns]
+        moves, average = self.contributions(self.read(rows)), self.average
+        table = np.empty((len(moves), len(average), 1 + len(self.terms)))
+        table[:, :, 0], table[:, :, 1:] = average, moves.transpose(0, 2, 1)
+        names = [AVERAGE, *(term.label for term in self.terms)]
         return pd.DataFrame(
-            table.reshape(len(table), len(self.average) * len(names)),
+            table.reshape(len(table), len(average) * len(names)),
             index=rows.index if isinstance(rows, pd.DataFrame) else None,
             columns=names if self.binary else pd.MultiIndex.from_product([self.classes, names]),
         )
 
     def __repr__(self) -> str:
-        return f"<Model of {self.target.name!r} {self.classes} from {len(self.features)} columns>"
+        return f"<Model of {self.target.name!r} {self.classes} from {len(self.columns)} columns>"
 
     @property
     def binary(self) -> bool:
@@ -77,7 +99,11 @@ class Model:
     @property
     def columns(self) -> list[str]:
         """The columns that new rows need."""
-        return [feature.column.name for feature in self.features]
+        return [column.name for column in self.basis.columns]
+
+    @property
+    def terms(self) -> list[Term]:
+        return self.basis.terms
 
     @property
     def probability_names(self) -> list[str]:
@@ -85,17 +111,31 @@ class Model:
         return ["probability"] if self.binary else [f"probability_{c}" for c in self.classes]
 
     @cached_property
-    def numbers(self) -> list[NumberFeature]:
-        return [feature for feature in self.features if isinstance(feature, NumberFeature)]
+    def numbers(self) -> list[Column]:
+        return [column for column in self.basis.columns if column.kind == "number"]
 
     @cached_property
-    def categories(self) -> list[CategoryFeature]:
-        return [feature for feature in self.features if isinstance(feature, CategoryFeature)]
+    def categories(self) -> list[Column]:
+        return [column for column in self.basis.columns if column.kind == "category"]
 
     @cached_property
     def average(self) -> np.ndarray:
-        """(k,): the mean score of the training rows."""
-        return sum((feature.average for feature in self.features), self.intercept)
+        """The mean scores of the training rows."""
+        return self.intercept + self.averages.sum(axis=0)
+
+    def parts(self) -> Iterator[Part]:
+        starts = self.basis.starts
+        for at, term in enumerate(self.terms):
+            yield Part(term, self.coef[:, starts[at] : starts[at + 1]], self.averages[at])
+
+    def with_parts(self, columns: list[Column], parts: Sequence[Part]) -> "Model":
+        k = len(self.coef)
+        return replace(
+            self,
+            basis=Basis(columns, [part.term for part in parts]),
+            coef=np.hstack([np.empty((k, 0)), *(part.coef for part in parts)]),
+            averages=np.array([part.average for part in parts]).reshape(-1, k),
+        )
 
     def read(self, rows: Any) -> Inputs:
         inputs = self._reader.read(rows)
@@ -106,31 +146,17 @@ class Model:
 
     def describe_unseen(self, counts: np.ndarray) -> str:
         found = tally([pair for pair in zip(self.categories, counts, strict=True) if pair[1]])
-        return f"Levels unseen in training scored as their column's average: {found}."
+        return f"Levels unseen or rare in training have no effect of their own: {found}."
 
-    def scores(self, inputs: Inputs) -> np.ndarray:
-        """(n, k)."""
-        slopes, missing = self._number_effects
-        scores = inputs.numbers @ slopes
-        if not np.isfinite(scores).all():
-            gaps = np.isnan(inputs.numbers)
-            scores = np.where(gaps, 0.0, inputs.numbers) @ slopes + gaps @ missing
-            scores.clip(-HUGE, HUGE, out=scores)
-        if self.categories:
-            effects, firsts = self._level_effects
-            scores += effects.take(inputs.codes + firsts, axis=0).sum(axis=1)
-        return scores + self.intercept
+    def scores(self, rows: "Inputs | Rows") -> np.ndarray:
+        """(n, scores), of rows that are already read."""
+        added = self.basis.added(rows, self._effects)
+        return np.minimum(np.maximum(added, -HUGE), HUGE) + self.intercept
 
-    def contributions(self, inputs: Inputs) -> np.ndarray:
-        """(n, features, k): what each column adds to the score, beyond its training average."""
-        slopes, missing = self._number_effects
-        effects, firsts = self._level_effects
-        values = inputs.numbers[:, :, None]
-        is_number, averages = self._by_feature
-        added = np.empty((len(values), len(self.features), len(self.intercept)))
-        added[:, is_number] = np.where(np.isnan(values), missing, values * slopes)
-        added[:, ~is_number] = effects.take(inputs.codes + firsts, axis=0)
-        added -= averages
+    def contributions(self, rows: "Inputs | Rows") -> np.ndarray:
+        """(n, terms, k): what each term adds to the score, beyond its training average."""
+        added = self.basis.added_by_term(rows, self._effects)
+        added -= self.averages
         return added
 
     def decide(self, shares: np.ndarray) -> np.ndarray:
@@ -141,31 +167,12 @@ class Model:
 
     @cached_property
     def _reader(self) -> Reader:
-        return Reader([f.column for f in self.numbers], [f.column for f in self.categories])
+        return Reader(self.numbers, self.categories)
 
     @cached_property
-    def _by_feature(self) -> tuple[np.ndarray, np.ndarray]:
-        is_number = np.array([isinstance(f, NumberFeature) for f in self.features], dtype=bool)
-        return is_number, self._stack([feature.average for feature in self.features])
-
-    @cached_property
-    def _number_effects(self) -> tuple[np.ndarray, np.ndarray]:
-        slopes = self._stack([feature.coef for feature in self.numbers])
-        return slopes, self._stack([feature.missing for feature in self.numbers])
-
-    @cached_property
-    def _level_effects(self) -> tuple[np.ndarray, np.ndarray]:
-        """Every column's effects in one array, and where each column's first level lies in it.
-
-        The entry before the first level, which the code UNSEEN reaches, is the column's average.
-        """
-        effects = [effect for f in self.categories for effect in (f.average, *f.effects)]
-        sizes = np.array([len(f.effects) for f in self.categories], dtype=np.intp)
-        return self._stack(effects), (sizes + 1).cumsum() - sizes
-
-    def _stack(self, effects: list[np.ndarray]) -> np.ndarray:
-        return np.array(effects).reshape(-1, len(self.intercept))
+    def _effects(self) -> np.ndarray:
+        return self.basis.effects(self.coef, self.averages)
 
 
-def tally(counts: Sequence[tuple[Feature, int]]) -> str:
-    return ", ".join(f'{count:,} in "{feature.column.name}"' for feature, count in counts)
+def tally(counts: Sequence[tuple[Column, int]]) -> str:
+    return ", ".join(f'{count:,} in "{column.name}"' for column, count in counts)

@@ -16,7 +16,7 @@ from logitpath.preparing.checks.run import check_rows
 from logitpath.preparing.features import Selection, choose_features, only_selected
 from logitpath.preparing.guessing.columns import Table, read_table
 from logitpath.preparing.keys import restating, rows_of
-from logitpath.preparing.overview import log_prepared
+from logitpath.preparing.overview import headline, log_prepared
 from logitpath.preparing.placing import Placed, place_rows
 from logitpath.preparing.roles import named_columns, respelt
 from logitpath.reading.read import Reading
@@ -47,6 +47,7 @@ def prepare_files(
         prepared = prepare(settings, sources, record, Path(name) if engine == "dask" else None)
         prepared.save(folder)
     record.facts["data_hash"] = data_hash(sources.files, engine)
+    record.headline = headline(record)
     return prepared.schema
 
 

@@ -12,6 +12,7 @@ from importlib import metadata
 from pathlib import Path
 
 import logitpath
+from logitpath.stage import HOMES
 
 LIBRARY = Path(logitpath.__file__).parent
 
@@ -49,6 +50,8 @@ def _describe(module: str, project: Path) -> tuple[str, list[str]]:
     top, *inner = module.split(".")
     base = (LIBRARY if top == "logitpath" else project / top).joinpath(*inner)
     parent = [module.rpartition(".")[0]] if inner else []
+    if parent == ["logitpath.stage"] and inner[-1] in HOMES:  # imported on first use
+        return "", [*parent, HOMES[inner[-1]].partition(":")[0]]
     for path in (base / "__init__.py", base.with_name(f"{base.name}.py")):
         if path.is_file():
             source = path.read_text("utf-8", "replace")

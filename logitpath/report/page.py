@@ -6,6 +6,10 @@ from functools import cache
 from importlib.metadata import version
 
 from logitpath import __version__
+from logitpath.files import write_text
+from logitpath.layout import REPORT
+from logitpath.params.settings import Params
+from logitpath.record import Record
 from logitpath.report.chart import Picture
 from logitpath.report.figures import boundary, classes, curves, effects, tuning
 from logitpath.report.html import render
@@ -54,6 +58,15 @@ STATISTICS = {
     "wald_chi2": "Wald χ²",
     "wald_p_value": "Wald p",
 }
+
+
+def plot(params: Params, record: Record) -> None:
+    """The plot stage's work."""
+    results = Results.load()
+    figures = draw_figures(results)
+    for picture in (picture for section in figures.values() for picture in section):
+        write_text(record.folder / f"{picture.name}.svg", picture.svg)
+    write_text(REPORT, report_page(results, figures))
 
 
 def draw_figures(results: Results) -> dict[str, list[Picture]]:

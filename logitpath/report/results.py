@@ -101,7 +101,7 @@ class Results:
 
     @cached_property
     def terms(self) -> Terms:
-        return Terms(self.table("coefficients"), self.prepare, self.scale)
+        return Terms(self.table("coefficients"), self.prepare, self.train)
 
     def table(self, name: str) -> Table:
         """One of evaluate's tables; empty if it logged none of that name."""

@@ -14,11 +14,9 @@ MOST_ROWS = 50
 class Terms:
     """Rows of the coefficients table: one for each term, or for each class and term."""
 
-    def __init__(self, coefficients: Table, prepare: Record, scale: Record) -> None:
+    def __init__(self, coefficients: Table, prepare: Record, train: Record) -> None:
         self.rows = rows_of(coefficients)
-        self.references: dict[str, str] = scale.facts.get("references", {})
-        scaling = scale.table("scaling") or {"term": [], "mean": []}
-        self._means = dict(zip(scaling["term"], scaling["mean"], strict=True))
+        self.references: dict[str, str] = train.facts.get("references", {})
         columns = rows_of(prepare.table("columns"))
         self.dates = {row["column"] for row in columns if row["kind"] == "date"}
         slopes = [row for row in self.rows if not self.is_intercept(row)]
@@ -56,7 +54,7 @@ class Terms:
         std = row["std"]
         if not std > 0 or 0.3 < std < 2 or self.level(row) is not None:
             return 1.0
-        share = self._means[row["term"]] % 1
+        share = row["mean"] % 1
         if math.isclose(std**2, share * (1 - share), rel_tol=1e-6):  # It has only two values.
             return 1.0
         power = 10.0 ** math.floor(math.log10(std))

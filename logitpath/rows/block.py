@@ -40,6 +40,12 @@ class Rows:
             return self.take(slice(chosen[0], chosen[-1] + 1))
         return self.take(chosen)
 
+    def in_fold(self, fold: int) -> Rows:
+        return self.where(self.fold == fold)
+
+    def class_totals(self, n_classes: int) -> np.ndarray:
+        return np.bincount(self.label, self.weight, n_classes).astype(float)
+
     def save(self, path: Path) -> None:
         """A run of .npy arrays, led by their names: an .npz would carry the time of writing."""
         arrays = {name: array for name, array in vars(self).items() if array is not None}
@@ -61,3 +67,10 @@ class Rows:
             parts = tuple(map(arrays.pop, ("data", "indices", "indptr")))
             arrays["numbers"] = csr_array(parts, shape=tuple(arrays.pop("shape")))
         return cls(**arrays)
+
+
+def scrambled(keys: np.ndarray) -> np.ndarray:
+    """Well-mixed 64-bit numbers, one for each key."""
+    mixed = (keys.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
+    return mixed ^ (mixed >> np.uint64(29))

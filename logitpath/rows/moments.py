@@ -3,11 +3,15 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
 
+from logitpath.blocks import Blocks
+from logitpath.columns.column import Column
 from logitpath.rows.block import Rows
+from logitpath.rows.schema import Schema
 
 
 @dataclass(frozen=True)
@@ -73,6 +77,21 @@ def level_weights(codes: np.ndarray, weight: np.ndarray, starts: np.ndarray) -> 
     return np.bincount(slots.ravel(), np.repeat(weight, codes.shape[1]), starts[-1])
 
 
-def column_totals(rows: Rows, starts: np.ndarray) -> tuple[float, Moments, np.ndarray]:
-    weight = rows.weight
-    return weight.sum(), moments(rows.numbers, weight), level_weights(rows.codes, weight, starts)
+def number_moments(rows: Rows, positions: list[int]) -> Moments:
+    every = len(positions) == rows.numbers.shape[1]
+    return moments(rows.numbers if every else rows.numbers[:, positions], rows.weight)
+
+
+def level_totals(
+    columns: list[Column], schema: Schema, rows: Blocks[Rows]
+) -> list[tuple[list[float], list[float]]]:
+    """For each category, its levels' weights and their numbers of cases."""
+    starts = level_starts([len(column.levels) for column in columns])
+    sampled = schema.weight_kind == "sampling"
+    both = rows.sum(_level_totals, schema.positions(columns), starts, sampled).tolist()
+    return [(both[0][a + 1 : b], both[-1][a + 1 : b]) for a, b in pairwise(starts)]
+
+
+def _level_totals(rows: Rows, at: list[int], starts: np.ndarray, sampled: bool) -> np.ndarray:
+    weights = [rows.weight, np.ones(len(rows))] if sampled else [rows.weight]
+    return np.array([level_weights(rows.codes[:, at], each, starts) for each in weights], float)

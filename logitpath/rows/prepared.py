@@ -38,15 +38,12 @@ class Prepared:
         parts = open_blocks([folder.resolve() / p for p in content["parts"]], content["engine"])
         return cls(Schema.from_json(content["schema"]), parts.map(Rows.load), content["engine"])
 
-    def training(self, fold: int | None = None) -> Blocks[Rows]:
-        """All training rows, or those that one fold is fitted on."""
-        if fold is None or self.schema.time:
-            return self.rows.map(_before, TEST if fold is None else fold)
-        return self.rows.map(_besides, fold)
+    def training(self) -> Blocks[Rows]:
+        return self.rows.map(_untested)
 
     def held_out(self, fold: int) -> Blocks[Rows]:
         """The rows that one fold is scored on, in the table's order."""
-        return self.rows.map(_within, fold)
+        return self.rows.map(Rows.in_fold, fold)
 
     def test(self) -> Blocks[Rows]:
         return self.held_out(TEST)
@@ -87,16 +84,8 @@ def _save(rows: Rows, folder: Path) -> str:
     return name
 
 
-def _before(rows: Rows, fold: int) -> Rows:
-    return rows.where(rows.fold < fold)
-
-
-def _besides(rows: Rows, fold: int) -> Rows:
-    return rows.where((rows.fold != fold) & (rows.fold != TEST))
-
-
-def _within(rows: Rows, fold: int) -> Rows:
-    return rows.where(rows.fold == fold)
+def _untested(rows: Rows) -> Rows:
+    return rows.where(rows.fold != TEST)
 
 
 def _values(rows: Rows, array: str, index: int) -> np.ndarray:

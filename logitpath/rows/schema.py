@@ -35,6 +35,12 @@ class Schema:
     def categories(self) -> list[Column]:
         return [column for column in self.columns if column.kind == "category"]
 
+    def positions(self, columns: list[Column]) -> list[int]:
+        """Of columns of one kind, in `Rows.numbers` or `Rows.codes`."""
+        alike = (c for c in self.columns if columns and c.kind == columns[0].kind)
+        place = {column.name: at for at, column in enumerate(alike)}
+        return [place[column.name] for column in columns]
+
     def to_json(self) -> dict[str, Any]:
         return vars(self) | {
             "columns": [column.to_json() for column in self.columns],

@@ -7,12 +7,21 @@ from pathlib import Path
 from typing import Any
 
 from logitpath.files import read_json, write_json
+from logitpath.layout import REPORT, STAGES
+from logitpath.params.load import load_params
 from logitpath.params.settings import Params
 from logitpath.record import Record
-from logitpath.terminal import quick_imports
+from logitpath.terminal import quick_imports, short_errors
 from logitpath.tracking.location import Location
 from logitpath.tracking.lock import lock
 from logitpath.tracking.parcel import Parcel
+
+
+def track_stages() -> None:
+    """The track stage's work."""
+    with short_errors():
+        name = track(load_params().track.experiment, [Record.load(stage) for stage in STAGES])
+        print(f"The run is {name}. Read {REPORT}, or compare runs with `logitpath ui`.")
 
 
 def track(experiment: str, records: Sequence[Record]) -> str:

@@ -36,14 +36,14 @@ def _fit_unpenalized(posed: Posed, settings: Train) -> tuple[Fit, list[int]]:
     from logitpath.solver.firth import fit_firth
     from logitpath.solver.separation import separating_columns
 
-    terms = posed.encoding.terms
-    aliased = [int(term) for term in aliased_columns(posed.problem, posed.encoding.order)]
+    terms = posed.basis.names
+    aliased = [int(term) for term in aliased_columns(posed.problem, posed.basis.order)]
     kept = np.setdiff1d(np.arange(len(terms)), aliased)
     problem = without_columns(posed.problem, aliased)
 
     def refuse_separation(result: Fit | None) -> None:
         if separating := separating_columns(problem, result):
-            names = [terms[kept[term]].name for term in separating]
+            names = [terms[kept[term]] for term in separating]
             raise Separation(names, problem.n_classes == 2)
 
     if settings.penalty == "firth":

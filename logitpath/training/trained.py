@@ -1,16 +1,18 @@
 """What the train stage hands to evaluate."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from logitpath.blocks import joined
+from logitpath.blocks import Blocks, joined
 from logitpath.files import read_json, write_json
-from logitpath.layout import FITTED
+from logitpath.layout import FITTED, MODEL
+from logitpath.model import file
+from logitpath.model.model import Model
 from logitpath.rows.block import Rows
-from logitpath.rows.prepared import Prepared
-from logitpath.terms.encoding import Encoding
 
 
 @dataclass(frozen=True)
@@ -24,49 +26,54 @@ class Scored:
     group: np.ndarray | None = None
 
     @classmethod
-    def of(
-        cls, table: Prepared, fold: int, encoding: Encoding, coef: np.ndarray, intercept: np.ndarray
-    ) -> "Scored":
-        """The rows of one fold, or of TEST."""
-        weighted = table.schema.weight is not None
-        parts = table.held_out(fold).collect(_scored, encoding, coef, intercept, weighted)
-        scores, label, weight, group = joined(parts)
-        weight = weight if weighted else np.ones(len(label))
-        return cls(scores, label, weight, np.full(len(label), fold, np.int8), group)
+    def of(cls, rows: Blocks[Rows], model: Model) -> "Scored":
+        return cls.joined(rows.collect(_scored, model))
+
+    @classmethod
+    def joined(cls, parts: Iterable["Scored"]) -> "Scored":
+        return cls(*joined(vars(part).values() for part in parts))
 
 
-def _scored(
-    rows: Rows, encoding: Encoding, coef: np.ndarray, intercept: np.ndarray, weighted: bool
-) -> tuple[np.ndarray | None, ...]:
-    scores = encoding.scores(rows, coef, intercept)
-    return scores, rows.label, rows.weight if weighted else None, rows.group
+def _scored(rows: Rows, model: Model) -> Scored:
+    return Scored(model.scores(rows), rows.label, rows.weight, rows.fold, rows.group)
 
 
 @dataclass(frozen=True)
 class Trained:
+    model: Model  # of all the prepared columns
     penalty: str
-    coef: np.ndarray  # (k, p) in the user's units; 0 for aliased terms
-    intercept: np.ndarray  # (k,), with `offset` added
-    class_weights: np.ndarray | None
-    offset: np.ndarray  # undoes the class weights, so that probabilities are real ones
+    weighted_intercept: np.ndarray  # before the class weights were undone
     aliased: list[int]
-    fold_coef: np.ndarray  # (folds, k, p); NaN where a fold lacked the term
+    fold_coef: np.ndarray  # (folds, k, p); NaN where a fold lacked the coefficient
     held_out: Scored
+    evaluated: Scored  # the test rows; without any, `held_out`
+    class_weights: np.ndarray | None = None
 
     def save(self, folder: Path = FITTED) -> None:
+        file.save(self.model, folder / MODEL.name)
         write_json(folder / "fit.json", {"penalty": self.penalty, "aliased": self.aliased})
-        for name, array in (vars(self) | vars(self.held_out)).items():
-            if isinstance(array, np.ndarray):
-                np.save(folder / f"{name}.npy", array)
+        _save_arrays(folder, self)
+        for name in ("held_out", "evaluated"):
+            _save_arrays(folder / name, getattr(self, name))
 
     @classmethod
     def load(cls, folder: Path = FITTED) -> "Trained":
-        def arrays(*names: str) -> dict[str, np.ndarray]:
-            paths = (folder / f"{name}.npy" for name in names)
-            return {path.stem: np.load(path) for path in paths if path.exists()}
-
-        fit = arrays("coef", "intercept", "class_weights", "offset", "fold_coef")
-        held_out = Scored(**arrays(*Scored.__dataclass_fields__))
         return cls(
-            **read_json(folder / "fit.json") | {"class_weights": None} | fit, held_out=held_out
+            file.load(folder / MODEL.name),
+            held_out=Scored(**_arrays(folder / "held_out")),
+            evaluated=Scored(**_arrays(folder / "evaluated")),
+            **read_json(folder / "fit.json") | _arrays(folder),
         )
+
+
+def _save_arrays(folder: Path, owner: Any) -> None:
+    folder.mkdir(exist_ok=True)
+    for stale in folder.glob("*.npy"):
+        stale.unlink()
+    for name, array in vars(owner).items():
+        if isinstance(array, np.ndarray):
+            np.save(folder / f"{name}.npy", array)
+
+
+def _arrays(folder: Path) -> dict[str, Any]:
+    return {path.stem: np.load(path) for path in folder.glob("*.npy")}

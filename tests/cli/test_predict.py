@@ -14,6 +14,7 @@ from sklearn.metrics import log_loss, roc_auc_score
 from logitpath.cli import main
 from logitpath.columns.column import Column
 from logitpath.model.file import save
+from logitpath.model.model import Spread
 from logitpath.reading.read import PIECE_BYTES
 from tests.model.examples import category, loan_model, model_of, number, three_class_model
 
@@ -246,6 +247,6 @@ def test_a_closed_pipe_ends_it_quietly(project):
     ("cell", "noticed"), [("23", True), ("23%", False), ("0.002", True), ("0.4", False)]
 )
 def test_values_in_other_units_are_pointed_out(predict, cell, noticed):
-    rate = replace(number("rate", 1), edges=np.arange(1, 10) / 10, shares=np.full(11, 0.1))
+    rate = (*number("rate", 1)[:2], Spread((np.arange(1, 10) / 10).tolist(), [0.1] * 11))
     _, told = predict(text="id,rate\n" + f"1,{cell}\n" * 5, model=model_of(rate))
     assert ('Check the units, such as 23% against 0.23: "rate"' in told) == noticed

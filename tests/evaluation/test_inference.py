@@ -77,7 +77,7 @@ def test_a_few_groups_never_shrink_an_error(tmp_path, rows):
     ungrouped = sandwich(design(rows), rows.y, np.ones(N), rows.index)
     grouped = sandwich(design(rows), rows.y, np.ones(N), rows.kind) * np.sqrt(3 / 2)
     assert_allclose(table.std_error, np.maximum(ungrouped, grouped), rtol=1e-5)
-    assert "3 groups are too few" in str(record.findings)
+    assert {"level": "warning", "code": "few_groups", "values": {"groups": 3}} in record.findings
 
 
 def test_sampling_weights_get_robust_errors(tmp_path, rows):

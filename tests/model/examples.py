@@ -9,29 +9,42 @@ import pandas as pd
 import pytest
 
 from logitpath.columns.column import Column
-from logitpath.model.features import CategoryFeature, NumberFeature
-from logitpath.model.model import Model
+from logitpath.model.model import Model, Part, Spread
+from logitpath.solver.families import family_of
+from logitpath.terms.basis import Basis
+from logitpath.terms.levels import Levels
+from logitpath.terms.linear import Linear
 
 ENGINES = ["sqlite", "duckdb", pytest.param("postgresql", marks=pytest.mark.services)]
 
 
 def number(name, coef, gap=0.0, **rules):
     coef = np.atleast_1d(np.array(coef, float))
-    column, shares = Column(name, "number", **rules), np.array([0.5, 0.5, 0.0])
-    return NumberFeature(column, coef, gap + 0 * coef, 0 * coef, 0.0, 1.0, np.zeros(1), shares)
+    term = Linear([name], [0.0, 0.0], [1.0, 0.0], slope=True, indicator=True)
+    part = Part(term, np.c_[coef, gap + 0 * coef], 0 * coef)
+    return Column(name, "number", **rules), part, Spread([0.0], [0.5, 0.5, 0.0])
 
 
 def category(name, effects, **rules):
     table = np.array(list(effects.values()), float).reshape(len(effects), -1)
-    column = Column(name, "category", list(effects), **rules)
-    return CategoryFeature(column, table, table.mean(axis=0), np.full(len(table), 1 / len(table)))
+    shares = [1 / len(table)] * len(table)
+    part = Part(Levels([name], shares, shares, None, list(effects)), table.T, table.mean(axis=0))
+    return Column(name, "category", list(effects), **rules), part, Spread([], [0.0, *shares])
 
 
 def model_of(*features, intercept=0.0, classes=("no", "yes"), threshold=0.5):
-    binary = len(classes) == 2
-    target = Column("outcome", "category", list(classes), spelling="caseless")
-    intercept = np.zeros(1 if binary else len(classes)) + intercept
-    return Model(target, list(classes), None, threshold if binary else None, intercept, [*features])
+    family = family_of(len(classes))
+    return Model(
+        Column("outcome", "category", list(classes), spelling="caseless"),
+        list(classes),
+        family,
+        Basis([], []),
+        np.empty((family.k, 0)),
+        np.zeros(family.n_scores) + intercept,
+        np.empty((0, family.k)),
+        threshold if len(classes) == 2 else None,
+        spreads={column.name: spread for column, _, spread in features},
+    ).with_parts([each[0] for each in features], [each[1] for each in features])
 
 
 def loan_model():

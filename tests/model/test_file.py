@@ -45,21 +45,25 @@ def test_version_1_with_three_classes():
 
 
 @pytest.mark.parametrize("path", [TWO, THREE])
-def test_saving_loses_nothing(path, tmp_path):
-    save(logitpath.load(path), tmp_path / "model.json")
-    assert (tmp_path / "model.json").read_text("utf-8") == path.read_text("utf-8")
+def test_a_converted_model_is_saved_whole(path, tmp_path):
+    rows = ROWS | {"hours": ["1%", "30", "NA"], "region": ["NA", "EU", "Asia"]}
+    save(logitpath.load(path), tmp_path / "a.json")
+    again = logitpath.load(tmp_path / "a.json")
+    save(again, tmp_path / "b.json")
+    assert (tmp_path / "a.json").read_bytes() == (tmp_path / "b.json").read_bytes()
+    assert again.predict_proba(rows).tolist() == logitpath.load(path).predict_proba(rows).tolist()
 
 
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 2', "newer logitpath.*Upgrade"),
+        ('"format_version": 1', '"format_version": 3', "newer logitpath.*Upgrade"),
         ('"format_version": 1', '"format_version": "1"', 'damaged: "format_version"'),
         ('"logitpath-model"', '"other"', "is not a logitpath model"),
         ("[-2.0]", "[NaN]", 'damaged: "intercept"'),
-        ("[-0.001]", "[-0.001, 1]", 'damaged: "coef"'),
-        ("[-0.001]", '["-0.001"]', 'damaged: "coef"'),
-        ("[[0.0], [1.0], [2.0]]", "[[0.0], [1.0]]", 'damaged: "effects"'),
+        ("[-0.001]", "[-0.001, 1]", "damaged"),
+        ("[-0.001]", '["-0.001"]', "damaged"),
+        ("[[0.0], [1.0], [2.0]]", "[[0.0], [1.0]]", 'damaged: "coef"'),
         ('"threshold": 0.3', '"threshold": 3', 'damaged: "threshold"'),
         ('"threshold": 0.3,', "", "damaged: it lacks 'threshold'"),
         ('"name": "opened"', '"name": "income"', 'damaged: "name"'),
@@ -90,11 +94,12 @@ def places(node):
 @settings(max_examples=300)
 @given(st.data(), st.sampled_from([None, True, -1, 10**400, float("inf"), "x", [], [[1]], {}]))
 def test_any_one_wrong_field_is_refused_or_still_scores(tmp_path_factory, data, junk):
-    content = json.loads(TWO.read_bytes())
+    path = tmp_path_factory.getbasetemp() / "damaged.json"
+    save(logitpath.load(TWO), path)
+    content = json.loads(data.draw(st.sampled_from([TWO, path])).read_bytes())
     found = list(places(content))
     node, key = found[data.draw(st.integers(0, len(found) - 1))]
     node[key] = junk
-    path = tmp_path_factory.getbasetemp() / "damaged.json"
     path.write_text(json.dumps(content))
     try:
         shares = logitpath.load(path).predict_proba(ROWS)

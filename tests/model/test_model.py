@@ -131,7 +131,7 @@ def test_a_used_model_can_be_sent_to_another_process():
 def test_scoring_imports_nothing_heavy(tmp_path):
     save(loan_model(), tmp_path / "model.json")
     script = (
-        "import sys, logitpath, logitpath.model.build\n"
+        "import sys, logitpath, logitpath.model.shipping\n"
         "print(logitpath.load(sys.argv[1]).predict({'income': 9, 'home': 'own'})[0])\n"
         "print({'mlflow', 'dvc', 'sklearn', 'pandas', 'polars', 'scipy'} & set(sys.modules))"
     )

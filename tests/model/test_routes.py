@@ -14,7 +14,6 @@ import logitpath
 from logitpath.cli import main
 from logitpath.export.sql.query import to_sql
 from logitpath.rows.prepared import Prepared
-from logitpath.terms.encoding import Encoding
 from logitpath.tracking.pyfunc import write_pyfunc
 from logitpath.training.trained import Trained
 from tests.model.examples import ENGINES, run_sql
@@ -100,7 +99,7 @@ def fitted(request, tmp_path_factory):
     new = rows[model.columns].sample(SAMPLE, replace=True, random_state=0).reset_index(drop=True)
     random = np.random.default_rng(0)
     for feature in model.categories:
-        cells = new[feature.column.name]
+        cells = new[feature.name]
         cells = cells.astype(object) if cells.dtype == bool else cells
         unseen = 12345 if cells.dtype.kind in "if" else "从未见过"
         new[cells.name] = cells.mask(random.random(SAMPLE) < 0.1, unseen)
@@ -125,12 +124,12 @@ def predicted(fitted, path):
 
 def test_python_scores_the_test_rows_as_the_pipeline_did(fitted):
     with chdir(fitted.folder):
-        encoding, trained = Encoding.load(), Trained.load()
+        trained = Trained.load()
         blocks = Prepared.load().test().collect(lambda rows: rows)
     scores = fitted.model.decision_function(fitted.rows).reshape(len(fitted.rows), -1)
     assert sum(map(len, blocks)) > 0
     for rows in blocks:
-        expected = encoding.scores(rows, trained.coef, trained.intercept)
+        expected = trained.model.scores(rows)
         np.testing.assert_allclose(scores[rows.position], expected, **AGREE)
 
 

@@ -15,7 +15,6 @@ from sklearn.preprocessing import StandardScaler
 from logitpath.record import Record
 from logitpath.rows.block import TEST
 from logitpath.rows.prepared import Prepared
-from logitpath.solver.loss import probabilities
 from logitpath.training.trained import Trained
 from logitpath.wording import in_words
 from stages import prepare, scale, train
@@ -69,8 +68,8 @@ def test_every_penalty_equals_scikit_learn(classes, penalty, C, l1_ratio):
     frame = table(classes)
     trained, record, fold = run(frame, penalty=penalty, C=min(C, 7))
     scaler, model = reference(frame[fold != TEST], C, l1_ratio)
-    assert trained.coef * scaler.scale_ == pytest.approx(model.coef_, abs=1e-6)
-    at_mean = trained.intercept + trained.coef @ scaler.mean_
+    assert trained.model.coef * scaler.scale_ == pytest.approx(model.coef_, abs=1e-6)
+    at_mean = trained.model.intercept + trained.model.coef @ scaler.mean_
     centred = at_mean - (classes > 2) * (at_mean - model.intercept_).mean()
     assert centred == pytest.approx(model.intercept_, abs=1e-6)
     assert record.metrics["kkt_residual"] < 1e-8
@@ -81,7 +80,7 @@ def test_the_example_equals_scikit_learn(solver):
     frame = pd.read_csv(EXAMPLE).rename(columns={"diagnosis": "y"})
     trained, _, fold = run(frame, solver=solver)
     scaler, model = reference(frame[fold != TEST], 1, 0)
-    assert trained.coef * scaler.scale_ == pytest.approx(model.coef_, abs=1e-5)
+    assert trained.model.coef * scaler.scale_ == pytest.approx(model.coef_, abs=1e-5)
 
 
 def test_each_fold_learns_its_own_scaling_and_weights_reach_everything():
@@ -106,13 +105,13 @@ def test_balanced_classes_change_the_fit_but_leave_probabilities_real(classes):
     frame = table(classes, rows=2000)
     trained, _, fold = run(frame, class_weight="balanced")
     scaler, model = reference(frame[fold != TEST], 1, 0, class_weight="balanced")
-    assert trained.coef * scaler.scale_ == pytest.approx(model.coef_, abs=1e-6)
+    assert trained.model.coef * scaler.scale_ == pytest.approx(model.coef_, abs=1e-6)
     odds = np.exp(trained.held_out.scores)
     first = 1 / (1 + odds[:, 0]) if classes == 2 else odds[:, 0] / odds.sum(axis=1)
     assert first.mean() == pytest.approx((frame.y == 0).mean(), abs=0.02)
     assert abs(first.mean() - 1 / classes) > 0.08
     training = frame[fold != TEST]
-    shares = probabilities(training.iloc[:, :4].to_numpy() @ trained.coef.T + trained.intercept)
+    shares = trained.model.predict_proba(training)
     assert shares.mean(axis=0) == pytest.approx(np.bincount(training.y) / len(training), abs=1e-9)
 
 
@@ -128,7 +127,7 @@ def test_a_table_of_counts_is_scored_as_its_cases_are(times):
     trained, record, _ = run(
         cells, {"test_size": 0, "weight": "n", "weight_kind": "counts"}, penalty="none"
     )
-    assert trained.coef == pytest.approx(cases.coef, abs=1e-6)
+    assert trained.model.coef == pytest.approx(cases.model.coef, abs=1e-6)
     assert trained.held_out.weight.sum() == 4526 * times
     assert record.metrics["cv_roc_auc"] == pytest.approx(expected, abs=1e-9 if times == 1 else 0.01)
 
@@ -158,7 +157,7 @@ def test_auto_chooses_on_the_training_rows_alone_and_says_so():
 
 def test_an_unpenalized_column_survives_any_penalty():
     trained, _, _ = run(table(), penalty="l1", C=1e-6, unpenalized=["b"])
-    assert list(trained.coef[0] != 0) == [False, True, False, False]
+    assert list(trained.model.coef[0] != 0) == [False, True, False, False]
     with pytest.raises(SystemExit, match="not a column or term"):
         run(table(), unpenalized=["e"])
 
@@ -166,7 +165,7 @@ def test_an_unpenalized_column_survives_any_penalty():
 def test_gradient_descent_logs_a_falling_loss_and_stopping_short_is_an_error():
     exact, _, _ = run(table())
     descended, record, _ = run(table(), solver="gd", tol=1e-9)
-    assert descended.coef == pytest.approx(exact.coef, rel=1e-4)
+    assert descended.model.coef == pytest.approx(exact.model.coef, rel=1e-4)
     assert np.all(np.diff(record.series["gd_loss"]["values"]) <= 1e-15)
     with pytest.raises(SystemExit, match="max_iter"):
         run(table(), solver="lbfgs", max_iter=2)

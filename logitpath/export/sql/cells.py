@@ -3,13 +3,12 @@
 A cell that Python would refuse, such as a word in a number column, adds NULL.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, replace
 
 from logitpath.columns import forms, values
 from logitpath.columns.column import MISSING, Column
 from logitpath.export.sql.dialects import Dialect, case, name, number
-from logitpath.model.features import CategoryFeature, Feature, NumberFeature
 
 ROW = "raw"
 # What DuckDB's and PostgreSQL's loaders turn into booleans.
@@ -22,10 +21,11 @@ class Cell:
     dialect: Dialect
     typed: bool  # Numbers and dates are not stored as text, so the query need not parse them.
 
-    def effect(self, feature: Feature, k: int) -> str:
-        if isinstance(feature, NumberFeature):
-            return self._number_effect(number(feature.coef[k]), number(feature.missing[k]))
-        return self._level_effect(feature, k)
+    def number(self, fill: float) -> str:
+        return self._number_effect("1", number(fill))
+
+    def gap(self) -> str:
+        return self._number_effect("0", "1")
 
     @property
     def _raw(self) -> str:
@@ -87,9 +87,9 @@ class Cell:
             branches.append((readable, unless_gap(parsed, codes)))
         return case(branches)
 
-    def _level_effect(self, feature: CategoryFeature, k: int) -> str:
-        column, unseen = self.column, number(feature.average[k])
-        effects = dict(zip(column.levels, map(number, feature.effects[:, k]), strict=True))
+    def level(self, by_level: Mapping[str, float], otherwise: float) -> str:
+        column, unseen = self.column, number(otherwise)
+        effects = {level: number(by_level.get(level, otherwise)) for level in column.levels}
         missing = effects.pop(MISSING, unseen)
         if column.spelling == "number":
             numbered = [(values.parse_number(level, "."), e) for level, e in effects.items()]

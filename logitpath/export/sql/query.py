@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from logitpath.errors import UserError
 from logitpath.export.sql.cells import ROW, Cell
 from logitpath.export.sql.dialects import DIALECTS, Dialect, case, name, number
+from logitpath.export.sql.printing import printed
 from logitpath.model.model import Model
 
 # exp() of this, summed over every class, neither overflows nor underflows.
@@ -28,7 +29,7 @@ def to_sql(
     scores = ["log_odds"] if model.binary else [f"score_{label}" for label in model.classes]
     sums = [f"{_score(model, k, engine, typed)} AS {name(s)}" for k, s in enumerate(scores)]
     if keep is None:
-        kept = [f"{ROW}.*"] if len(model.features) <= MOST_COLUMNS_KEPT else []
+        kept = [f"{ROW}.*"] if len(model.columns) <= MOST_COLUMNS_KEPT else []
     else:
         kept = [f"{ROW}.{name(column)}" for column in keep]
     z = [f"scored.{name(score)}" for score in scores]
@@ -45,7 +46,8 @@ def to_sql(
 
 def _score(model: Model, k: int, engine: Dialect, typed: bool) -> str:
     terms = [f"CAST({number(model.intercept[k])} AS DOUBLE PRECISION)"]
-    terms += [Cell(f.column, engine, typed).effect(f, k) for f in model.features]
+    cells = {column.name: Cell(column, engine, typed) for column in model.basis.columns}
+    terms += [printed(t.effect(coef[k], average[k]), cells) for t, coef, average in model.parts()]
     # A plain sum is as deep as it is long, and engines refuse a depth of 1,000.
     plus, size = "\n    + ", max(100, math.isqrt(len(terms)))
     groups = [plus.join(terms[first : first + size]) for first in range(0, len(terms), size)]

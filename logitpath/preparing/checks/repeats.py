@@ -7,20 +7,13 @@ import numpy as np
 from logitpath.blocks import Blocks
 from logitpath.columns.column import MISSING
 from logitpath.preparing.usable import RARE_ROWS
-from logitpath.rows.block import Rows
+from logitpath.rows.block import Rows, scrambled
 from logitpath.rows.moments import Moments, level_starts, level_weights, moments
 from logitpath.rows.schema import Schema
 
 NEAR_DUPLICATE = 0.99  # correlation
 # Beyond this many columns not every pair is compared, only those that a projection sorts together.
 ALL_PAIRS_COLUMNS, NEIGHBOURS = 500, 4
-
-
-def scrambled(keys: np.ndarray) -> np.ndarray:
-    """Well-mixed 64-bit numbers, one for each key."""
-    mixed = (keys.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
-    mixed = (mixed ^ (mixed >> np.uint64(31))) * np.uint64(0xBF58476D1CE4E5B9)
-    return mixed ^ (mixed >> np.uint64(29))
 
 
 def near_duplicates(schema: Schema, sample: Blocks[Rows]) -> list[tuple[str, str]]:

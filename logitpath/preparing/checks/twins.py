@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from logitpath.blocks import Blocks, joined
-from logitpath.preparing.checks.repeats import scrambled
-from logitpath.rows.block import TEST, Rows
+from logitpath.rows.block import TEST, Rows, scrambled
 
 MOST_FINGERPRINTS = 1_000_000
 FEWEST_COPIED, LEAST_SHARE = 3, 0.01  # different rows; and of the rows that are scored

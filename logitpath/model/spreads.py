@@ -6,7 +6,11 @@ The edges are points of a fine grid round the column's mean, so none is a value 
 import numpy as np
 
 from logitpath.blocks import Blocks
+from logitpath.columns.column import Column
+from logitpath.model.model import Spread
 from logitpath.rows.block import Rows
+from logitpath.rows.moments import level_totals, number_moments
+from logitpath.rows.schema import Schema
 
 # Every decile lies within three standard deviations of the mean (Cantelli's inequality).
 REACH = 3
@@ -17,9 +21,35 @@ GAP = CELLS
 SHIFT = 0.381966
 DECILES = np.arange(1, 10) / 10
 CELLS_AT_ONCE = 1 << 16
+SHARE_DIGITS = 8
 
 
-def training_bins(
+def training_spreads(
+    columns: list[Column], schema: Schema, rows: Blocks[Rows]
+) -> dict[str, Spread]:
+    """`columns` may have fewer levels than the schema's."""
+    spreads = {}
+    if numbers := [column for column in columns if column.kind == "number"]:
+        at = schema.positions(numbers)
+        found = rows.sum(number_moments, at)
+        bins = _bins(rows, at, found.mean, np.sqrt(found.squares / (found.known + found.gaps)))
+        spreads |= {column.name: both for column, both in zip(numbers, bins, strict=True)}
+    named = {column.name: set(column.levels) for column in columns if column.kind == "category"}
+    categories = [column for column in schema.columns if column.name in named]
+    totals = level_totals(categories, schema, rows) if categories else []
+    for column, (weights, _) in zip(categories, totals, strict=True):
+        is_named, shares = (
+            np.isin(column.levels, [*named[column.name]]),
+            np.divide(weights, sum(weights)),
+        )
+        spreads[column.name] = np.empty(0), np.r_[shares[~is_named].sum(), shares[is_named]]
+    return {
+        name: Spread(edges.tolist(), shares.round(SHARE_DIGITS).tolist())
+        for name, (edges, shares) in spreads.items()
+    }
+
+
+def _bins(
     rows: Blocks[Rows], positions: list[int], mean: np.ndarray, std: np.ndarray
 ) -> list[tuple[np.ndarray, np.ndarray]]:
     """Each column's edges, and the share of the weight in each bin and then in the gaps."""

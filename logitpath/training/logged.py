@@ -4,13 +4,16 @@ import math
 
 import numpy as np
 
-from logitpath.errors import listed
 from logitpath.files import Table
+from logitpath.model.model import Model
 from logitpath.record import Record
-from logitpath.terms.encoding import Encoding
+from logitpath.rows.schema import Schema
+from logitpath.terms.basis import Basis
+from logitpath.terms.levels import Levels
+from logitpath.terms.term import FEWEST_ROWS
 from logitpath.training import metrics
 from logitpath.training.metrics import mean_and_error
-from logitpath.training.run import Outcome
+from logitpath.training.procedure import Learnt
 from logitpath.training.trained import Scored
 from logitpath.training.tuning import Choice
 
@@ -19,9 +22,9 @@ LEADING = 40
 LOSS_CURVE_POINTS = 500
 
 
-def log_training(record: Record, outcome: Outcome, encoding: Encoding, classes: list[str]) -> None:
-    settings, fit = outcome.settings, outcome.fit
-    standardized = fit.coef * encoding.std
+def log_training(record: Record, learnt: Learnt, held_out: Scored, schema: Schema) -> None:
+    settings, fit, basis, classes = learnt.settings, learnt.fit, learnt.model.basis, schema.classes
+    standardized = fit.coef * basis.std
     if isinstance(settings.C, float) and isinstance(settings.mixing, float) and settings.penalized:
         # MLflow sorts params as text, so these are metrics too.
         C = settings.C
@@ -39,20 +42,26 @@ def log_training(record: Record, outcome: Outcome, encoding: Encoding, classes: 
     )
     stride = max(1, math.ceil(len(fit.losses) / LOSS_CURVE_POINTS))
     record.log_series("gd_loss", fit.losses[::stride], stride)
-    _log_folds(record, outcome.trained.held_out)
+    _log_folds(record, held_out)
 
-    coefficients = _coefficients(outcome, encoding, classes)
-    record.log_table("coefficients", coefficients)
-    record.log_metrics(_leading_coefficients(standardized, encoding, classes))
+    record.log_table("coefficients", _coefficients(learnt.model))
+    record.log_metrics(_leading_coefficients(standardized, basis, classes))
 
-    record.facts["tuned"] = outcome.choice is not None
-    if outcome.choice:
-        _log_choice(record, outcome.choice, encoding, classes)
-    if outcome.trained.aliased:
-        names = [encoding.terms[term].name for term in outcome.trained.aliased]
-        record.warn(f"Left out as aliased (exact combinations of earlier terms): {listed(names)}.")
-    for warning in outcome.warnings:
-        record.warn(warning)
+    record.headline = f"Kept {record.metrics['nonzero']} of {len(basis.names)} terms."
+
+    # Whether the folds' scores are flattered by a choice that was made on them.
+    record.facts["tuned"] = learnt.choice is not None and schema.has_test
+    if choice := learnt.choice:
+        _log_choice(record, choice, basis, classes)
+        code = "chosen_on_folds" if schema.has_test else "chosen_penalty"
+        record.note(code, C=choice.C, l1_ratio=choice.l1_ratio)
+    if learnt.aliased:
+        record.warn("aliased", terms=[basis.names[at] for at in learnt.aliased])
+    categories = [term for term in basis.terms if isinstance(term, Levels)]
+    record.facts["references"] = {term.label: term.reference for term in categories}
+    record.facts["pooled"] = {term.label: term.pooled for term in categories if term.pooled}
+    for column, levels in record.facts["pooled"].items():
+        record.note("pooled_levels", column=column, levels=levels, rows=FEWEST_ROWS)
 
 
 def _log_folds(record: Record, held_out: Scored) -> None:
@@ -74,14 +83,15 @@ def _log_folds(record: Record, held_out: Scored) -> None:
     record.log_metrics({f"fold_log_loss/{row['fold']}": row["log_loss"] for row in rows})
 
 
-def _coefficients(outcome: Outcome, encoding: Encoding, classes: list[str]) -> Table:
-    coef, intercept, order = outcome.trained.coef, outcome.trained.intercept, encoding.order
-    terms = ["(intercept)", *(encoding.terms[term].name for term in order)]
-    at_mean = intercept + coef @ encoding.mean
+def _coefficients(model: Model) -> Table:
+    coef, intercept, basis, classes = model.coef, model.intercept, model.basis, model.classes
+    order = basis.order
+    terms = ["(intercept)", *(basis.names[term] for term in order)]
+    at_mean = intercept + coef @ basis.mean
     table = {
         "term": terms * len(coef),
         "coefficient": np.column_stack([intercept, coef[:, order]]).ravel(),
-        "standardized": np.column_stack([at_mean, (coef * encoding.std)[:, order]]).ravel(),
+        "standardized": np.column_stack([at_mean, (coef * basis.std)[:, order]]).ravel(),
     }
     return table if len(coef) == 1 else {"class": np.repeat(classes, len(terms)), **table}
 
@@ -93,21 +103,21 @@ def _leading(size: np.ndarray) -> list[tuple[int, int]]:
 
 
 def _leading_coefficients(
-    standardized: np.ndarray, encoding: Encoding, classes: list[str]
+    standardized: np.ndarray, basis: Basis, classes: list[str]
 ) -> dict[str, float]:
     prefixes = ["coef"] if len(standardized) == 1 else [f"coef/{name}" for name in classes]
     return {
-        f"{prefixes[k]}/{encoding.terms[term].name}": standardized[k, term]
+        f"{prefixes[k]}/{basis.names[term]}": standardized[k, term]
         for k, term in _leading(np.abs(standardized))
         # Zeros show a term leaving the model, but of many terms they would be an arbitrary few.
         if standardized[k, term] or standardized.size <= LEADING
     }
 
 
-def _log_choice(record: Record, choice: Choice, encoding: Encoding, classes: list[str]) -> None:
+def _log_choice(record: Record, choice: Choice, basis: Basis, classes: list[str]) -> None:
     record.log_table("cv_curve", choice.curve)
-    path = choice.coef * encoding.std
-    at_choice = np.abs(choice.start.coef * encoding.std)
+    path = choice.coef * basis.std
+    at_choice = np.abs(choice.start.coef * basis.std)
     # The terms of the chosen model first, then those that enter later.
     size = np.where(
         at_choice > 0, at_choice + np.abs(path).max(initial=0), np.abs(path).max(axis=0)
@@ -116,20 +126,8 @@ def _log_choice(record: Record, choice: Choice, encoding: Encoding, classes: lis
     table: Table = {"C": np.tile(choice.Cs, len(leading))}
     if path.shape[1] > 1:
         table["class"] = [classes[k] for k, _ in leading for _ in choice.Cs]
-    table["term"] = [encoding.terms[term].name for _, term in leading for _ in choice.Cs]
+    table["term"] = [basis.names[term] for _, term in leading for _ in choice.Cs]
     table["standardized"] = [value for k, term in leading for value in path[:, k, term]]
     record.log_table("path", table)
-    record.note(
-        f"Cross-validation chose the penalty (C = {choice.C:.3g}, l1_ratio = {choice.l1_ratio:g}), "
-        "so the cv_ scores, which come from the same folds, are slightly optimistic."
-    )
     if choice.at_edge:
-        strongest = choice.Cs[0] == choice.C
-        record.warn(
-            f"The chosen C is the {'smallest' if strongest else 'largest'} that was tried: "
-            + (
-                "the columns may say little about the target."
-                if strongest
-                else "these data need little or no penalty."
-            )
-        )
+        record.warn("smallest_C" if choice.Cs[0] == choice.C else "largest_C")

@@ -1,5 +1,3 @@
-from types import SimpleNamespace
-
 import numpy as np
 import pytest
 from scipy.sparse import csr_array
@@ -7,11 +5,14 @@ from scipy.sparse import csr_array
 from logitpath.batch.drift import bin_weights, drift, stability_index
 from logitpath.blocks import Blocks
 from logitpath.columns.column import Column
-from logitpath.model.build import build_model
 from logitpath.model.file import save
+from logitpath.model.model import Model
+from logitpath.model.shipping import shipped
+from logitpath.params.settings import Scale
 from logitpath.rows.block import Rows
 from logitpath.rows.schema import Schema
-from logitpath.terms.encoding import learn_encoding
+from logitpath.solver.families import family_of
+from logitpath.terms.learning import learn_basis
 
 N = 2000
 LEVELS = ["blue", "red", "rare", "only in the test rows"]
@@ -38,12 +39,17 @@ def built(rows, k=1, cuts=(0, 700, 700, N), zero=()):
         columns.insert(1, Column("colour", "category", LEVELS))
     schema = Schema(columns, "y", list("abc"[: max(k, 2)]), sparse=sparse)
     blocks = Blocks(rows.take(slice(*cuts[i : i + 2])) for i in range(len(cuts) - 1))
-    encoding = learn_encoding(schema, blocks, "standard")
-    coef = np.random.default_rng(1).normal(size=(k, len(encoding.terms)))
-    coef[:, [term.column in zero for term in encoding.terms]] = 0
-    prepared = SimpleNamespace(schema=schema, training=lambda: blocks)
-    model = build_model(prepared, encoding, coef, np.arange(k) + 0.5, 0.5 if k == 1 else None)
-    return model, lambda new: encoding.scores(new, coef, model.intercept)
+    basis = learn_basis(schema, blocks, Scale())
+    coef = np.random.default_rng(1).normal(size=(k, len(basis.names)))
+    coef[:, [basis.terms[at].label in zero for at in basis.term_of]] = 0
+    target, family = Column("y", "category", schema.classes), family_of(len(schema.classes))
+    fit = coef, np.arange(k) + 0.5, basis.averages(coef)
+    model = Model(target, schema.classes, family, basis, *fit)
+    return shipped(model, schema, blocks, 0.5 if k == 1 else None), model.scores
+
+
+def numbers_of(model):
+    return [model.spreads[column.name] for column in model.numbers]
 
 
 @pytest.mark.filterwarnings("ignore:Levels unseen")
@@ -54,7 +60,7 @@ def test_the_model_scores_as_training_does(k):
     new.numbers[::4, 1], new.codes[::5] = np.nan, 3
     found = model.decision_function(as_columns(new)).reshape(N, k)
     np.testing.assert_allclose(found, scores_in_training(new), atol=1e-12)
-    assert model.categories[0].column.levels == LEVELS[:3]
+    assert model.categories[0].levels == LEVELS[:3]
 
 
 def test_contributions_average_zero_over_the_training_rows():
@@ -75,15 +81,15 @@ def test_equal_inputs_give_equal_files_without_a_value_from_any_row(tmp_path):
     for name in "ab":
         save(built(rows)[0], tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    assert not any(np.isin(f.edges, rows.numbers).any() for f in built(rows)[0].numbers)
+    assert not any(np.isin(f.edges, rows.numbers).any() for f in numbers_of(built(rows)[0]))
 
 
 def test_bins_are_near_the_deciles_whatever_the_blocks():
-    age, amount, flag = built(table())[0].numbers
+    age, amount, flag = numbers_of(built(table())[0])
     np.testing.assert_allclose(age.shares, [0.8 / 9] * 10 + [1 / 9], atol=0.02)
     np.testing.assert_allclose(amount.shares, [0.1] * 10 + [0], atol=0.05)
     np.testing.assert_allclose(flag.shares, [0.95, 0.05, 0], atol=0.02)
-    assert age.shares.tolist() == built(table(), cuts=(0, N))[0].numbers[0].shares.tolist()
+    assert age.shares == built(table(), cuts=(0, N))[0].spreads["age"].shares
 
 
 def test_sparse_columns_get_the_bins_of_their_dense_twins():
@@ -91,7 +97,7 @@ def test_sparse_columns_get_the_bins_of_their_dense_twins():
     numbers = np.nan_to_num(rows.numbers)
     dense = built(Rows(numbers, rows.codes, rows.label, rows.weight, rows.fold))[0]
     sparse = built(Rows(csr_array(numbers), rows.codes[:, :0], rows.label, rows.weight, rows.fold))
-    for ours, theirs in zip(sparse[0].numbers, dense.numbers, strict=True):
+    for ours, theirs in zip(numbers_of(sparse[0]), numbers_of(dense), strict=True):
         np.testing.assert_allclose(ours.edges, theirs.edges)
         np.testing.assert_allclose(ours.shares, theirs.shares)
 

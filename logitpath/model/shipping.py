@@ -1,0 +1,34 @@
+"""From a model of all the prepared columns to the one that is handed on."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+from logitpath.blocks import Blocks
+from logitpath.columns.column import Column
+from logitpath.model.model import Model
+from logitpath.model.spreads import training_spreads
+from logitpath.rows.block import Rows
+from logitpath.rows.schema import Schema
+
+
+def shipped(model: Model, schema: Schema, training: Blocks[Rows], threshold: float | None) -> Model:
+    """Without the terms that got no weight, or any level that its terms do not name."""
+    place = {column.name: at for at, column in enumerate(schema.columns)}
+    parts = [part for part in model.parts() if part.coef.any()]
+    parts.sort(key=lambda part: (len(part.term.columns), place[part.term.columns[0]]))
+    named: dict[str, set[str]] = defaultdict(set)
+    for part in parts:
+        for node in (n for e in part.term.entries() if e.key for n in e.key.parts()):
+            if node.op == "level":
+                named[node.data[0]].update(node.data[1])
+    needed = {name for part in parts for name in part.term.columns}
+    columns = [_with_only(c, named[c.name]) for c in schema.columns if c.name in needed]
+    spreads = training_spreads(columns, schema, training)
+    return replace(model.with_parts(columns, parts), threshold=threshold, spreads=spreads)
+
+
+def _with_only(column: Column, levels: set[str]) -> Column:
+    if not column.levels:
+        return column
+    aliases = {text: level for text, level in column.aliases.items() if level in levels}
+    return replace(column, levels=[n for n in column.levels if n in levels], aliases=aliases)
