@@ -13,6 +13,7 @@ COMMANDS = {
     "sweep": "run a grid of settings as DVC experiments, and compare them",
     "compare": "rank the project's runs, and write a page to choose from",
     "ui": "start the MLflow UI on this machine",
+    "restore": "bring back a run that was deleted in MLflow, or that it refused",
     "predict": "score the rows of a file",
     "export": "write the model as SQL or as a scorecard",
 }

@@ -1,25 +1,30 @@
-"""logitpath compare"""
+"""logitpath compare [RUN ...]"""
 
 import argparse
 import math
+from collections import defaultdict
+from collections.abc import Sequence
 from typing import Any
 
+from logitpath.errors import listed
 from logitpath.files import Table, write_text
 from logitpath.layout import COMPARISON
 from logitpath.terminal import quick_imports
 
 ROWS = 15
+LATER_ROWS = 5  # Long rankings of other data would push the current one off the screen.
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--top", type=int, default=ROWS, help=f"runs to print (default: {ROWS})")
+    parser.add_argument("runs", nargs="*", metavar="RUN", help="names or keys (default: all runs)")
+    parser.add_argument("--top", type=int, help=f"runs to print (default: {ROWS})")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    show(arguments.top)
+    show(arguments.top, arguments.runs)
 
 
-def show(top: int = ROWS) -> None:
+def show(top: int | None = None, wanted: Sequence[str] = ()) -> None:
     from logitpath.params.load import load_params
 
     params = load_params()
@@ -28,13 +33,18 @@ def show(top: int = ROWS) -> None:
         from logitpath.report.comparison import comparison_page
         from logitpath.tracking.location import Location
 
-    groups, failed = compare(Location.here(), params)
-    write_text(COMPARISON, comparison_page(groups, failed))
-    if len(groups) > 1:
-        print(f"These runs used {len(groups)} different data sets or splits; each is ranked alone.")
-    for group in groups:
-        _print_group(group, top)
-    _print_failures(failed, top)
+    found = compare(Location.here(), params, wanted)
+    write_text(COMPARISON, comparison_page(found.groups, found.failed))
+    if (count := len(found.groups)) > 1:
+        print(f"These runs used {count} different data sets or splits; each is ranked alone.")
+    for place, group in enumerate(found.groups):
+        _print_group(group, top or (LATER_ROWS if place else ROWS))
+    _print_failures(found.failed, top or ROWS)
+    if found.deleted:
+        print(
+            f"\nDeleted in MLflow, and left out: {listed(found.deleted, top or LATER_ROWS)}. "
+            "`logitpath restore RUN` brings one back."
+        )
     print(f"\nThe charts are in {COMPARISON}.")
 
 
@@ -43,22 +53,58 @@ def _print_group(group: dict[str, Any], top: int) -> None:
 
     rows = rows_of(group["runs"])
     shown = [row for row in rows if row["rank"] <= top or row["mark"]]
-    print(f"\n{group['title']}\nBy cross-validated log loss; a larger C is a weaker penalty.\n")
-    print("rank  log loss  behind the best (95%)         AUC  terms  run")
+    print("", *filter(None, [group["title"], group["standing"]]), sep="\n")
+    print("By cross-validated log loss; a larger C is a weaker penalty.\n")
+    print("rank  log loss  behind the best (95%)          AUC  terms  run")
     for row in shown:
-        behind = "{difference:.4f} ({difference_low:+.4f} to {difference_high:+.4f})".format(**row)
+        behind = "{difference:z.4f} ({difference_low:+z.4f} to {difference_high:+z.4f})"
         auc = "" if math.isnan(row["cv_roc_auc"]) else f"{row['cv_roc_auc']:.4f}"
+        mark = "suspected leak" if row["leak"] else row["mark"]
         print(
             f"{row['rank']:>4}  {row['cv_log_loss']:>8.4f}{'*' if row['tuned'] else ' '} "
-            f"{behind if row['rank'] > 1 else '':<27} {auc:>6} {row['nonzero']:>5.0f}  "
-            f"{row['name']}{'  <- ' + row['mark'] if row['mark'] else ''}"
+            f"{behind.format(**row) if row['rank'] > 1 else '':<28} {auc:>6} "
+            f"{row['nonzero']:>5.0f}  {row['name']}{'  <- ' + mark if mark else ''}"
         )
-    if len(shown) < len(rows):
-        print(f"      and {len(rows) - len(shown):,} more")
+    if hidden := [row for row in rows if row["rank"] > top and not row["mark"]]:
+        leaks = sum(row["leak"] for row in hidden)
+        print(f"      and {len(hidden):,} more" + f", {leaks:,} with a suspected leak" * (leaks > 0))
     if any(row["tuned"] for row in shown):
         print("* Slightly optimistic: the run chose its penalty on these same folds.")
-    print(f"\nThe best:\n  {group['best']['command']}")
-    print(f"The simplest within one standard error of it:\n  {group['simplest']['command']}")
+    _print_warnings(group["warnings"], shown)
+    _print_tests(group["paired"], shown)
+    if "best" not in group:
+        print("\nNo run is recommended, since each has a suspected leak.")
+    elif group["best"] == group["simplest"]:
+        print(f"\nThe best, and the simplest near it:\n  {group['best']['command']}")
+    else:
+        print(f"\nThe best:\n  {group['best']['command']}")
+        print(f"The simplest within one standard error of it:\n  {group['simplest']['command']}")
+
+
+def _print_warnings(shared: list[str], shown: list[dict[str, Any]]) -> None:
+    ranks = defaultdict(list)
+    for row in shown:
+        for warning in row["warnings"].splitlines():
+            ranks[warning].append(str(row["rank"]))
+    lines = [f"  Every run: {warning}" for warning in shared]
+    lines += [f"  Rank {', '.join(which)}: {warning}" for warning, which in ranks.items()]
+    if lines:
+        print("\nWarnings:", *lines, sep="\n")
+
+
+def _print_tests(paired: dict[str, Any], shown: list[dict[str, Any]]) -> None:
+    from logitpath.report.text import defined
+
+    ranks = {row["rank"] for row in shown}
+    if tests := [test for test in paired["tests"] if test["rank"] in ranks]:
+        print(f"\nDeLong's paired test against rank 1, on the {paired['rows']}:")
+        print("rank     AUC  difference (95%)              p")
+    for test in tests:
+        p = f"{test['p_value']:.2g}" if defined(test["p_value"]) else "none: ranks the rows alike"
+        line = "{rank:>4}  {auc:.4f}  {value:+z.4f} ({low:+z.4f} to {high:+z.4f})  "
+        print(line.format(**test) + p)
+    if paired["note"]:
+        print(f"\n{paired['note']}")
 
 
 def _print_failures(failed: Table, top: int) -> None:

@@ -4,7 +4,7 @@ import argparse
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--port", type=int, help="default: 5000, or any free one if that is taken")
+    parser.add_argument("--port", type=int, help="default: 5050, or any free one if that is taken")
 
 
 def run(arguments: argparse.Namespace) -> None:

@@ -9,35 +9,45 @@ from logitpath.files import Table
 
 FOLD_LOSS = "fold_log_loss/"
 SHOWN = ("C", "cv_log_loss", "cv_log_loss_se", "cv_roc_auc", "nonzero")
+# Scores that agree to so many places differ only by where the solver stopped.
+TIE_PLACES = 7
 
 
-def rank(metrics: Sequence[dict[str, float]]) -> Table:
-    """One row for each fit, best first; `position` is its place in `metrics`."""
-    order = np.argsort([fit["cv_log_loss"] for fit in metrics], kind="stable")
-    folds = [name for name in metrics[order[0]] if name.startswith(FOLD_LOSS)]
+def rank(metrics: Sequence[dict[str, float]], leaks: Sequence[bool]) -> Table:
+    """One row for each fit, best first; `position` is its place in `metrics`.
+
+    Fits with a suspected leak come last, and are never marked. Ties go to the simpler, and then
+    to the earlier in `metrics`.
+    """
 
     def column(name: str) -> np.ndarray:
-        return np.array([metrics[position].get(name, np.nan) for position in order])
+        return np.array([fit.get(name, np.nan) for fit in metrics])
 
-    table = {name: column(name) for name in SHOWN}
-    difference = table["cv_log_loss"] - table["cv_log_loss"][0]
-    by_fold = np.array([column(name) for name in folds])
-    margin = _margin(by_fold - by_fold[:, :1])
-
-    close = np.flatnonzero(difference <= np.nan_to_num(table["cv_log_loss_se"][0]))
+    loss, leak = column("cv_log_loss"), np.array(leaks, bool)
     # The fewest terms and, of those, the smallest coefficients: the strongest penalty.
-    simplest = close[np.lexsort((column("l2_norm")[close], table["nonzero"][close]))[0]]
-    marks = [
-        ", ".join(["best"] * (row == 0) + ["simplest"] * (row == int(simplest)))
-        for row in range(len(order))
-    ]
-    return table | {
-        "position": order,
-        "rank": np.arange(1, len(order) + 1),
+    simplicity = column("l2_norm").round(TIE_PLACES - 2), column("nonzero")
+    order = np.lexsort((*simplicity, loss.round(TIE_PLACES), leak))
+    best = order[0]
+
+    folds = np.array([column(name) for name in metrics[best] if name.startswith(FOLD_LOSS)])
+    difference = loss - loss[best]
+    margin = _margin(folds - folds[:, [best]])
+
+    marks: list[list[str]] = [[] for _ in metrics]
+    if not leak[best]:
+        close = ~leak & (difference <= np.nan_to_num(column("cv_log_loss_se")[best]))
+        marks[best].append("best")
+        marks[np.lexsort((*simplicity, ~close))[0]].append("simplest")
+    table = {name: column(name) for name in SHOWN} | {
         "difference": difference,
         "difference_low": difference - margin,
         "difference_high": difference + margin,
-        "mark": marks,
+        "leak": leak,
+    }
+    return {name: values[order] for name, values in table.items()} | {
+        "position": order,
+        "rank": np.arange(1, len(order) + 1),
+        "mark": [", ".join(marks[position]) for position in order],
     }
 
 

@@ -1,63 +1,118 @@
 """Gather a project's runs into rankings, one for each split of the data."""
 
-import shlex
 from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from logitpath.errors import UserError
 from logitpath.evaluation.ranking import rank
-from logitpath.files import Table
-from logitpath.params.settings import Params
-from logitpath.project.git import git
-from logitpath.project.overrides import spelt_out
+from logitpath.files import Table, table_from_csv
+from logitpath.params.settings import SECTIONS, Params
+from logitpath.preparing.preparation import data_hash
+from logitpath.project.paired import paired_tests
 from logitpath.tracking.location import Location
-from logitpath.tracking.names import param_text, readable_key
+from logitpath.tracking.names import departures, param_text, real_names, setting_word
 from logitpath.tracking.outbox import deliver_waiting
-from logitpath.tracking.runs import Run, read_runs, read_series
+from logitpath.tracking.runs import (
+    Run,
+    named,
+    read_artifact,
+    read_runs,
+    read_series,
+    short_key,
+    usable,
+)
 
 ROC_CURVES = 8
+PATHS = 4
 COEFFICIENT = "coef/"
+SPLIT_SETTINGS = [
+    f"prepare.{key}"
+    for key in ("target", "weight", "trials", "group", "time", "test_from", "test_size", "folds")
+] + ["prepare.seed"]
+STANDINGS = (
+    "The project's current data and split.",
+    "The project's current data, with another target or split.",
+    "Other data than the project has now, so these settings would now give other models.",
+)
 
 
-def compare(location: Location, params: Params) -> tuple[list[dict[str, Any]], Table]:
-    """The groups of runs that can be ranked together, newest first, and the failed runs."""
+@dataclass(frozen=True)
+class Comparison:
+    groups: list[dict[str, Any]]  # of runs that can be ranked together: see `comparison_page`
+    failed: Table
+    deleted: list[str]
+
+
+def compare(location: Location, params: Params, wanted: Sequence[str] = ()) -> Comparison:
+    """Of the wanted runs, or of all. The current data and split lead; then come the newest."""
     deliver_waiting(location)
-    runs = read_runs(location, params.track.experiment)
-    if not runs:
+    every = read_runs(location, params.track.experiment)
+    if not every:
         raise UserError(f'"{params.track.experiment}" has no runs yet. Run `dvc repro` first.')
-    by_split: dict[str, dict[str, Run]] = defaultdict(dict)
+    runs = [usable(named(every, name)) for name in wanted] or [r for r in every if not r.deleted]
+
+    by_rows: dict[tuple[str, str], dict[str, Run]] = defaultdict(dict)
     for run in runs:
         if not run.error:
+            # A user's own stage makes another table of the same rows for each of its settings.
+            is_derived = any(name.partition(".")[0] not in SECTIONS for name in run.params)
             # After an upgrade, the same settings give a new run with the same result.
-            result = repr([sorted(run.params.items()), f"{run.metrics['cv_log_loss']:.9f}"])
-            by_split[run.split].setdefault(result, run)
-    experiments = _experiments(location.project)
-    groups = [_group([*runs.values()], location, params, experiments) for runs in by_split.values()]
-    failed = [run for run in runs if run.error]
-    return groups, {"name": [run.name for run in failed], "message": [run.error for run in failed]}
+            result = repr([departures(run.params), f"{run.metrics['cv_log_loss']:.9f}"])
+            rows = run.split, "" if is_derived else run.data_hash
+            by_rows[rows].setdefault(run.id if wanted else result, run)
 
-
-def _group(
-    runs: list[Run], location: Location, params: Params, experiments: dict[str, str]
-) -> dict[str, Any]:
-    table = rank([run.metrics for run in runs])
-    runs = [runs[position] for position in table.pop("position")]
-    local = [
-        next((experiments[e] for e in run.experiments if e in experiments), "") for run in runs
+    data = Path(params.prepare.data)
+    current = data_hash(data) if data.exists() else None
+    placed = [(_standing([*g.values()], params, current), [*g.values()]) for g in by_rows.values()]
+    placed.sort(key=lambda pair: pair[0])
+    groups = [
+        _group(members, every, location) | {"standing": STANDINGS[standing] if current else ""}
+        for standing, members in placed
     ]
+    failed = [run for run in runs if run.error]
+    return Comparison(
+        groups,
+        {"name": [run.name for run in failed], "message": [run.error for run in failed]},
+        [run.name for run in every if run.deleted and not run.error and not wanted],
+    )
+
+
+def _standing(runs: list[Run], params: Params, current: str | None) -> int:
+    """A place in STANDINGS."""
+    if current and all(run.data_hash != current for run in runs):
+        return 2
+    now = params.effective()
+    split = {name: param_text(now.get(name)) for name in SPLIT_SETTINGS}
+    return int(all(split != {n: run.params.get(n, "null") for n in split} for run in runs))
+
+
+def _group(runs: list[Run], every: list[Run], location: Location) -> dict[str, Any]:
+    runs = sorted(runs, key=lambda run: run.started)
+    table = rank([run.metrics for run in runs], [run.leak for run in runs])
+    runs = [runs[position] for position in table.pop("position")]
+    varied = _varied(runs)
+    shared = [text for text in runs[0].warnings if all(text in run.warnings for run in runs)]
+    names = [_label(run, varied) for run in runs]
     table |= {
-        "name": [run.name for run in runs],
-        "experiment": local,
-        "series": _series(runs),
+        "name": names,
+        "series": [_series(run, varied) for run in runs],
         "tuned": [run.tuned for run in runs],
+        "warnings": ["\n".join(w for w in run.warnings if w not in shared) for run in runs],
     }
-    group = {"title": _title(runs[0]), "runs": table}
-    group |= {"roc": _roc(runs[:ROC_CURVES], location), "paths": _paths(runs, table["series"])}
-    for mark in ("best", "simplest"):
-        row = next(row for row, marks in enumerate(table["mark"]) if mark in marks)
-        command = ["apply", local[row]] if local[row] else ["run", *_changes(runs[row], params)]
-        group[mark] = {"name": runs[row].name, "command": shlex.join(["dvc", "exp", *command])}
+    group = {
+        "title": _title(runs[0]),
+        "runs": table,
+        "warnings": shared,
+        "roc": _roc(runs[:ROC_CURVES], names, location),
+        "paths": _paths(runs, table["series"], location),
+        "paired": paired_tests(location.project, runs, table["mark"]),
+    }
+    for run, name, marks in zip(runs, names, table["mark"], strict=True):
+        for mark in filter(None, marks.split(", ")):
+            group[mark] = {"name": name, "command": f"logitpath use {short_key(run, every)}"}
     return group
 
 
@@ -67,73 +122,66 @@ def _title(run: Run) -> str:
     )
     return (
         f"{target} in {Path(data).name}: {run.metrics['train_rows']:,.0f} training rows, "
-        f"{folds} folds, test size {float(test_size):g}, seed {seed} (data {run.split[:6]})"
+        f"{folds} folds, test size {float(test_size):g}, seed {seed} "
+        f"(data {run.data_hash[:6]}, split {run.split[:6]})"
     )
 
 
-def _series(runs: list[Run]) -> list[str]:
+def _varied(runs: list[Run]) -> set[str]:
+    """The settings that some runs changed and others did not, or not alike."""
+    words = [departures(run.params) for run in runs]
+    return {name for name in set().union(*words) if len({w.get(name) for w in words}) > 1}
+
+
+def _label(run: Run, varied: set[str]) -> str:
+    """Its name, and how it differs where the name does not say: a user may have chosen that."""
+    said = f" {run.name} "
+    words = (word for name, word in departures(run.params).items() if name in varied)
+    return " ".join([run.name, *(word for word in words if f" {word} " not in said)])
+
+
+def _series(run: Run, varied: set[str]) -> str:
     """Runs that differ only in C lie on one line."""
-    values = defaultdict(set)
-    for run in runs:
-        for name, value in run.params.items():
-            values[name].add(value)
-    varied = [name for name in sorted(values) if len(values[name]) > 1 or name == "train.l1_ratio"]
-    labels = []
-    for run in runs:
-        names = (n for n in varied if n in run.params and n not in ("train.C", "train.penalty"))
-        words = [f"{name.partition('.')[2]}={run.params[name]}" for name in names]
-        chosen = ["C=auto"] if run.params.get("train.C") == "auto" else []
-        labels.append(", ".join([run.params["train.penalty"], *words, *chosen]))
-    return labels
+    shown = (varied | {"train.penalty", "train.l1_ratio"}) - {"train.C"}
+    words = [word for name, word in departures(run.params).items() if name in shown]
+    chosen = [setting_word("train.C", "auto")] if run.params.get("train.C") == "auto" else []
+    return ", ".join(words + chosen)
 
 
-def _roc(runs: list[Run], location: Location) -> Table:
+def _roc(runs: list[Run], names: list[str], location: Location) -> Table:
     curves = read_series(location, [run.id for run in runs], "roc_tpr")
     return {
-        "name": [run.name for run, curve in zip(runs, curves, strict=True) for _ in curve],
+        "name": [name for name, curve in zip(names, curves, strict=False) for _ in curve],
         "fpr": [step / (len(curve) - 1) for curve in curves for step in range(len(curve))],
         "tpr": [value for curve in curves for value in curve],
     }
 
 
-def _paths(runs: list[Run], series: list[str]) -> Table:
-    logged = [{k: v for k, v in run.metrics.items() if k.startswith(COEFFICIENT)} for run in runs]
-    zeros: dict[str, dict[str, float]] = defaultdict(dict)
-    for label, values in zip(series, logged, strict=True):
-        zeros[label] |= dict.fromkeys(values, 0.0)
-    most = max(map(len, logged))
-    rows = [
-        (label, run.metrics["C"], readable_key(name.removeprefix(COEFFICIENT)), value)
-        for run, label, values in zip(runs, series, logged, strict=True)
-        # A run that logged fewer than another was not cut short, so the rest of its terms are zero.
-        for name, value in (zeros[label] | values if len(values) < most else values).items()
-        if "C" in run.metrics
-    ]
-    names = ("series", "C", "term", "standardized")
-    return {name: [row[index] for row in rows] for index, name in enumerate(names)}
+def _paths(runs: list[Run], series: list[str], location: Location) -> Table:
+    """The coefficients of the leading series that were run at more than one C."""
+    lines: dict[str, list[Run]] = defaultdict(list)
+    for run, label in zip(runs, series, strict=True):
+        lines[label] += [run] if "C" in run.metrics else []
+    drawn = [label for label, line in lines.items() if len({r.metrics["C"] for r in line}) > 1]
+    rows = []
+    for label in drawn[:PATHS]:
+        names = _term_names(lines[label], location)
+        logged = [{names[k]: v for k, v in r.metrics.items() if k in names} for r in lines[label]]
+        zeros, most = dict.fromkeys(names.values(), 0.0), max(map(len, logged))
+        for run, values in zip(lines[label], logged, strict=True):
+            # A run that logged fewer than another was not cut short, so its other terms are zero.
+            whole = zeros | values if len(values) < most else values
+            rows += [(label, run.metrics["C"], term, value) for term, value in whole.items()]
+    columns = ("series", "C", "term", "standardized")
+    return {name: [row[index] for row in rows] for index, name in enumerate(columns)}
 
 
-def _changes(run: Run, params: Params) -> list[str]:
-    """The -S options that turn params.yaml into this run's."""
-    now = {
-        f"{name}.{key}": param_text(list(value) if isinstance(value, tuple) else value)
-        for name, section in vars(params).items()
-        for key, value in (vars(section) | section.effective()).items()
-    }
-    changed = (f"{name}={value}" for name, value in run.params.items() if now.get(name) != value)
-    return [word for setting in changed for word in ("-S", spelt_out(setting))]
-
-
-def _experiments(project: Path) -> dict[str, str]:
-    """What `dvc exp apply` takes for each experiment here: its name or, if shared, its commit."""
-    try:
-        listing = git(
-            project, "for-each-ref", "--format=%(objectname:short) %(refname)", "refs/exps"
-        )
-    except UserError:
-        return {}
-    found: dict[str, str] = {}
-    for commit, ref in (line.split(" ", 1) for line in listing.splitlines()):
-        name = ref.rpartition("/")[2]
-        found[name] = commit if name in found else name
-    return found
+def _term_names(runs: list[Run], location: Location) -> dict[str, str]:
+    """By metric. MLflow takes few characters in a metric's name; the runs' tables have them all."""
+    keys = sorted({key for run in runs for key in run.metrics if key.startswith(COEFFICIENT)})
+    fullest = max(runs, key=lambda run: run.metrics["nonzero"])
+    text = read_artifact(location, fullest, "train/coefficients.csv")
+    table = table_from_csv(text) if text else {"term": []}
+    parts = zip(*(table[name] for name in ("class", "term") if name in table), strict=True)
+    names = real_names(keys, [COEFFICIENT + "/".join(part) for part in parts])
+    return {key: name.removeprefix(COEFFICIENT) for key, name in names.items()}

@@ -11,12 +11,14 @@ from logitpath.report.tables import rows_of
 def comparison_page(groups: list[dict], failed: Table) -> str:
     """Each group is a set of runs on the same data and split, and has these keys.
 
-    title
-    runs      best first: rank, name, experiment, series, C, cv_log_loss, cv_log_loss_se,
-              cv_roc_auc, nonzero, difference, difference_low, difference_high, tuned, mark
+    title, standing
+    warnings  those that all its runs have
+    runs      best first: rank, name, series, C, cv_log_loss, cv_log_loss_se, cv_roc_auc, nonzero,
+              difference, difference_low, difference_high, tuned, mark, leak, warnings (one a line)
+    paired    DeLong's: {"tests": [{rank, auc, value, low, high, p_value}], "rows", "note"}
     roc       name, fpr, tpr
     paths     series, C, term, standardized
-    best, simplest   each {"name", "command"}
+    best, simplest   each {"name", "command"}; absent if every run has a suspected leak
 
     `failed` has the columns name and message.
     """
@@ -29,9 +31,12 @@ def comparison_page(groups: list[dict], failed: Table) -> str:
 
 
 def _figures(name: str, group: dict) -> list[Picture]:
+    # Runs with a leak come last, and their scores would dwarf the differences among the others.
+    count = list(group["runs"]["leak"]).count(False) or None
+    sound = {column: cells[:count] for column, cells in group["runs"].items()}
     pictures = [
-        runs.scores(f"{name}-scores", group["runs"]),
-        runs.differences(f"{name}-differences", group["runs"]),
+        runs.scores(f"{name}-scores", sound),
+        runs.differences(f"{name}-differences", sound),
         runs.roc(f"{name}-roc", group["roc"]),
         *runs.paths(f"{name}-path", group["paths"], group["runs"]),
     ]

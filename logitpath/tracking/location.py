@@ -2,8 +2,10 @@
 
 import os
 import re
+from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 from urllib.parse import quote, unquote
 
 from logitpath.layout import PRIVATE
@@ -42,6 +44,21 @@ class Location:
     @property
     def private(self) -> Path:
         return self.project / PRIVATE
+
+    @property
+    def outbox(self) -> Path:
+        return self.private / "outbox"
+
+    @property
+    def refused(self) -> Path:
+        """Where parcels are set aside, so that they hold up no other."""
+        return self.private / "refused"
+
+    def lock(self) -> AbstractContextManager[Any]:
+        """One writer at a time. It can be nested, and is freed when its holder is killed."""
+        from filelock import FileLock
+
+        return FileLock(self.private / "store.lock", is_singleton=True)
 
     def __str__(self) -> str:
         return str(self.database or self.without_secrets(self.uri))

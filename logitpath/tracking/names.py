@@ -1,37 +1,101 @@
-"""Names that MLflow accepts."""
+"""What runs, metrics and params are called in MLflow."""
 
 import hashlib
-import os
 import posixpath
 import re
+from collections.abc import Mapping
+from dataclasses import fields
+from functools import cache
 from typing import Any
+
+from logitpath.params.settings import SECTIONS
 
 LONGEST_KEY = 250
 LONGEST_VALUE = 6000
+LONGEST_NAME = 120
+LONGEST_WORD = 40
+SHORT_KEY = 6
+
+# These say which table is meant and how to read it, not what was tried on it.
+UNNAMED = {
+    f"prepare.{key}"
+    for key in (
+        *("data", "target", "positive", "engine", "encoding", "separator", "decimal"),
+        *("header", "skip_rows", "sheet", "date_format"),
+    )
+}
+ALWAYS_NAMED = ("train.C", "train.l1_ratio")
 
 
 def clean_key(name: str) -> str:
-    """The `=` of `colour=red` becomes a colon. Any other change adds a hash of the original name,
-    so that no two collide."""
-    plain = name.replace("=", ":")
-    cleaned = re.sub(r"[^\w./ :-]", "_", plain)
+    """A key that MLflow takes on every system; on Windows it refuses even a colon.
+
+    `colour=red` becomes `colour is red`. Any other change adds a hash, so that no two collide.
+    """
+    plain = name.replace("=", " is ")
+    cleaned = re.sub(r"[^\w./ -]", "_", plain)
     if posixpath.normpath(cleaned) != cleaned or cleaned.startswith((".", "/")):
         cleaned = re.sub(r"[./]", "_", cleaned)
-    if os.name == "nt":  # There MLflow refuses colons too.
-        cleaned = cleaned.replace(":", "_")
-    if cleaned == plain and ":" not in name and len(name) <= LONGEST_KEY:
+    if cleaned == plain and plain.replace(" is ", "=") == name and len(plain) <= LONGEST_KEY:
         return plain
-    return f"{cleaned[: LONGEST_KEY - 7]}-{hashlib.sha256(name.encode()).hexdigest()[:6]}"
+    return f"{cleaned[: LONGEST_KEY - 7]}-{_hash(name)}"
 
 
-def readable_key(key: str) -> str:
-    return key.replace(":", "=")
+def real_names(keys: list[str], names: list[str]) -> dict[str, str]:
+    """Which of `names` each key was made from, by this release or the first."""
+    known = {
+        form: name
+        for name in names
+        for form in (name.replace("=", ":"), clean_key(name), f"-{_hash(name)}")
+    }
+    return {key: known.get(key) or known.get(key[-7:], key) for key in keys}
 
 
 def param_text(value: Any) -> str:
     """As it would be typed after `-S`."""
     if isinstance(value, dict):
         return "{" + ",".join(f"{key}:{param_text(item)}" for key, item in value.items()) + "}"
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return "[" + ",".join(map(param_text, value)) + "]"
     return "null" if value is None else str(value)
+
+
+def run_name(params: Mapping[str, Any], key: str) -> str:
+    """Such as `l2 C=0.1 drop=boat,body shape=smooth (4f9a1c)`."""
+    words = departures({name: param_text(value) for name, value in params.items()})
+    return f"{_cut(' '.join(words.values()), LONGEST_NAME)} ({key[:SHORT_KEY]})"
+
+
+def departures(params: Mapping[str, str]) -> dict[str, str]:
+    """A word for the penalty, and for each setting that is not at its default."""
+    unusual = [name for name, text in params.items() if text != _defaults().get(name)]
+    # A user's own settings have no defaults, so they come last, where a long name is cut.
+    named = [*ALWAYS_NAMED, *sorted(unusual, key=lambda name: name not in _defaults())]
+    words = {n: setting_word(n, params[n]) for n in named if n in params and n not in UNNAMED}
+    words.pop("train.penalty", None)
+    return {"train.penalty": params["train.penalty"]} | words
+
+
+def setting_word(name: str, text: str) -> str:
+    section, _, setting = name.partition(".")
+    if len(text) > 2 and text[0] + text[-1] in ("[]", "{}"):
+        text = text[1:-1]
+    label = setting if section in SECTIONS else name
+    return f"{label}={_cut(text.removesuffix('.0'), LONGEST_WORD)}"
+
+
+@cache
+def _defaults() -> dict[str, str]:
+    return {
+        f"{name}.{key.name}": param_text(key.default_factory())  # type: ignore[misc]
+        for name, section in SECTIONS.items()
+        for key in fields(section)
+    }
+
+
+def _cut(text: str, most: int) -> str:
+    return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def _hash(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:6]

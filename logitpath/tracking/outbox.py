@@ -1,11 +1,16 @@
 """Hand runs to MLflow, importing it only when there is something to hand over."""
 
+import re
+import shutil
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+from logitpath.errors import UserError
 from logitpath.files import read_json, write_json
 from logitpath.layout import REPORT, STAGES
 from logitpath.params.load import load_params
@@ -13,8 +18,18 @@ from logitpath.params.settings import Params
 from logitpath.record import Record
 from logitpath.terminal import quick_imports, short_errors
 from logitpath.tracking.location import Location
-from logitpath.tracking.lock import lock
+from logitpath.tracking.origin import BASELINE_TAG
 from logitpath.tracking.parcel import Parcel
+
+PARCEL_FOLDER = re.compile(r"\d+-[0-9a-f]{12}")
+
+
+class Arrival(NamedTuple):
+    """What became of a parcel."""
+
+    name: str = ""  # of its run, which a user may have changed
+    deleted: str = ""  # that a user deleted its run, and how to have it back
+    refusal: str = ""  # why it was set aside, and the cure
 
 
 def track_stages() -> None:
@@ -27,9 +42,11 @@ def track_stages() -> None:
 def track(experiment: str, records: Sequence[Record]) -> str:
     """Make sure that these records are one complete run. Returns the run's name."""
     location, parcel = Location.here(), Parcel.finished(experiment, records)
-    if _waiting(location) or not _has_receipt(location, parcel):
-        _send(location, parcel, records)
-    return parcel.name
+    arrival = None if _parcels(location.outbox) else _receipt(location, parcel)
+    arrival = arrival or _send(location, parcel, records)
+    if arrival.deleted:
+        print(f"Note: {arrival.deleted}", file=sys.stderr)
+    return arrival.name
 
 
 def track_failure(params: Params, stage: str, message: str) -> None:
@@ -38,47 +55,84 @@ def track_failure(params: Params, stage: str, message: str) -> None:
         _send(Location.here(), Parcel.failed(params, stage, message), ())
 
 
-def deliver_waiting(location: Location, receipt_for: Parcel | None = None) -> None:
-    if not _waiting(location):
-        return
-    # Before the lock, so that workers do not queue up for this slow part.
+def deliver_waiting(location: Location) -> None:
+    if _parcels(location.outbox):
+        deliver = _delivery()
+        with location.lock():
+            _warn(deliver(location, _parcels(location.outbox)))
+
+
+def check_ready(location: Location, experiment: str) -> None:
+    """Before long work: a server that is down, or a deleted experiment, is better known now."""
+    from logitpath.tracking.store import connect, open_experiment, refuse_deleted
+
+    deliver_waiting(location)
+    with connect(location) as client:
+        refuse_deleted(open_experiment(client, location, experiment))
+
+
+def send_refused(location: Location, experiment: str) -> list[Arrival]:
+    """Try again those that were set aside, in the experiment that the project has now."""
+    with location.lock():
+        folders = _parcels(location.refused)
+        for folder in folders:
+            with suppress(OSError, ValueError, TypeError):  # Delivery says that it is damaged.
+                replace(Parcel.unpack(folder), experiment=experiment).save(folder)
+        return [*_delivery()(location, folders).values()] if folders else []
+
+
+def _send(location: Location, parcel: Parcel, records: Sequence[Record]) -> Arrival:
+    with location.lock():
+        folder = parcel.pack(location.outbox, records)
+    # Between the locks, so that workers do not queue up for this slow part.
     deliver = _delivery()
-    with lock(location):
-        deliver(location, _waiting(location))
-        if receipt_for and (state := _state(location)):
-            write_json(location.private / "receipt.json", _claim(receipt_for) | {"store": state})
+    with location.lock():
+        if not folder.exists():  # Another worker took it, and only that one heard the answer.
+            folder = parcel.pack(location.outbox, records)
+        arrivals = deliver(location, _parcels(location.outbox))
+        arrival = arrivals.pop(folder)
+        _warn(arrivals)
+        if arrival.refusal:
+            raise UserError(arrival.refusal)
+        for earlier in location.refused.glob(f"*-{parcel.key[:12]}"):
+            shutil.rmtree(earlier)
+        if state := _state(location):
+            receipt = _claim(parcel) | {"store": state, "arrival": arrival}
+            write_json(location.private / "receipt.json", receipt)
+    return arrival
 
 
-def _send(location: Location, parcel: Parcel, records: Sequence[Record]) -> None:
-    with lock(location):
-        parcel.pack(location.private / "outbox", records)
-    deliver_waiting(location, receipt_for=parcel)
+def _warn(arrivals: dict[Path, Arrival]) -> None:
+    for arrival in arrivals.values():
+        if arrival.refusal:
+            print(f"Warning: {arrival.refusal}", file=sys.stderr)
 
 
 @cache
-def _delivery() -> Callable[[Location, list[Path]], None]:
+def _delivery() -> Callable[[Location, list[Path]], dict[Path, Arrival]]:
     with quick_imports():
         from logitpath.tracking.delivery import deliver
     return deliver
 
 
-def _waiting(location: Location) -> list[Path]:
-    return sorted(location.private.glob("outbox/[!.]*"))
+def _parcels(folder: Path) -> list[Path]:
+    """Oldest first. Systems and sync programs leave files of their own in any folder."""
+    return sorted(path for path in folder.glob("*") if PARCEL_FOLDER.fullmatch(path.name))
 
 
-def _has_receipt(location: Location, parcel: Parcel) -> bool:
-    """Whether the last delivery was this run with these tags, to a store untouched since."""
-    try:
-        receipt = read_json(location.private / "receipt.json")
-    except (FileNotFoundError, ValueError):
-        return False
-    claim = _claim(parcel)
-    same_run = receipt["run"] == claim["run"] and set(claim["tags"]) <= set(receipt["tags"])
-    return same_run and receipt["store"] == _state(location)
+def _receipt(location: Location, parcel: Parcel) -> Arrival | None:
+    """The last delivery, if it was of this run with these tags, to a store untouched since."""
+    with suppress(FileNotFoundError, ValueError, KeyError, TypeError):
+        receipt, claim = read_json(location.private / "receipt.json"), _claim(parcel)
+        same_run = receipt["run"] == claim["run"] and set(claim["tags"]) <= set(receipt["tags"])
+        if same_run and receipt["store"] == _state(location):
+            return Arrival(*receipt["arrival"])
+    return None
 
 
 def _claim(parcel: Parcel) -> dict[str, list[str]]:
-    return {"run": [parcel.experiment, parcel.key], "tags": list(parcel.tags)}
+    tags = [tag for tag in parcel.tags if tag != BASELINE_TAG]
+    return {"run": [parcel.experiment, parcel.key], "tags": tags}
 
 
 def _state(location: Location) -> list[Any] | None:

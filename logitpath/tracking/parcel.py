@@ -5,32 +5,45 @@ A kill or a server that is down leaves the parcel where it is, and the next deli
 
 import hashlib
 import json
-import os
 import shutil
-import subprocess
 import time
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 from logitpath.files import read_json, write_json
-from logitpath.layout import CODE, MODEL, REPORT, STAGES
-from logitpath.params.settings import Params, usual_settings
+from logitpath.layout import FITTED, MODEL, REPORT, REPORTS, STAGES
+from logitpath.params.settings import Params
 from logitpath.record import RECORD, Record
-from logitpath.tracking.names import param_text
+from logitpath.tracking.masking import without_cells
+from logitpath.tracking.names import run_name
+from logitpath.tracking.origin import (
+    BASELINE_TAG,
+    COMMIT_TAG,
+    code_hashes,
+    md5,
+    origin_tags,
+    own_settings,
+)
 from logitpath.wording import in_words
 
-# Tags. Each experiment and commit has a tag of its own, so two writers never undo each other.
 KEY_TAG = "logitpath.key"
 SPLIT_TAG = "logitpath.split"
 ERROR_TAG = "logitpath.error"
 TUNED_TAG = "logitpath.tuned"
-EXPERIMENT_TAG = "dvc_experiment."
-COMMIT_TAG = "git_commit."
+CODE_TAG = "logitpath.code"
+WARNING_TAG = "logitpath.warning."
+# The names in DVC's cache of the evaluated rows' scores, which must not go to MLflow themselves.
+CACHED_TAG = "logitpath.cached"
+DATA_TAG = "data_hash"
+LEAK_TAG = "suspected_leak"
+DESCRIPTION_TAG = "mlflow.note.content"
 
+EVALUATED = FITTED / "evaluated"
 MANIFEST = "run.json"
 ARTIFACTS = "artifacts"
+VERSION = 2
 
 
 @dataclass
@@ -44,48 +57,57 @@ class Parcel:
     metrics: dict[str, float] = field(default_factory=dict)
     series: dict[str, dict[str, Any]] = field(default_factory=dict)
     milliseconds: int = field(default_factory=lambda: int(time.time() * 1000))
+    version: int = VERSION
 
     @classmethod
     def finished(cls, experiment: str, records: Sequence[Record]) -> "Parcel":
         params = {key: value for record in records for key, value in record.params.items()}
+        params |= own_settings()
         facts = {record.folder.name: record.facts for record in records}
-        key = _key(params, list(facts), facts["prepare"]["data_hash"])
+        code = code_hashes()
+        key = _key(params, [code.get(stage) for stage in facts], facts["prepare"]["data_hash"])
         findings = [finding for record in records for finding in record.findings]
+        warnings = [finding for finding in findings if finding["level"] == "warning"]
         tags = {
             SPLIT_TAG: facts["prepare"]["split_hash"],
             TUNED_TAG: str(facts["train"]["tuned"]),
-            "data_hash": facts["prepare"]["data_hash"],
-            "positive_class": facts["prepare"]["positive"] or "",
-            "mlflow.note.content": "\n\n".join(map(_markdown, findings)),
+            CODE_TAG: json.dumps(code),
+            DATA_TAG: facts["prepare"]["data_hash"],
+            LEAK_TAG: "yes" * any(warning["code"].startswith("leak") for warning in warnings),
+            "positive_class": facts["prepare"]["positive"],
+            DESCRIPTION_TAG: "\n\n".join(_markdown(f["level"], in_words(f)) for f in findings),
         }
+        tags |= {f"{WARNING_TAG}{n:02}": in_words(w) for n, w in enumerate(warnings[:20], start=1)}
         return cls(
             key,
             experiment,
-            _name(params, key),
+            run_name(params, key),
             "FINISHED",
             params,
-            {name: value for name, value in tags.items() if value} | _origin(),
+            {name: text for name, text in tags.items() if text}
+            | origin_tags(params["prepare.data"]),
             {key: value for record in records for key, value in record.metrics.items()},
             {key: value for record in records for key, value in record.series.items()},
         )
 
     @classmethod
     def failed(cls, params: Params, stage: str, message: str) -> "Parcel":
-        key = _key(params.effective(), STAGES, message)
-        tags = {
-            ERROR_TAG: f"{stage}: {message}",
-            "mlflow.note.content": _markdown({"level": f"{stage} failed", "code": message}),
-        }
-        name = _name(params.effective(), key)
-        return cls(
-            key, params.track.experiment, name, "FAILED", params.effective(), tags | _origin()
-        )
+        settings = params.effective() | own_settings()
+        names = [params.prepare.target]
+        if (REPORTS / "prepare" / RECORD).exists():
+            names += (Record.load("prepare").table("columns") or {}).get("column", [])
+        tags = _failure(stage, message, names)
+        key = _key(settings, [code_hashes().get(stage) for stage in STAGES], tags[ERROR_TAG])
+        name = run_name(settings, key)
+        return cls(key, params.track.experiment, name, "FAILED", settings, tags | origin_tags())
 
-    def pack(self, outbox: Path, records: Sequence[Record] = ()) -> None:
+    def pack(self, outbox: Path, records: Sequence[Record] = ()) -> Path:
         """Call this under the project's lock."""
         packing = outbox / ".packing"
         shutil.rmtree(packing, ignore_errors=True)
-        write_json(packing / MANIFEST, vars(self))
+        cached = {path.stem: md5(path) for path in EVALUATED.glob("*.npy") if records}
+        tags = self.tags | ({CACHED_TAG: json.dumps(cached, sort_keys=True)} if cached else {})
+        replace(self, tags=tags).save(packing)
         for record in records:
             copy = packing / ARTIFACTS / record.folder.name
             # The cache's files may be read-only, which their copies need not be.
@@ -94,45 +116,37 @@ class Parcel:
         if records:
             shutil.copyfile(REPORT, packing / ARTIFACTS / "plot" / REPORT.name)
             shutil.copyfile(MODEL, packing / MODEL.name)
-        packing.rename(outbox / f"{time.time_ns()}-{self.key[:12]}")
+        return packing.rename(outbox / f"{time.time_ns()}-{self.key[:12]}")
+
+    def save(self, folder: Path) -> None:
+        write_json(folder / MANIFEST, vars(self))
 
     @classmethod
     def unpack(cls, folder: Path) -> "Parcel":
-        return cls(**read_json(folder / MANIFEST))
+        content = read_json(folder / MANIFEST)
+        parcel = cls(**content)
+        return parcel if "version" in content else _from_first_release(parcel)
 
 
-def _key(params: dict[str, Any], stages: Sequence[str], outcome: str) -> str:
-    code = [(CODE / stage).read_text() for stage in stages if (CODE / stage).exists()]
+def _from_first_release(parcel: Parcel) -> Parcel:
+    """It tagged the last commit whatever had changed since, and kept messages whole."""
+    tags = {BASELINE_TAG if k.startswith(COMMIT_TAG) else k: v for k, v in parcel.tags.items()}
+    if ERROR_TAG in tags:
+        stage, _, message = tags[ERROR_TAG].partition(": ")
+        tags |= _failure(stage, message, [parcel.params["prepare.target"]])
+    return replace(parcel, tags=tags, name=run_name(parcel.params, parcel.key))
+
+
+def _failure(stage: str, message: str, names: list[str]) -> dict[str, str]:
+    text = without_cells(message, names)
+    return {ERROR_TAG: f"{stage}: {text}", DESCRIPTION_TAG: _markdown(f"{stage} failed", text)}
+
+
+def _key(params: dict[str, Any], code: list[str | None], outcome: str) -> str:
     return hashlib.sha256(json.dumps([params, code, outcome], sort_keys=True).encode()).hexdigest()
 
 
-def _name(params: dict[str, Any], key: str) -> str:
-    """Such as `elasticnet C=0.1 l1_ratio=0.5 seed=3 (4f9a1c)`."""
-    usual = usual_settings()
-    always = [name for name in ("train.C", "train.l1_ratio") if name in params]
-    changed = [
-        name
-        for name, value in params.items()
-        if name not in (*always, "train.penalty") and value != usual.get(name, value)
-    ]
-    shown = ((name.partition(".")[2], param_text(params[name])) for name in always + changed)
-    words = [f"{name}={value.removesuffix('.0')}" for name, value in shown if len(value) <= 20]
-    return " ".join([params["train.penalty"], *words, f"({key[:6]})"])
-
-
-def _origin() -> dict[str, str]:
-    """Tags for the DVC experiment and the git commit that led here."""
-    commit = os.environ.get("DVC_EXP_BASELINE_REV")
-    if commit is None and shutil.which("git"):
-        head = ["git", "rev-parse", "--quiet", "--verify", "HEAD"]
-        commit = subprocess.run(head, capture_output=True, text=True).stdout.strip()
-    tags = {COMMIT_TAG + commit[:10]: commit} if commit else {}
-    if name := os.environ.get("DVC_EXP_NAME"):
-        tags[EXPERIMENT_TAG + name] = name
-    return tags
-
-
-def _markdown(finding: dict[str, Any]) -> str:
+def _markdown(heading: str, text: str) -> str:
     """MLflow shows a run's description as Markdown; a code span keeps users' names as text."""
-    text = " ".join(in_words(finding).replace("`", "'").split())
-    return f"{finding['level'].capitalize()}: `{text}`"
+    line = " ".join(text.replace("`", "'").split())
+    return f"{heading.capitalize()}: `{line}`"

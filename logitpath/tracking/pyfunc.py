@@ -26,13 +26,14 @@ CODE = "code.zip"  # Python imports from a zip, and one file is one upload.
 OWN_IMPORT = re.compile(r"^from logitpath\.([\w.]+) import", re.MULTILINE)
 
 
-def write_pyfunc(model_json: Path, folder: Path) -> None:
+def write_pyfunc(model_json: Path, folder: Path, **ids: str) -> None:
+    """`ids` are the `run_id` and `model_id` that it is logged under."""
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(model_json, folder / MODEL.name)
     package, archive = _code()
     (folder / CODE).write_bytes(archive)
     _write_environment(folder)
-    description = MlflowModel(signature=_signature(load(model_json)))
+    description = MlflowModel(signature=_signature(load(model_json)), **ids)
     pyfunc.add_to_model(
         description,
         loader_module=f"{package}.{LOADER}",

@@ -1,5 +1,6 @@
 """Start the MLflow UI on loopback, and link to the project's runs."""
 
+import json
 import os
 import signal
 import socket
@@ -11,22 +12,30 @@ from contextlib import suppress
 from http.client import HTTPConnection
 
 import psutil
+from mlflow.exceptions import MlflowException
 
 from logitpath.errors import UserError
 from logitpath.tracking.location import Location
 from logitpath.tracking.outbox import deliver_waiting
-from logitpath.tracking.store import connect, open_experiment
+from logitpath.tracking.parcel import LEAK_TAG
+from logitpath.tracking.store import connect, deleted_note, open_experiment
 
 HOST = "127.0.0.1"
-USUAL_PORT = 5000
+USUAL_PORT = 5050  # MLflow's own, 5000, is AirPlay's on a Mac.
+
+# The table of runs as the UI's own "Share" button would store it.
+VIEW = "logitpath"
+COLUMNS = (
+    *(f"metrics.`{name}`" for name in ("C", "cv_log_loss", "cv_roc_auc", "nonzero")),
+    "params.`train.penalty`",
+    f"tags.`{LEAK_TAG}`",
+)
+VIEW_STATE = {"orderByKey": "metrics.`cv_log_loss`", "orderByAsc": True, "selectedColumns": COLUMNS}
 
 
 def serve(location: Location, experiment: str, port: int | None) -> None:
     deliver_waiting(location)
-    with connect(location) as client:
-        experiment_id = open_experiment(client, location, experiment)
-    # Without the last part, the UI opens in its GenAI view.
-    page = f"/#/experiments/{experiment_id}/runs?workflowType=machine_learning"
+    page = _page(location, experiment)
     if location.is_server:
         print(f"The runs are at {str(location).rstrip('/')}{page}")
         return
@@ -58,6 +67,22 @@ def serve(location: Location, experiment: str, port: int | None) -> None:
         log.seek(0)
         last_words = location.without_secrets(log.read().strip().rpartition("\n")[2])
         raise UserError(f"The MLflow UI stopped: {last_words}")
+
+
+def _page(location: Location, name: str) -> str:
+    with connect(location) as client:
+        experiment = open_experiment(client, location, name)
+        if note := deleted_note(experiment):
+            print(f"Note: {note}", file=sys.stderr)
+            return "/#/experiments"
+        # Without the last part, the UI opens in its GenAI view.
+        page = f"/#/experiments/{experiment.experiment_id}/runs?workflowType=machine_learning"
+        tag, state = f"mlflow.sharedViewState.{VIEW}", json.dumps(VIEW_STATE)
+        with suppress(MlflowException):  # A reader without the right to write gets the plain page.
+            if experiment.tags.get(tag) != state:
+                client.set_experiment_tag(experiment.experiment_id, tag, state)
+            page += f"&viewStateShareKey={VIEW}"
+        return page
 
 
 def _usual_or_any() -> int:
