@@ -67,7 +67,9 @@ def _print_group(group: dict[str, Any], top: int) -> None:
         )
     if hidden := [row for row in rows if row["rank"] > top and not row["mark"]]:
         leaks = sum(row["leak"] for row in hidden)
-        print(f"      and {len(hidden):,} more" + f", {leaks:,} with a suspected leak" * (leaks > 0))
+        print(
+            f"      and {len(hidden):,} more" + f", {leaks:,} with a suspected leak" * (leaks > 0)
+        )
     if any(row["tuned"] for row in shown):
         print("* Slightly optimistic: the run chose its penalty on these same folds.")
     _print_warnings(group["warnings"], shown)

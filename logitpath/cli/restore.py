@@ -34,4 +34,6 @@ def run(arguments: argparse.Namespace) -> None:
     if refusals := [arrival.refusal for arrival in arrivals if arrival.refusal]:
         raise UserError("\n".join(refusals))
     if not (done or arrivals):
-        print("No run is set aside. For a deleted one, give its name; `logitpath compare` has them.")
+        print(
+            "No run is set aside. For a deleted one, give its name; `logitpath compare` has them."
+        )

@@ -188,10 +188,3 @@ SECTIONS: dict[str, Any] = {section.name: section.type for section in fields(Par
 
 def known_settings() -> list[str]:
     return [f"{name}.{key.name}" for name, kind in SECTIONS.items() for key in fields(kind)]
-
-
-def usual_settings() -> dict[str, Any]:
-    """The defaults of the settings that an experiment varies; the others describe the table."""
-    usual = Params(Prepare("data", "target"), Scale(), Train(), Evaluate(), Track()).effective()
-    varied = ("prepare.test_size", "prepare.folds", "prepare.seed", "scale.", "train.", "evaluate.")
-    return {"train.select": "min"} | {k: v for k, v in usual.items() if k.startswith(varied)}

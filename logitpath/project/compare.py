@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,8 +13,9 @@ from logitpath.files import Table, table_from_csv
 from logitpath.params.settings import SECTIONS, Params
 from logitpath.preparing.preparation import data_hash
 from logitpath.project.paired import paired_tests
+from logitpath.reading.unpack import table_files
 from logitpath.tracking.location import Location
-from logitpath.tracking.names import departures, param_text, real_names, setting_word
+from logitpath.tracking.names import departures, differences, param_text, real_names
 from logitpath.tracking.outbox import deliver_waiting
 from logitpath.tracking.runs import (
     Run,
@@ -28,10 +30,11 @@ from logitpath.tracking.runs import (
 ROC_CURVES = 8
 PATHS = 4
 COEFFICIENT = "coef/"
+PENALTY_SETTINGS = ("train.penalty", "train.l1_ratio")
 SPLIT_SETTINGS = [
-    f"prepare.{key}"
-    for key in ("target", "weight", "trials", "group", "time", "test_from", "test_size", "folds")
-] + ["prepare.seed"]
+    *(f"prepare.{key}" for key in ("target", "weight", "trials", "group", "time")),
+    *(f"prepare.{key}" for key in ("test_from", "test_size", "folds", "seed")),
+]
 STANDINGS = (
     "The project's current data and split.",
     "The project's current data, with another target or split.",
@@ -64,8 +67,9 @@ def compare(location: Location, params: Params, wanted: Sequence[str] = ()) -> C
             rows = run.split, "" if is_derived else run.data_hash
             by_rows[rows].setdefault(run.id if wanted else result, run)
 
-    data = Path(params.prepare.data)
-    current = data_hash(data) if data.exists() else None
+    current = None
+    with suppress(UserError, OSError):  # A fresh clone has no table yet.
+        current = data_hash(table_files(Path(params.prepare.data).expanduser()))
     placed = [(_standing([*g.values()], params, current), [*g.values()]) for g in by_rows.values()]
     placed.sort(key=lambda pair: pair[0])
     groups = [
@@ -93,12 +97,12 @@ def _group(runs: list[Run], every: list[Run], location: Location) -> dict[str, A
     runs = sorted(runs, key=lambda run: run.started)
     table = rank([run.metrics for run in runs], [run.leak for run in runs])
     runs = [runs[position] for position in table.pop("position")]
-    varied = _varied(runs)
+    words = differences([run.params for run in runs])
     shared = [text for text in runs[0].warnings if all(text in run.warnings for run in runs)]
-    names = [_label(run, varied) for run in runs]
+    names = list(map(_label, runs, words))
     table |= {
         "name": names,
-        "series": [_series(run, varied) for run in runs],
+        "series": list(map(_series, runs, words)),
         "tuned": [run.tuned for run in runs],
         "warnings": ["\n".join(w for w in run.warnings if w not in shared) for run in runs],
     }
@@ -127,25 +131,16 @@ def _title(run: Run) -> str:
     )
 
 
-def _varied(runs: list[Run]) -> set[str]:
-    """The settings that some runs changed and others did not, or not alike."""
-    words = [departures(run.params) for run in runs]
-    return {name for name in set().union(*words) if len({w.get(name) for w in words}) > 1}
-
-
-def _label(run: Run, varied: set[str]) -> str:
+def _label(run: Run, words: dict[str, str]) -> str:
     """Its name, and how it differs where the name does not say: a user may have chosen that."""
-    said = f" {run.name} "
-    words = (word for name, word in departures(run.params).items() if name in varied)
-    return " ".join([run.name, *(word for word in words if f" {word} " not in said)])
+    return " ".join([run.name, *(w for w in words.values() if f" {w} " not in f" {run.name} ")])
 
 
-def _series(run: Run, varied: set[str]) -> str:
+def _series(run: Run, words: dict[str, str]) -> str:
     """Runs that differ only in C lie on one line."""
-    shown = (varied | {"train.penalty", "train.l1_ratio"}) - {"train.C"}
-    words = [word for name, word in departures(run.params).items() if name in shown]
-    chosen = [setting_word("train.C", "auto")] if run.params.get("train.C") == "auto" else []
-    return ", ".join(words + chosen)
+    penalty = {n: w for n, w in departures(run.params).items() if n in PENALTY_SETTINGS}
+    chosen = ["C=auto"] if run.params.get("train.C") == "auto" else []
+    return ", ".join([*(w for n, w in (penalty | words).items() if n != "train.C"), *chosen])
 
 
 def _roc(runs: list[Run], names: list[str], location: Location) -> Table:

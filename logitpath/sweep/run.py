@@ -27,8 +27,7 @@ from logitpath.sweep.pool import Pool
 from logitpath.sweep.snapshot import Snapshot
 from logitpath.sweep.worker import Result, Worker
 from logitpath.tracking.location import Location
-from logitpath.tracking.outbox import deliver_waiting
-from logitpath.tracking.store import connect
+from logitpath.tracking.outbox import check_ready, deliver_waiting
 
 DIED = "Its process was killed, perhaps for want of memory. Try --jobs 1."
 LEAST_FREE_BYTES = 2**20
@@ -45,8 +44,7 @@ def sweep(project: Path, settings: Sequence[str], jobs: int | None) -> list[Resu
     with warm.opened(project) as repo:
         cache = repo.cache.local_cache_dir
     location = Location.of(project)
-    with connect(location):  # A server that is down is better known now.
-        deliver_waiting(location)
+    check_ready(location, params.track.experiment)
 
     failed = []
     with _scratch(project) as scratch:

@@ -6,7 +6,7 @@ from pathlib import Path
 
 HIDDEN = "…"
 # To the last quote of all, since a cell may hold quotes itself.
-QUOTED = re.compile(r'".*"', re.DOTALL)
+QUOTED = re.compile(r'".*"|".*', re.DOTALL)
 WORD = re.compile(r"\w+")
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import posixpath
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from functools import cache
 from typing import Any
@@ -71,12 +71,28 @@ def departures(params: Mapping[str, str]) -> dict[str, str]:
     unusual = [name for name, text in params.items() if text != _defaults().get(name)]
     # A user's own settings have no defaults, so they come last, where a long name is cut.
     named = [*ALWAYS_NAMED, *sorted(unusual, key=lambda name: name not in _defaults())]
-    words = {n: setting_word(n, params[n]) for n in named if n in params and n not in UNNAMED}
+    words = {n: _word(n, params[n]) for n in named if n in params and n not in UNNAMED}
     words.pop("train.penalty", None)
     return {"train.penalty": params["train.penalty"]} | words
 
 
-def setting_word(name: str, text: str) -> str:
+def differences(runs: Sequence[Mapping[str, str]]) -> list[dict[str, str]]:
+    """For the params of each run, those of its departures that not all the others share."""
+    trimmed = [dict(params) for params in runs]
+    for name in set.intersection(*map(set, runs)):
+        # Long lists are cut, so what tells them apart must not be among what they have in common.
+        if all(p[name][:1] == "[" and len(p[name]) > LONGEST_WORD for p in runs):
+            lists = [params[name][1:-1].split(",") for params in runs]
+            common = set.intersection(*map(set, lists))
+            for params, items in zip(trimmed, lists, strict=True):
+                rest = ["…"] * bool(common) + [item for item in items if item not in common]
+                params[name] = ",".join(rest)
+    words = list(map(departures, trimmed))
+    varied = {name for name in set().union(*words) if len({w.get(name) for w in words}) > 1}
+    return [{name: word for name, word in own.items() if name in varied} for own in words]
+
+
+def _word(name: str, text: str) -> str:
     section, _, setting = name.partition(".")
     if len(text) > 2 and text[0] + text[-1] in ("[]", "{}"):
         text = text[1:-1]
@@ -94,7 +110,9 @@ def _defaults() -> dict[str, str]:
 
 
 def _cut(text: str, most: int) -> str:
-    return text if len(text) <= most else text[: most - 1] + "…"
+    """The middle goes: what was added last is at the end."""
+    half = most // 2
+    return text if len(text) <= most else f"{text[:half]}…{text[1 - half :]}"
 
 
 def _hash(name: str) -> str:

@@ -64,7 +64,9 @@ def _is_committed(data: str) -> bool:
         return False
     # Where neither git nor a .dvc file pins the table, only dvc.lock does.
     pinned = _git("ls-files", "--", f":(literal){data}", f":(literal){data}.dvc")
-    results = [f":(exclude){path.as_posix()}" for path in ([METRICS, LOCK] if pinned else [METRICS])]
+    results = [
+        f":(exclude){path.as_posix()}" for path in ([METRICS, LOCK] if pinned else [METRICS])
+    ]
     changed = _git("diff", "--name-only", "HEAD", "--", ".", *results)
     inputs = ("*.py", "*.dvc", "dvc.yaml", PARAMS.name, *([] if pinned else [LOCK.name]))
     return changed == "" and _git("ls-files", "--others", "--exclude-standard", *inputs) == ""

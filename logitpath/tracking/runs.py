@@ -54,10 +54,9 @@ class Run:
         def all_of(prefix: str) -> list[str]:
             return [tags[tag] for tag in sorted(tags) if tag.startswith(prefix)]
 
-        warnings, leak = all_of(parcel.WARNING_TAG), parcel.LEAK_TAG in tags
+        warnings = all_of(parcel.WARNING_TAG)
         if parcel.CODE_TAG not in tags:
             warnings = DESCRIBED_WARNING.findall(tags.get(parcel.DESCRIPTION_TAG, ""))
-            leak = any(map(DESCRIBED_LEAK.search, warnings))
         return cls(
             run.info.run_id,
             run.info.run_name,
@@ -72,7 +71,7 @@ class Run:
             json.loads(tags.get(parcel.CACHED_TAG, "{}")),
             tags.get(parcel.TUNED_TAG) == "True",
             warnings,
-            leak,
+            parcel.LEAK_TAG in tags or any(map(DESCRIBED_LEAK.search, warnings)),
             all_of(EXPERIMENT_TAG),
             tags.get(parcel.ERROR_TAG, ""),
         )
@@ -103,7 +102,9 @@ def named(runs: Sequence[Run], wanted: str) -> Run:
         matches = [run for run in matches if not run.deleted and not run.error] or matches
         if len({run.key for run in matches}) > 1:
             keys = [short_key(run, runs) for run in matches]
-            raise UserError(f'"{wanted}" could be any of the runs {listed(keys)}. Give one of those.')
+            raise UserError(
+                f'"{wanted}" could be any of the runs {listed(keys)}. Give one of those.'
+            )
         if matches:
             return matches[0]
     raise UserError(f'There is no run "{wanted}". `logitpath compare` lists the runs.')
@@ -160,10 +161,10 @@ def read_series(location: Location, run_ids: list[str], name: str) -> list[list[
 
 
 def read_artifact(location: Location, run: Run, path: str) -> str | None:
-    with connect(location) as client, TemporaryDirectory() as folder:
-        with suppress(MlflowException, FileNotFoundError):
-            file = Path(client.download_artifacts(run.id, path, folder))
-            return file.read_bytes().decode("utf-8-sig")
+    absent = suppress(MlflowException, FileNotFoundError)
+    with connect(location) as client, TemporaryDirectory() as folder, absent:
+        file = Path(client.download_artifacts(run.id, path, folder))
+        return file.read_bytes().decode("utf-8-sig")
     return None
 
 

@@ -20,7 +20,6 @@ ARTIFACTS = (
     "evaluate/roc.csv",
     "plot/roc.svg",
     "plot/report.html",
-    "model/MLmodel",
 )
 METRICS = {"rows", "terms", "nonzero", "cv_log_loss", "test_roc_auc", "roc_tpr"}
 
@@ -116,6 +115,8 @@ class Project:
             for artifact in ARTIFACTS:
                 listed = client.list_artifacts(run.info.run_id, artifact.partition("/")[0])
                 assert artifact in [file.path for file in listed]
+            (output,) = client.get_run(run.info.run_id).outputs.model_outputs
+            assert client.get_logged_model(output.model_id).status == "READY"
         assert len({run.info.run_name for run in runs}) == len(runs)
         return runs
 

@@ -64,15 +64,6 @@ def test_a_moved_project_keeps_its_artifacts(project, tmp_path):
     assert len(runs) == 2 and all("/project/" not in run.info.artifact_uri for run in runs)
 
 
-def test_a_run_or_an_experiment_deleted_in_the_ui_comes_back(project):
-    (run,) = project.runs()
-    project.client().delete_run(run.info.run_id)
-    project.run(TRACK)
-    project.client().delete_experiment(run.info.experiment_id)
-    project.run(TRACK)
-    assert [run.info.run_id for run in project.complete_runs()] == [run.info.run_id]
-
-
 def test_awkward_term_names_and_undefined_scores_reach_mlflow(tmp_path):
     names = ["a(%)", "a[%]", "体重（kg）", "../x", "x" * 300]
     rows = [

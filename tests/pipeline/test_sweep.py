@@ -1,4 +1,5 @@
 import os
+import re
 import signal
 from contextlib import chdir
 
@@ -65,9 +66,9 @@ def test_a_sweep_resumes_after_ctrl_c_and_after_a_kill(project):
 def test_compare_keeps_splits_apart_and_its_command_gives_the_best_run(project):
     output = project.run("logitpath sweep -S train.C=0.0001,0.3 -S prepare.seed=0,1")
     assert "2 different data sets or splits" in output and output.count("<- best") == 2
-    project.run("dvc exp remove --all-commits")
-    section = project.run("logitpath compare").partition("seed 1 ")[2]
-    project.run(section.partition("The best:\n")[2].splitlines()[0])
+    current, _, other = output.partition("seed 1 (")
+    assert "current data and split" in current and "another target or split" in other
+    project.run(re.search("logitpath use .*", other)[0])
     assert '"C": 0.3' in (project.path / "reports/metrics.json").read_text()
     assert len(project.complete_runs()) == 5
 
@@ -79,6 +80,6 @@ def test_paths_across_runs_start_from_zero_when_terms_are_many(tmp_path):
     project = Project.new(tmp_path / "p", "train.penalty=l1", data=tmp_path / "wide.csv")
     project.run("logitpath sweep -S train.C=0.0001")
     with chdir(project.path):
-        paths = pd.DataFrame(compare(Location.here(), load_params())[0][0]["paths"])
+        paths = pd.DataFrame(compare(Location.here(), load_params()).groups[0]["paths"])
     by_C = paths.pivot(index="term", columns="C", values="standardized")
     assert (by_C[0.0001] == 0).all() and len(by_C) > 5 and by_C[1].all()

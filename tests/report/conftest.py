@@ -87,7 +87,8 @@ def group_of_runs():
         runs = {
             "rank": np.arange(len(loss)) + 1,
             "name": names,
-            "experiment": ["brisk-otter"] + [""] * (len(loss) - 1),
+            "leak": [False] * len(loss),
+            "warnings": [""] * len(loss),
             "series": [series for _, (series, _) in ranked],
             "C": [C for _, (_, C) in ranked],
             "cv_log_loss": loss,
@@ -106,11 +107,14 @@ def group_of_runs():
         columns = map(list, zip(*steps, strict=True))
         return {
             "title": "table.csv",
+            "standing": "",
+            "warnings": [],
+            "paired": {"tests": [], "rows": "test rows", "note": ""},
             "runs": runs,
             "roc": {"name": [names[0]] * 3, "fpr": [0, 0.5, 1], "tpr": [0.2, 0.9, 1]},
             "paths": dict(zip(("series", "C", "term", "standardized"), columns, strict=True)),
-            "best": {"name": names[0], "command": "dvc exp apply brisk-otter"},
-            "simplest": {"name": names[-2], "command": "dvc exp run -S train.C=100"},
+            "best": {"name": names[0], "command": "logitpath use 4f9a1c"},
+            "simplest": {"name": names[-2], "command": "logitpath use 0b77e2"},
         }
 
     return make

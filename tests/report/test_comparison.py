@@ -14,7 +14,7 @@ def test_the_page_has_its_figures_commands_and_failures(group_of_runs):
     page = comparison_page([group_of_runs(6)], {"name": ["none"], "message": ["x separates."]})
     kinds = ["scores", "differences", "roc", "path-0", "path-1"]
     assert figures(page) == [f"group-0-{kind}" for kind in kinds]
-    for words in ("dvc exp apply brisk-otter", "-S train.C=100", "x separates.", "flatters"):
+    for words in ("use 4f9a1c", "use 0b77e2", "x separates.", "flatters"):
         assert words in page
     assert "larger is a weaker penalty" in page
 

@@ -9,6 +9,7 @@ import time
 import urllib.error
 import urllib.request
 import zipfile
+from dataclasses import replace
 from pathlib import Path
 
 import mlflow
@@ -149,3 +150,13 @@ def test_it_loads_in_an_environment_built_from_its_own_requirements(tmp_path):
     )
     output = subprocess.check_output([python, "-I", "-c", script], cwd=tmp_path)
     np.testing.assert_allclose(json.loads(output), PROBABILITIES)
+
+
+@pytest.mark.parametrize("labels", [["no", "yes"], [0, 1], [False, True]])
+def test_mlflows_evaluator_gets_labels_of_the_type_that_pandas_reads(tmp_path, labels):
+    from mlflow.models.evaluation.evaluators.classifier import ClassifierEvaluator
+
+    model = replace(loan_model(), classes=[str(label).lower() for label in labels])
+    evaluator = ClassifierEvaluator()
+    found, _ = evaluator._generate_model_predictions(loaded(model, tmp_path), pd.DataFrame(ROWS))
+    assert repr(found.tolist()) == repr([labels[1], labels[0], labels[0]])
