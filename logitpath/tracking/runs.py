@@ -14,7 +14,8 @@ from mlflow.exceptions import MlflowException
 
 from logitpath.errors import UserError, listed
 from logitpath.params.settings import SECTIONS
-from logitpath.params.values import Bare
+from logitpath.params.syntax import alternatives, split
+from logitpath.params.values import Bare, Costs
 from logitpath.tracking import parcel
 from logitpath.tracking.delivery import SETTINGS
 from logitpath.tracking.location import Location
@@ -186,13 +187,15 @@ def _typed(name: str, text: str) -> Any:
         with suppress(ValueError):
             return json.loads(text.lower() if text in ("True", "False") else text)
         return text
-    is_list = text[:1] + text[-1:] == "[]" and parser.allowed.startswith("a list")
-    typed: Any = Bare(text) if text == "null" else text
     try:
-        value = parser.parse([*filter(None, text[1:-1].split(","))] if is_list else typed)
+        if text[:1] + text[-1:] == "[]" and parser.allowed.startswith("a list"):
+            return [item for item in split(text[1:-1], ",") if item]
+        if text[:1] + text[-1:] == "{}":
+            return parser.parse(alternatives(text)[0])
+        value = parser.parse(Bare(text) if text == "null" else text)
     except ValueError:
         raise UserError(f"This run's {name}, {text}, cannot be read. Set it by hand.") from None
-    return list(value) if is_list else text if isinstance(value, tuple) else value
+    return text if isinstance(value, Costs) else value
 
 
 def _search(
