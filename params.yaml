@@ -22,6 +22,7 @@ prepare:
   separator: null      # ",", ";", tab, space, ...
   decimal: null        # "." or ","
   header: null         # the number of the row that holds the names; 0: there is none
+  skip_rows: 0         # rows between the header and the data
   sheet: null          # a workbook's sheet, by name or number
   date_format: null    # such as "%d/%m/%Y"
   missing: []          # more values that mean "not known"

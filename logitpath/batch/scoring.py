@@ -62,17 +62,17 @@ class Job:
             parts.mkdir()
             sources = find_sources(path, self.reading, self.model.columns, "dask", scratch)
             pieces = open_blocks(sources.pieces, "dask")
-            scorer.seen = pieces.sum(self._score_piece, sources.names, str(path), parts)
+            scorer.seen = pieces.sum(self._score_piece, str(path), parts)
             parts.replace(out)
         return scorer.remarks()
 
-    def _score_piece(self, source: Source, names: list[str], table: str, folder: Path) -> Seen:
+    def _score_piece(self, source: Source, table: str, folder: Path) -> Seen:
         scorer, part = self._scorer(table), folder / f"part-{source.number:06}.csv"
+        frame, lines, sparse, footer = source.read()
         try:
-            frame, lines, sparse = source.piece.read()
             with part.open("wb") as file:
                 writer = self._writer(file, part)
-                for scored in scorer.score(Batch(frame[names], 0, None, sparse, lines)):
+                for scored in scorer.score(Batch(frame, 0, None, sparse, lines, footer)):
                     writer.write(scored)
         except UserError as error:
             raise UserError(f"{source.file}{error}") from None

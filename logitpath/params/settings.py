@@ -59,6 +59,7 @@ class Prepare(Section):
     separator: str | None = key(None, optional(text('a character such as ";", tab or space')))
     decimal: str | None = key(None, optional(word(".", ",")))
     header: int | None = key(None, optional(whole(0, 1000)))
+    skip_rows: int = key(0, whole(0, 1000))
     sheet: str | None = key(None, optional(text("a sheet's name or number")))
     date_format: str | None = key(None, optional(text('a format such as "%d/%m/%Y"')))
     missing: tuple[str, ...] = key((), NAMES)

@@ -35,7 +35,9 @@ def prepare_files(
         raise UserError(f"{settings.data} is in a folder that each run empties. Move it elsewhere.")
     shutil.rmtree(folder, ignore_errors=True)
     folder.mkdir(parents=True)
-    reading = Reading(settings.encoding, settings.separator, settings.header, settings.sheet)
+    reading = Reading(
+        settings.encoding, settings.separator, settings.header, settings.sheet, settings.skip_rows
+    )
     expected = [name for names in named_columns(settings).values() for name in names]
     with TemporaryDirectory(dir=folder) as name:  # here, since Dask's workers must reach it
         sources = find_sources(root, reading, expected, settings.engine, Path(name), piece_bytes)
@@ -62,8 +64,8 @@ def prepare(
     """In memory, with no files; or on Dask, given a folder that outlasts the use of the rows."""
     engine = "dask" if dask_folder else "memory"
     settings = respelt(settings, sources.names)
-    for note in sources.notes:
-        record.note(note)
+    for code, values in sources.notes:
+        record.note(code, **values)
     table = read_table(settings, sources, open_blocks(sources.pieces, engine), record)
     placed, placements = place_rows(settings, table, record)
     handed = [p.parked(dask_folder, i) if dask_folder else p for i, p in enumerate(placements)]

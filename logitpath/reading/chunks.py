@@ -1,40 +1,81 @@
 """Cut a stream of text into chunks of whole rows, in UTF-8."""
 
 import codecs
-from collections.abc import Callable, Iterator
-from typing import NamedTuple
+import re
+from collections.abc import Callable, Collection, Iterator
+from contextlib import suppress
 
 from logitpath.errors import UserError
 from logitpath.limits import MAX_ROW_BYTES
+from logitpath.reading.options import Reading
 
-# Offered every encoding there is, chardet takes short Western files for Icelandic or Hebrew.
-LIKELY_ENCODINGS = ("utf-8", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "cp1252")
-MOST_LINES_IN_A_CELL = 1000
-
-
-class Chunk(NamedTuple):
-    data: bytes
-    start: int | None  # where the stream holds these very bytes, if it does
-    encoding: str
+# Offered every encoding there is, a detector takes short Western files for Icelandic or Hebrew.
+LIKELY_ENCODINGS = ("utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252")
+SAMPLE_BYTES, MOST_LINES_IN_A_CELL = 2**16, 1000
+_ASK = "Set prepare.encoding (such as gbk, big5, cp1252 or cp1251), or save it as CSV in UTF-8."
 
 
-def text_chunks(read: Callable[[int], bytes], size: int, encoding: str | None) -> Iterator[Chunk]:
-    decoder = _Decoder(encoding)
-    rest, start, ended = b"", 0, False
+def text_chunks(
+    take: Callable[[int], bytes], size: int, options: Reading
+) -> Iterator[tuple[bytes, str | None]]:
+    """Each with the encoding, which the first bytes beyond ASCII settle, wherever they come."""
+    encoding, decoder = options.encoding, None
+    rest, ended = b"", False
     while not ended:
-        stored = read(size)
-        ended = len(stored) < size
-        text = rest + decoder.to_utf8(stored, final=ended)
-        cut = len(text) if ended else _last_row_end(text)
+        data = take(size)
+        ended = len(data) < size
+        if not encoding and (not data.isascii() or b"\0" in data[:100]):
+            encoding = _encoding_of(data, options)
+        if encoding:
+            try:
+                "".encode(encoding)  # refuses codecs that are not for text, such as hex
+                encoding = codecs.lookup(encoding).name
+                decoder = decoder or codecs.getincrementaldecoder(encoding)()
+                text = decoder.decode(data, ended)
+            except (LookupError, UnicodeError):
+                raise UserError(f"The file is not {encoding} text throughout. {_ASK}") from None
+            data = data if encoding == "utf-8" else text.encode()
+        data = rest + data
+        cut = len(data) if ended else _last_row_end(data)
         if cut:
-            yield Chunk(text[:cut], None if decoder.changed else start, decoder.name)
-        elif len(text) > MAX_ROW_BYTES:
+            yield data[:cut], encoding
+        elif len(data) > MAX_ROW_BYTES:
             raise UserError(f"A row is longer than {MAX_ROW_BYTES >> 20} MB, which is the limit.")
-        rest, start = text[cut:], start + cut
+        rest = data[cut:]
 
 
 def unify_line_ends(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+
+
+def _encoding_of(data: bytes, options: Reading) -> str:
+    start = max(0, re.search(rb"[\0\x80-\xff]", data).start() - 500)  # type: ignore[union-attr]
+    sample, likely = data[start : start + SAMPLE_BYTES], [*LIKELY_ENCODINGS]
+    likely += filter(None, [options.trained_encoding])
+    if b"\0" not in sample:
+        whole = sample.rstrip(bytes(range(128, 256)))  # the last character may be cut in two
+        sample = sample if whole.isascii() else whole
+        # 女 in GBK is Ů in UTF-8: only the model's own words tell them apart.
+        if known := _foreign_words(options.known):
+            readings = {
+                e: _foreign_words([sample.decode(e, "replace")]) for e in ["utf_8", *likely]
+            }
+            best = max(readings, key=lambda e: len(readings[e] & known))
+            if readings[best] & known:
+                return best
+        # The detector would take one in twenty UTF-8 tables with few accents for something else.
+        with suppress(UnicodeDecodeError):
+            if not codecs.getincrementaldecoder("utf_8")().decode(sample).isascii():
+                return "utf_8"
+    from charset_normalizer import from_bytes
+
+    if match := from_bytes(sample, cp_isolation=likely).best():
+        return match.encoding
+    raise UserError(f"The file is not text in an encoding that can be told. {_ASK}")
+
+
+def _foreign_words(texts: Collection[str]) -> set[str]:
+    return set(re.findall(r"[A-Za-z]*[^\0-\x7f]+[A-Za-z]*", " ".join(texts).replace("，", " ")))
 
 
 def _last_row_end(text: bytes) -> int:
@@ -50,53 +91,3 @@ def _last_row_end(text: bytes) -> int:
         earlier = text.rfind(end, 0, cut - 1) + 1
         cut, inside = earlier, (inside + text.count(b'"', earlier, cut)) % 2
     return last  # the odd quote is an inch mark or the like
-
-
-class _Decoder:
-    """The encoding is settled by the first bytes that are not plain ASCII, wherever they come."""
-
-    def __init__(self, encoding: str | None) -> None:
-        self.name, self.changed = "ascii", False
-        self._decoder: codecs.IncrementalDecoder | None = None
-        if encoding:
-            self._use(encoding)
-
-    def to_utf8(self, data: bytes, final: bool) -> bytes:
-        if self._decoder is None and (not data.isascii() or b"\0" in data[:100]):
-            self._use(_guess_encoding(data))
-        if self._decoder is None:
-            return data
-        try:
-            text = self._decoder.decode(data, final)
-        except UnicodeError:
-            raise UserError(
-                f"The file is not {self.name} text throughout. Set prepare.encoding, or save it "
-                "as CSV in UTF-8."
-            ) from None
-        return text.encode() if self.changed else data
-
-    def _use(self, encoding: str) -> None:
-        try:
-            "".encode(encoding)
-            self.name = codecs.lookup(encoding).name
-        except LookupError:
-            raise UserError(
-                f'prepare.encoding is "{encoding}", which is not known. Try utf-8, gbk or cp1252.'
-            ) from None
-        self._decoder = codecs.getincrementaldecoder(self.name)()
-        self.changed = self.name != "utf-8"
-
-
-def _guess_encoding(data: bytes) -> str:
-    if b"\0" not in data[:100]:
-        try:
-            codecs.getincrementaldecoder("utf-8")().decode(data)
-            return "utf-8"
-        except UnicodeDecodeError as error:
-            data = data[max(0, error.start - 1000) :]
-    import chardet
-
-    guess = chardet.detect(data, include_encodings=LIKELY_ENCODINGS)["encoding"]
-    if guess is None:
-        raise UserError("The file is not a table. Use CSV, Excel, Parquet or LIBSVM.")
-    return guess

@@ -1,7 +1,5 @@
 """A chunk of separated text as a frame of text cells."""
 
-import io
-
 import numpy as np
 import polars as pl
 
@@ -9,7 +7,7 @@ from logitpath.columns.forms import PADDING
 from logitpath.errors import UserError
 from logitpath.reading.dialect import Dialect, split_rows
 
-WIDE = 2000  # columns; polars' reader takes some 6 kB for each, however few the rows
+WIDE = 50_000  # columns; polars' reader takes some 6 kB for each, however few the rows
 
 
 def count_lines(data: bytes) -> int:
@@ -30,20 +28,18 @@ def parse_delimited(data: bytes, dialect: Dialect, line: int) -> tuple[pl.DataFr
 
 
 def _parse_regular(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
-    """By polars, if each line is one row with all its cells; it pads short rows in silence."""
+    """By polars, 20 times faster, if each line is one whole row; it pads short ones in silence."""
     separator = dialect.separator.encode()
     if data.endswith(b"\n\n") or not data.endswith(b"\n"):
         data = data.rstrip(b"\n") + b"\n"
     quoted = b'"' in data
-    if len(separator) > 1 or data == b"\n":
+    if len(separator) > 1 or data == b"\n" or len(dialect.names) > WIDE:
         return None
     if separator == b" ":
         if data.startswith(b" ") or any(run in data for run in (b"  ", b"\n ", b" \n", b"\t")):
             return None
     elif quoted and (separator + b' "' in data or b'\n "' in data or data.startswith(b' "')):
         return None
-    if len(dialect.names) > WIDE and not quoted:
-        return _parse_wide(data, dialect)
     try:
         schema = dict.fromkeys(dialect.names, pl.String)
         frame = pl.read_csv(data, has_header=False, separator=dialect.separator, schema=schema)
@@ -58,21 +54,6 @@ def _parse_regular(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
         if unfinished != np.count_nonzero(before_ends == separator[0]):
             return None
     return frame
-
-
-def _parse_wide(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
-    """Read as one long column, and then cut up."""
-    separator, width = dialect.separator.encode(), len(dialect.names)
-    if any(line.count(separator) != width - 1 for line in io.BytesIO(data)):
-        return None
-    cells = pl.read_csv(
-        b"cell\n" + data.replace(separator, b"\n"), separator=dialect.separator, infer_schema=False
-    ).to_series()
-    height = len(cells) // width
-    cells = cells.gather(np.arange(len(cells), dtype=np.uint32).reshape(height, width).T.ravel())
-    return pl.DataFrame(
-        [cells.slice(j * height, height).alias(name) for j, name in enumerate(dialect.names)]
-    )
 
 
 def _parse_irregular(text: str, dialect: Dialect, line: int) -> tuple[pl.DataFrame, np.ndarray]:

@@ -12,7 +12,8 @@ from typing import Any
 from logitpath.columns.forms import NUMBER_GAPS, PADDING
 from logitpath.columns.values import parse_number
 from logitpath.errors import UserError
-from logitpath.limits import MAX_COLUMNS, MAX_ROW_BYTES
+from logitpath.limits import MAX_ROW_BYTES, check_width
+from logitpath.reading.options import Reading
 
 # Of those that fit equally well the first is taken, since commas also occur in numbers.
 SEPARATORS = ("\t", ";", "|", ",", "，", " ")
@@ -29,7 +30,7 @@ class Dialect:
     names: list[str]
     has_header: bool
     lines_above: int  # before the first row of data, the header included
-    title_rows: int  # of those, the ones that held something but not the names
+    skipped_rows: int  # of those, the ones that held something but not the names
 
 
 def split_rows(text: str, separator: str) -> Any:
@@ -41,21 +42,18 @@ def split_rows(text: str, separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=padded)
 
 
-def find_dialect(
-    data: bytes, separator: str | None, header: int | None, expected: Collection[str]
-) -> Dialect:
+def find_dialect(data: bytes, options: Reading, expected: Collection[str]) -> Dialect:
     """`expected` holds names that the caller will look for; a row that has them is the header."""
-    lines = data.split(b"\n", SAMPLE_ROWS + (header or 0))[: SAMPLE_ROWS + (header or 0)]
-    while len(lines) > 5 + (header or 0) and sum(map(len, lines)) > SAMPLE_BYTES:
+    header, above = options.header, (options.header or 0) + options.skip_rows
+    lines = data.split(b"\n", SAMPLE_ROWS + above)[: SAMPLE_ROWS + above]
+    while len(lines) > 5 + above and sum(map(len, lines)) > SAMPLE_BYTES:
         lines.pop()
     text = b"\n".join(lines).decode().removeprefix("\ufeff")
-    if text.lstrip().startswith(("{", "[{", "<?xml", "<!DOCTYPE", "<html", "%PDF")):
-        raise UserError("The file is not a table. Use CSV, Excel, Parquet or LIBSVM.")
     declared = re.match(r'"?sep=(.)"?$', text.partition("\n")[0])
-    if separator:
-        separator = _named(separator)
-    else:
-        separator = declared[1] if declared else _separator(text, expected)
+    separator = options.separator or (declared[1] if declared else _separator(text, expected))
+    separator = NAMED_SEPARATORS.get(separator.lower(), separator)
+    if len(separator) != 1 or separator in '"\r\n':
+        raise UserError('prepare.separator must be one character such as ";", or tab or space.')
 
     reader = split_rows(text, separator)
     rows, ends = [], [0]
@@ -67,24 +65,32 @@ def find_dialect(
     if not any(map(any, rows)):
         raise UserError("The file is empty.")
     width = _usual_width(rows[header or 0 :] if any(map(any, rows[header or 0 :])) else rows)
-    if width > MAX_COLUMNS:
-        raise UserError(f"The table has {width:,} columns; the limit is {MAX_COLUMNS:,}.")
-
-    if header:
-        if header > len(rows):
-            raise UserError(f"prepare.header is {header}, but the file has {len(rows)} rows.")
-        top, has_header = header - 1, True
-    else:
-        top, has_header = _find_header(rows, width, expected, allowed=header is None)
-    names = _names(rows[top], rows[top + 1 :], width) if has_header else _positions(width)
-    return Dialect(separator, names, has_header, ends[top + has_header], sum(map(any, rows[:top])))
+    check_width(width)
+    if (header or 0) > len(rows):
+        raise UserError(f"prepare.header is {header}, but the file has {len(rows)} rows.")
+    top, named = (header - 1, True) if header else _find_header(rows, width, expected, header != 0)
+    below = rows[top + named :]
+    skipped = options.skip_rows or (_more_headings(below) if named and not header else 0)
+    names = _names(rows[top], below[skipped:], width) if named else _positions(width)
+    lines_above = ends[min(top + named + skipped, len(rows))]
+    return Dialect(separator, names, named, lines_above, sum(map(any, rows[:top])) + skipped)
 
 
-def _named(separator: str) -> str:
-    separator = NAMED_SEPARATORS.get(separator.lower(), separator)
-    if len(separator) != 1 or separator in '"\r\n':
-        raise UserError('prepare.separator must be one character such as ";", or tab or space.')
-    return separator
+def _more_headings(rows: list[list[str]]) -> int:
+    """Qualtrics marks the rows that it puts under the header. Others' can only be suspected."""
+    for count, row in enumerate(rows[:2], 1):
+        if any(cell.startswith('{"ImportId"') for cell in row[:1]):
+            return count
+    whole = (row[:SAMPLE_COLUMNS] for row in rows if len(row) == len(rows[0]))
+    columns = [list(cells) for cells in zip(*whole, strict=True)]
+    regular = [c for c in columns if len(c) > 20 and (len(set(c)) < len(c) / 4 or _numeric(c))]
+    words = [c[0] for c in regular if c.count(c[0]) == 1 and not _is_number(c[0])]
+    if len(regular) > 1 and len(set(words) - set(NUMBER_GAPS)) == len(regular):
+        raise UserError(
+            f'The row under the header ("{words[0][:60]}", …) looks like more headings. Set '
+            "prepare.skip_rows to the number of such rows; if it is data, set prepare.header."
+        )
+    return 0
 
 
 def _usual_width(rows: list[list[str]]) -> int:
@@ -135,7 +141,7 @@ def _find_header(
     sampled = sorted({*range(min(width, SAMPLE_COLUMNS)), width - 1})
     whole = [i for i, row in enumerate(rows) if filled[i] and len(row) >= width - 1]
     body = [rows[i] for i in whole[1:] if len(rows[i]) >= width]
-    numeric = [j for j in sampled if _mostly_numbers([row[j] for row in body])]
+    numeric = [j for j in sampled if _numeric([row[j] for row in body])]
 
     def numbers_in(row: list[str]) -> list[bool]:
         cells = (row[j] for j in numeric if j < len(row))
@@ -155,7 +161,7 @@ def _find_header(
     return top, bool(wanted) or not expected
 
 
-def _mostly_numbers(cells: list[str]) -> bool:
+def _numeric(cells: list[str]) -> bool:
     known = [cell for cell in cells[:30] if cell.lower() not in NUMBER_GAPS]
     return sum(map(_is_number, known)) > len(known) / 2
 
@@ -181,6 +187,7 @@ def _names(header: list[str], below: list[list[str]], width: int) -> list[str]:
 
 def unique_names(header: list[str]) -> list[str]:
     """A repeated name x becomes x.1, x.2, …"""
+    check_width(len(header))
     header = [name.strip(PADDING) for name in header]
     taken, names = set(header), []
     repeats: Counter[str] = Counter()

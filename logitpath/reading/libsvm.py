@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from logitpath.errors import UserError
-from logitpath.limits import MAX_COLUMNS
+from logitpath.limits import check_width
 
 LABEL = "label"
 _PAIR = rb"[ \t]+(?:qid|\d+):[-+.\deE]+"
@@ -40,8 +40,7 @@ def parse_libsvm(data: bytes, line: int) -> tuple[pl.DataFrame, np.ndarray, Any]
         at = int(wrong.argmax())
         row = np.repeat(lines, counts)[at]
         raise UserError(f'Row {row} holds "{pairs[at][:60]}", which is not index:number.')
-    if (last := index.max(initial=0)) > MAX_COLUMNS:
-        raise UserError(f"The table has {last:,} columns; the limit is {MAX_COLUMNS:,}.")
+    check_width(last := index.max(initial=0))
     ends = np.concatenate([[0], np.cumsum(counts)]).astype(np.int32)
     matrix = csr_array((value, index.astype(np.int32), ends), shape=(len(lines), last + 1))
     matrix.sum_duplicates()

@@ -1,23 +1,40 @@
-"""A piece of a table file: what one block reads, on whichever machine it runs."""
+"""A piece of a table: what one block reads, on whichever machine it runs."""
 
-from dataclasses import dataclass, field, replace
+import re
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import polars as pl
 
+from logitpath.columns.forms import PADDING
+from logitpath.columns.series import as_text
+from logitpath.columns.values import text_of
 from logitpath.errors import UserError
 from logitpath.reading.chunks import unify_line_ends
 from logitpath.reading.delimited import parse_delimited
 from logitpath.reading.dialect import Dialect
-from logitpath.reading.libsvm import LABEL, parse_libsvm
+from logitpath.reading.libsvm import parse_libsvm
+
+TOTALS = re.compile(r"(?i)(grand )?totals?|sum|summe|gesamt|[合总總共]\s*[计計]|总和|汇总")
+LONGEST_FOOTER = 10
+
+
+class Declared(NamedTuple):
+    """What a file says of a column. With levels it is a category, and its cells are their texts."""
+
+    label: str = ""
+    levels: tuple[str, ...] = ()
+    ordered: bool = False
 
 
 class Content(NamedTuple):
     frame: pl.DataFrame
     lines: np.ndarray  # each row's number in its file, as an editor or spreadsheet shows it
-    sparse: Any = None  # LIBSVM's features; the frame then has the labels alone
+    sparse: Any = None  # LIBSVM's features, index j in column j; the frame then has the labels
+    footer: int = 0  # rows of totals or notes below the table, left out
 
 
 @dataclass(frozen=True)
@@ -25,71 +42,82 @@ class TextPiece:
     dialect: Dialect | None  # None for LIBSVM
     line: int
     size: int
-    data: bytes | None  # None once it has been parked in `path`
+    data: bytes | Path
     start: int | None  # where the file holds these very bytes, if it does
-    path: Path | None = None
-
-    @property
-    def names(self) -> list[str]:
-        return self.dialect.names if self.dialect else [LABEL]
 
     def parked(self, file: Path, scratch: Path) -> "TextPiece":
         """The same piece, small enough to send anywhere: a range of `file`, or else `scratch`."""
-        if self.start is not None:
-            return replace(self, data=None, path=file)
-        scratch.write_bytes(self.data or b"")
-        return replace(self, data=None, path=scratch, start=0)
+        if self.start is None and isinstance(self.data, bytes):
+            scratch.write_bytes(self.data)
+            return replace(self, data=scratch, start=0)
+        return replace(self, data=file)
 
     def read(self) -> Content:
-        data = self.data or b""
-        if self.path:
-            with self.path.open("rb") as file:
+        data = self.data
+        if isinstance(data, Path):
+            with data.open("rb") as file:
                 file.seek(self.start or 0)
                 data = file.read(self.size)
-        data = unify_line_ends(data)
         if self.dialect is None:
-            return Content(*parse_libsvm(data, self.line))
-        return Content(*parse_delimited(data, self.dialect, self.line))
+            return Content(*parse_libsvm(unify_line_ends(data), self.line))
+        return Content(*parse_delimited(unify_line_ends(data), self.dialect, self.line))
 
 
 @dataclass(frozen=True)
-class ParquetPiece:
-    source: Path | bytes
-    names: list[str]
-    start: int
-    rows: int
+class TypedPiece:
+    load: Callable[[], pl.DataFrame]
+    line: int
     size: int  # unpacked, roughly
-    # Columns that the folders above the file stand for, as in year=2024/part-0.parquet.
-    constants: dict[str, str | None] = field(default_factory=dict)
 
-    def parked(self, file: Path, scratch: Path) -> "ParquetPiece":
+    def parked(self, file: Path, scratch: Path) -> "TypedPiece":
         return self
 
     def read(self) -> Content:
-        try:
-            frame = scan_parquet(self.source).slice(self.start, self.rows).collect()
-        except pl.exceptions.PolarsError as error:
-            raise damaged_parquet(error) from None
-        frame.columns = self.names[: frame.width]
-        constants = (pl.lit(text, pl.String).alias(name) for name, text in self.constants.items())
-        lines = np.arange(frame.height) + self.start + 1
-        return Content(frame.with_columns(constants) if self.constants else frame, lines)
-
-
-Piece = TextPiece | ParquetPiece
+        frame = self.load()
+        return Content(frame, np.arange(frame.height) + self.line)
 
 
 class Source(NamedTuple):
-    number: int
-    piece: Piece
-    file: str  # for messages; empty unless the table is a folder
-    ends_file: bool
+    piece: TextPiece | TypedPiece
+    names: list[str]  # the table's, in the order of its first file
+    file: str = ""  # for messages; empty unless the table is a folder
+    stamp: tuple[Path, int, int] | None = None  # of the file, when it was opened
+    ends_file: bool = False
+    known: Collection[str] = ()  # a model's levels, which are never taken for notes
+    number: int = 0
+
+    def read(self) -> Content:
+        try:
+            frame, lines, sparse, _ = self.piece.read()
+        except UserError as error:
+            raise UserError(f"{self.file}{error}") from None
+        finally:
+            if self.stamp and stamp_of(path := self.stamp[0]) != self.stamp:
+                raise UserError(f"{path} changed while it was read. Run again once it is saved.")
+        if frame.columns != self.names:
+            frame = pl.DataFrame([frame.get_column(name) for name in self.names])
+        footer = _footer(frame, self.known) if self.ends_file and sparse is None else []
+        end = min(footer, default=frame.height)
+        return Content(frame.head(end) if footer else frame, lines[:end], sparse, len(footer))
 
 
-def scan_parquet(source: Path | bytes) -> pl.LazyFrame:
-    return pl.scan_parquet(source, glob=False, hive_partitioning=False)
+def stamp_of(path: Path) -> tuple[Path, int, int] | None:
+    return (path, path.stat().st_size, path.stat().st_mtime_ns) if path.is_file() else None
 
 
-def damaged_parquet(error: Exception) -> UserError:
-    cause = str(error).partition("\n")[0]
-    return UserError(f"The Parquet file is damaged or cut short ({cause}). Copy it again.")
+def _footer(frame: pl.DataFrame, known: Collection[str]) -> list[int]:
+    """The last rows that are totals, or notes alone on their rows, by a word that occurs once."""
+    rows: list[int] = []
+    for row in reversed(range(frame.height)):
+        filled = {j: text for j, cell in enumerate(frame.row(row)) if (text := text_of(cell))}
+        alone = frame.width > 2 and len(filled) == 1
+        marked = (
+            (as_text(frame.to_series(j).alias("")).str.strip_chars(PADDING) == text).sum() == 1
+            for j, text in filled.items()
+            if j < 3 and text not in known
+            if TOTALS.fullmatch(text.rstrip(":：")) or (alone and re.search(r"[\s:：]", text))
+        )
+        if len(rows) == LONGEST_FOOTER or (filled and not any(marked)):
+            break
+        rows += [row] * bool(filled)
+    return rows

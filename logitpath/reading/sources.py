@@ -1,31 +1,35 @@
-"""A file or a folder of them, cut into pieces that any worker can read."""
+"""A file, a folder of them or a frame, cut into pieces that any worker can read."""
 
 import hashlib
 from collections.abc import Collection
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from logitpath.cluster.engine import choose_engine, open_blocks
-from logitpath.reading.pieces import Piece, Source, TextPiece
-from logitpath.reading.read import PIECE_BYTES, Reader, Reading
+from logitpath.reading.options import Reading
+from logitpath.reading.pieces import Source, TextPiece
+from logitpath.reading.read import PIECE_BYTES, Reader
 from logitpath.reading.unpack import table_files
 
 # Large tables get larger pieces, so that they do not become very many.
 MANY_PIECES, LARGEST_PIECE_BYTES = 256, 32 * 2**20
 
 
-@dataclass(frozen=True)
 class Sources:
-    files: list[Path]
-    pieces: list[Source]
-    names: list[str]
-    separator: str | None  # None for Parquet and LIBSVM
-    sparse: bool
-    notes: list[str]
+    def __init__(self, files: list[Path], pieces: list[Source], reader: Reader) -> None:
+        self.files, self.names, self.declared = files, reader.names, reader.declared
+        self.pieces = [s._replace(number=i, names=self.names) for i, s in enumerate(pieces)]
+        self.encoding = reader.encoding  # None for ASCII, and for files that are not text
+        self.notes = list(reader.notes.items())
+        self.unpacked_bytes = sum(source.piece.size for source in pieces)
+        dialects = [s.piece.dialect for s in pieces if isinstance(s.piece, TextPiece)]
+        self.separator = dialects[0].separator if dialects and dialects[0] else None
+        self.sparse = None in dialects
 
-    @property
-    def unpacked_bytes(self) -> int:
-        return sum(source.piece.size for source in self.pieces)
+
+def frame_sources(frame: Any, expected: Collection[str] = ()) -> Sources:
+    reader = Reader(Reading(), expected)
+    return Sources([], list(reader.sources(reader.frame(frame))), reader)
 
 
 def find_sources(
@@ -37,36 +41,28 @@ def find_sources(
     piece_bytes: int | None = None,
 ) -> Sources:
     """Text that is packed or not UTF-8 is written to `scratch`; the rest is read where it is."""
-    files = table_files(root)
+    # A worker has another working folder, so it is given whole paths.
+    root, files = root.absolute(), [file.absolute() for file in table_files(root)]
     stored = sum(file.stat().st_size for file in files)
     usual = min(max(PIECE_BYTES, stored // MANY_PIECES), LARGEST_PIECE_BYTES)
-    reader = Reader(options, expected, piece_bytes or usual)
-
-    # A worker has another working folder, so it is given whole paths.
-    paths = [file.absolute() for file in files]
-    each_file = open_blocks(list(enumerate(paths)), choose_engine(engine, stored))
-    cut = each_file.collect(_cut, root.absolute(), reader, scratch)
-
-    pieces: list[Source] = []
-    for file, (parked, notes) in zip(files, cut, strict=True):
-        prefix = "" if file == root else f"{file}: "
-        reader.check_names(parked[0].names, prefix)
-        reader.notes |= notes
-        for piece in parked:
-            pieces.append(Source(len(pieces), piece, prefix, ends_file=piece is parked[-1]))
-    dialects = [source.piece.dialect for source in pieces if isinstance(source.piece, TextPiece)]
-    separator = dialects[0].separator if dialects and dialects[0] else None
-    return Sources(paths, pieces, reader.names, separator, None in dialects, list(reader.notes))
+    each_file = open_blocks(list(enumerate(files)), choose_engine(engine, stored))
+    cut = each_file.collect(_cut, root, scratch, options, expected, piece_bytes or usual)
+    first = cut[0][1]
+    for pieces, reader in cut[1:]:
+        first.check_names(reader.names, pieces[0].file)
+        first.notes |= reader.notes
+        first.encoding = first.encoding or reader.encoding
+    return Sources(files, [source for pieces, _ in cut for source in pieces], first)
 
 
 def _cut(
-    numbered: tuple[int, Path], root: Path, like: Reader, scratch: Path
-) -> tuple[list[Piece], dict[str, None]]:
-    """One file's pieces, and the notes on how it was read."""
-    number, file = numbered
-    reader = Reader(like.options, like.expected, like.piece_bytes)
-    pieces = enumerate(piece for piece, _ in reader.file_pieces(file, root))
-    return [piece.parked(file, scratch / f"text-{number}-{i}") for i, piece in pieces], reader.notes
+    numbered: tuple[int, Path], root: Path, scratch: Path, *settings: Any
+) -> tuple[list[Source], Reader]:
+    (number, file), reader = numbered, Reader(*settings)
+    return [
+        source._replace(piece=source.piece.parked(file, scratch / f"text-{number}-{i}"))
+        for i, source in enumerate(reader.file(file, root))
+    ], reader
 
 
 def file_hash(path: Path) -> str:

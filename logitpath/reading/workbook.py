@@ -2,78 +2,93 @@
 
 import csv
 import io
+import re
+import zipfile
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from typing import Any
+from xml.etree.ElementTree import fromstring
 
+from python_calamine import CalamineWorkbook, CellError, MergedCellsNotSupported, SheetVisibleEnum
+
+from logitpath import limits
 from logitpath.columns.values import text_of
 from logitpath.errors import UserError, nearest
-from logitpath.limits import MAX_WORKBOOK_CELLS
 from logitpath.reading.dialect import SAMPLE_ROWS
+from logitpath.reading.unpack import check_unpacked, decoding
+
+_FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 
 
-def sheet_as_csv(
-    content: bytes, sheet: str | None, expected: Collection[str]
-) -> tuple[bytes, str | None]:
-    """The sheet, and a note if there was a choice."""
-    from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
-
-    try:
-        book = CalamineWorkbook.from_filelike(io.BytesIO(content))
+def sheet_as_csv(data: bytes, sheet: str | None, expected: Collection[str]) -> tuple[bytes, str]:
+    """The first sheet with an expected name in its header; and its name, if there was a choice."""
+    with decoding("workbook", "Save it again as .xlsx, without a password."):
+        archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+        size = sum(member.file_size for member in archive.infolist()) if archive else len(data)
+        check_unpacked(size, len(data))
+        if size > limits.MAX_WORKBOOK_BYTES:
+            raise UserError("The workbook is too large to open. Save the sheet as CSV.")
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         names = [_chosen(book.sheet_names, sheet)] if sheet else visible
-        sheets = (book.get_sheet_by_name(name, load_merged_cells=True) for name in names)
-        cells = _with_the_table(sheets, expected)
-    except CalamineError as error:
-        raise UserError(
-            f"The workbook cannot be opened ({error}). Save it again without a password."
-        ) from None
-    if cells is None or cells.end is None:
+        chosen, wanted = None, {name.casefold() for name in expected if not name.isdigit()}
+        for name in names:
+            if archive and "xl/workbook.xml" in archive.namelist():
+                _check_extent(archive, name)
+            cells = book.get_sheet_by_name(name, load_merged_cells=True)
+            top = [list(map(text_of, row)) for row in cells.to_python(nrows=SAMPLE_ROWS)]
+            header = max(top, key=lambda row: sum(map(bool, row)), default=[])
+            found = wanted.intersection(map(str.casefold, header))
+            chosen = cells if found or (top and not chosen) else chosen
+            if found:
+                break
+    if chosen is None:
         raise UserError("The sheet is empty. Choose another with prepare.sheet.")
-    if (cells.end[0] + 1) * cells.width > MAX_WORKBOOK_CELLS:
-        raise UserError(f"The sheet has over {MAX_WORKBOOK_CELLS:,} cells. Save it as CSV.")
     text = io.StringIO()
-    text.write("\n" * (cells.end[0] + 1 - cells.height))  # rows keep their numbers
-    csv.writer(text, lineterminator="\n").writerows(_rows(cells))
-    note = f'Read the sheet "{cells.name}", one of {len(names)}; prepare.sheet chooses another.'
-    return text.getvalue().encode(), note if len(names) > 1 else None
+    csv.writer(text, lineterminator="\n").writerows(_rows(chosen))
+    return text.getvalue().encode(), chosen.name if len(names) > 1 else ""
 
 
-def _with_the_table(sheets: Iterator[Any], expected: Collection[str]) -> Any:
-    """The first sheet whose header has an expected name, or else the first with cells."""
-    first, wanted = None, {name.casefold() for name in expected}
-    for sheet in (sheet for sheet in sheets if sheet.height):
-        first = first or sheet
-        top = [list(map(text_of, row)) for row in sheet.to_python(nrows=SAMPLE_ROWS)]
-        header = max(top, key=lambda row: sum(map(bool, row)))
-        if any(name.casefold() in wanted for name in header if not name.isdigit()):
-            return sheet
-    return first
+def _check_extent(archive: zipfile.ZipFile, name: str) -> None:
+    """From the cells' addresses, since opening a sheet takes memory for its whole rectangle."""
+    sheets = fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet")
+    sheet = next(s for s in sheets if s.get("name") == name)
+    link = next(value for key, value in sheet.items() if key.endswith("}id"))
+    links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    target = next(each.attrib["Target"] for each in links if each.get("Id") == link)
+    filled, height, last = 0, 0, b""
+    with archive.open(target[1:] if target.startswith("/") else f"xl/{target}") as part:
+        for found in map(_FILLED_CELL.findall, iter(lambda: part.read(2**22), b"")):
+            last = max({last, *(column for column, _ in found)}, key=lambda c: (len(c), c))
+            filled, height = filled + len(found), int(found[-1][1]) if found else height
+    area = height * sum((letter - 64) * 26**i for i, letter in enumerate(last[::-1]))
+    most = max(limits.FREELY_EMPTY_CELLS, limits.MAX_EMPTY_RATIO * filled)
+    if area > min(most, limits.MAX_WORKBOOK_CELLS):
+        raise UserError(
+            f'The sheet "{name}" reaches column {last.decode()} and row {height}: {area:,} cells, '
+            f"of which {filled:,} are filled. Delete any far from the table, or save it as CSV."
+        )
 
 
-def _rows(sheet: Any) -> list[list[str]]:
-    """A cell merged down a column holds its value for each of those rows."""
-    from python_calamine import CellError, MergedCellsNotSupported
-
-    rows = [
-        [cell.value if type(cell) is CellError else text_of(cell) for cell in row]
-        for row in sheet.to_python(preserve_errors=True)
-    ]
+def _rows(sheet: Any) -> Iterator[list[str]]:
+    """Each on the line of its number. A cell merged down a column counts for each of its rows."""
+    merged: dict[int, list[tuple[int, int]]] = {}
     with suppress(MergedCellsNotSupported):
-        for first, last in sheet.merged_cell_ranges:
-            top, column = first[0] - sheet.start[0], first[1] - sheet.start[1]
-            if top >= 0 and 0 <= column < sheet.width and first[1] == last[1]:
-                for row in rows[top : top + 1 + last[0] - first[0]]:
-                    row[column] = rows[top][column]
-    return rows
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+            if left == right and 0 <= left - sheet.start[1] < sheet.width:
+                merged.setdefault(top, []).append((left - sheet.start[1], bottom))
+    carried: list[tuple[int, int, Any]] = []
+    for number, row in enumerate(sheet.iter_rows(preserve_errors=True)):
+        carried += [(column, end, row[column]) for column, end in merged.get(number, ())]
+        for column, _, cell in (carried := [each for each in carried if each[1] >= number]):
+            row[column] = cell
+        blank = number < sheet.start[0] or row.count("") == len(row)
+        yield [] if blank else [c.value if type(c) is CellError else text_of(c) for c in row]
 
 
 def _chosen(names: list[str], sheet: str) -> str:
-    if sheet in names:
-        return sheet
-    if sheet.isdecimal() and 1 <= int(sheet) <= len(names):
-        return names[int(sheet) - 1]
-    raise UserError(
-        f'The workbook has no sheet "{sheet}"; it has {", ".join(names[:20])}.'
-        + nearest(sheet, names)
-    )
+    by_number = {str(number): name for number, name in enumerate(names, 1)}
+    if sheet not in names and sheet not in by_number:
+        has = f"it has {', '.join(names[:20])}.{nearest(sheet, names)}"
+        raise UserError(f'The workbook has no sheet "{sheet}"; {has}')
+    return sheet if sheet in names else by_number[sheet]

@@ -72,7 +72,7 @@ def test_the_stages_write_the_same_bytes_whatever_the_cores(table, as_csv, tmp_p
     (tmp_path / "params.yaml").write_text("prepare: {data: 表.csv, target: y}", "utf-8")
     script = (
         "import sys; from stages import prepare, scale; prepare.main(); scale.main(); "
-        "assert not {'pandas', 'sklearn', 'scipy', 'chardet'} & set(sys.modules)"
+        "assert not {'pandas', 'sklearn', 'scipy', 'pyarrow'} & set(sys.modules)"
     )
     outputs = []
     for threads in "12":

@@ -133,7 +133,9 @@ def test_repeated_names(run, table, as_csv):
 def test_quotes_and_line_breaks_in_cells(run, table, as_csv, cell, piece_bytes):
     meant = next(csv.reader([cell]))[0]
     result = run(as_csv(table).replace("Bern", cell), piece_bytes=piece_bytes)
-    assert result.values("city") == [city.replace("Bern", meant) for city in table["city"]]
+    assert result.values("city") == [
+        city.replace("Bern", meant.replace("\n", " ")) for city in table["city"]
+    ]
 
 
 def test_chinese_in_gbk(run, as_csv):
@@ -233,8 +235,8 @@ BROKEN = {
     "cut short": lambda text: gzip.compress(text.encode())[:-50],
     "holds 2 files": lambda text: zipped(a=text, b=text),
     "Parquet file is damaged": lambda text: b"PAR1\x15" + text.encode(),
-    "workbook cannot be opened": lambda text: b"\xd0\xcf\x11\xe0" + text.encode(),
-    "not a table": lambda text: '[{"y": 1}]',
+    "workbook is damaged": lambda text: b"\xd0\xcf\x11\xe0" + text.encode(),
+    "is JSON": lambda text: '[{"y": 1}]',
     'Row 3 holds "2:x"': lambda text: "1 1:2\n0 1:3\n1 2:x\n",
     "has 200,001 columns": lambda text: "1," * 200_000 + "y\n",
     "has 9,000,000 columns": lambda text: "1 9000000:1\n",

@@ -4,10 +4,7 @@ A column of plain numbers is kept as numbers, and any other as its different wor
 worked on as one long series, so that 20,000 of them cost no more than as many cells in a few.
 """
 
-import re
 from dataclasses import dataclass
-from functools import partial
-from itertools import takewhile
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,16 +12,9 @@ import polars as pl
 
 from logitpath.columns.forms import EXPORTED_GAPS, NUMBER_GAPS, PADDING
 from logitpath.columns.series import as_text, numbers_in, word_ids
-from logitpath.columns.values import text_of
-from logitpath.errors import UserError
 from logitpath.reading.pieces import Source
 
 FIRST_LOOK = 16  # rows; a column with a word among them is not tried as numbers
-TOTALS = re.compile(
-    r"(grand )?totals?|sum|summe|gesamt|[合总總共]\s*[计計]|总和|汇总", re.IGNORECASE
-)
-_NOTE = re.compile(r"[\s:：]")
-LONGEST_FOOTER = 10
 _PLAINLY_POINTED = r"^\s*[-+]?(0?\.\d|\d{4,}\.|\d*\.(\d\d?|\d{4,})\s*$)"  # unlike 1.234
 
 
@@ -80,20 +70,12 @@ class Cells:
 
 
 def read_cells(source: Source, wanted: Wanted) -> Cells:
-    try:
-        frame, lines, sparse = source.piece.read()
-    except UserError as error:
-        raise UserError(f"{source.file}{error}") from None
-    if source.piece.names != wanted.names:
-        frame = frame[wanted.names]
+    frame, lines, sparse, footer = source.read()
     labelled = _filled(frame.to_series(wanted.target))
     real = labelled.copy()
     if not labelled.all():
         others = _stack([as_text(cells) for cells in frame.filter(pl.Series(~labelled))])
         real[~labelled] = _filled(others).reshape(frame.width, -1).any(axis=0)
-    last_rows = np.flatnonzero(real)[::-1][: LONGEST_FOOTER * source.ends_file].tolist()
-    footer = list(takewhile(partial(_is_footer, frame), last_rows))
-    real[footer] = labelled[footer] = False
     if not labelled.all():
         frame = frame.filter(pl.Series(labelled))
 
@@ -103,7 +85,7 @@ def read_cells(source: Source, wanted: Wanted) -> Cells:
     worded = np.setdiff1d(np.arange(len(series)), plain.columns)
     words = _words([as_text(series[i]) for i in worded], worded, wanted.missing)
     position = np.flatnonzero(labelled[real])
-    counts = int(real.sum()), len(footer)
+    counts = int(real.sum()), footer
     return Cells(
         source.number, source.file, lines[labelled], position, *counts, plain, words, sparse
     )
@@ -112,16 +94,6 @@ def read_cells(source: Source, wanted: Wanted) -> Cells:
 def _filled(cells: pl.Series) -> np.ndarray:
     filled = as_text(cells).str.strip_chars(PADDING).str.len_bytes() > 0
     return filled.fill_null(False).to_numpy(writable=True)
-
-
-def _is_footer(frame: pl.DataFrame, row: int) -> bool:
-    """A row of totals, or a note that has the row to itself; either by a word that occurs once."""
-    cells = [text_of(cell) for cell in frame.row(row)]
-    alone = frame.width > 2 and sum(map(bool, cells)) == 1
-    for index, cell in enumerate(cells[:3]):
-        if TOTALS.fullmatch(cell.rstrip(":：")) or (alone and _NOTE.search(cell)):
-            return (as_text(frame.to_series(index)).str.strip_chars(PADDING) == cell).sum() == 1
-    return False
 
 
 def _stack(texts: list[pl.Series], rechunk: bool = False) -> pl.Series:

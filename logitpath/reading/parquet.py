@@ -1,0 +1,95 @@
+"""A Parquet file. polars reads any slice quickly, and pyarrow the types that polars cannot."""
+
+import io
+from collections.abc import Callable, Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+import polars as pl
+import pyarrow as pa
+from pyarrow.parquet import ParquetFile
+
+from logitpath.reading.dialect import unique_names
+from logitpath.reading.frames import from_pandas, plain_column
+from logitpath.reading.pieces import Declared
+from logitpath.reading.unpack import decoding
+
+HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
+
+
+class Parquet:
+    def __init__(self, source: Path | bytes, folder: Path, keeps: Callable[[str], bool]) -> None:
+        """`keeps` chooses among a saved index's columns. A folder like year=2024 adds one."""
+        self.source = source
+        with decoding("Parquet file"), self._open() as file:
+            schema, meta = file.schema_arrow, file.metadata
+            pandas = schema.pandas_metadata or {}
+            index = [name for name in pandas.get("index_columns", ()) if isinstance(name, str)]
+            named = enumerate(zip(schema.names, unique_names(schema.names), strict=True))
+            self.places = {name: j for j, (was, name) in named if was not in index or keeps(was)}
+            self.groups = [meta.row_group(i).num_rows for i in range(meta.num_row_groups)]
+            # Spark's moments can lie beyond polars' years; DuckDB's intervals are bare bytes.
+            self.intervals = {c.name for c in file.schema if c.converted_type == "INTERVAL"}
+            self.odd = any(map(_odd, schema)) or any(
+                c.physical_type == "INT96" for c in file.schema
+            )
+            self.odd |= bool(self.intervals) or len(set(schema.names)) < len(schema)
+            self.declared: dict[str, Declared] = {}
+            for name, j in self.places.items():
+                kind = schema.field(j).type
+                if pa.types.is_dictionary(kind) and (pandas or kind.ordered) and sum(self.groups):
+                    levels = file.reader.read_row_group(0, [j]).column(0).chunk(0).dictionary
+                    self.declared[name] = Declared("", tuple(levels.to_pylist()), kind.ordered)
+        pairs = (map(unquote, part.split("=", 1)) for part in folder.parts if "=" in part)
+        self.constants = {
+            n: None if t == HIVE_NULL else t for n, t in pairs if n not in self.places
+        }
+        self.names = [*self.places, *self.constants]
+
+    def slices(self, step: int) -> Iterator[tuple[Callable[[], pl.DataFrame], int]]:
+        """How to load each, and its number of rows."""
+        height = sum(self.groups)
+        sizes = [min(step, height - start) for start in range(0, height, step)]
+        for number, rows in enumerate((self.groups if self.odd else sizes) or [0]):
+            yield partial(self._load, number, step), rows
+
+    def _open(self) -> ParquetFile:
+        source = io.BytesIO(self.source) if isinstance(self.source, bytes) else self.source
+        return ParquetFile(source, coerce_int96_timestamp_unit="us")
+
+    def _load(self, number: int, step: int) -> pl.DataFrame:
+        with decoding("Parquet file"):
+            if self.odd:
+                with self._open() as file:
+                    table = file.read_row_group(number) if self.groups else file.read()
+                columns = [self._column(table.select([j])) for j in self.places.values()]
+            else:
+                scan = pl.scan_parquet(self.source, glob=False, hive_partitioning=False)
+                frame = scan.slice(number * step, step).collect()
+                columns = [frame.to_series(j).alias("") for j in self.places.values()]
+        rows = len(columns[0])
+        columns += [
+            pl.repeat(t, rows, dtype=pl.String, eager=True) for t in self.constants.values()
+        ]
+        return pl.DataFrame(dict(zip(self.names, map(plain_column, columns), strict=True)))
+
+    def _column(self, table: Any) -> pl.Series:
+        if table.column_names[0] in self.intervals:
+            days = [30, 1, 1 / 86_400_000]  # in each of its months, days and milliseconds
+            cells = (c and np.frombuffer(c, "<u4") @ days for c in table.column(0).to_pylist())
+            return pl.Series(list(cells), dtype=pl.Float64)
+        if _odd(table.field(0)):
+            frame = table.to_pandas()
+            return from_pandas(frame.iloc[:, 0] if frame.shape[1] else frame.index.to_series())
+        return pl.Series("", table.column(0))
+
+
+def _odd(field: Any) -> bool:
+    """Such as a period, a time zone given as +05:30 or a decimal of over 38 digits."""
+    extended = b"ARROW:extension:name" in (field.metadata or {})
+    return extended or any(
+        s in str(field.type) for s in ("extension<", "tz=+", "tz=-", "decimal256")
+    )
