@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from logitpath.evaluation.intervals import UNKNOWN, Interval, Z, wilson
+from logitpath.evaluation.intervals.formulas import Estimate, skewed_wald
 from logitpath.evaluation.sample import Sample
 from logitpath.files import Table
 from logitpath.solver.design import Problem, in_blocks
@@ -40,7 +41,7 @@ def calibration_curve(sample: Sample, ranking: Ranking, tally: Tally) -> Table:
     }
 
 
-def calibration_line(sample: Sample, ranking: Ranking) -> dict[str, Interval]:
+def calibration_line(sample: Sample, ranking: Ranking) -> dict[str, Estimate]:
     """Logistic regressions of the outcome on the predicted log-odds.
 
     The slope is below 1 where predictions are too extreme. The intercept is fitted with the
@@ -56,7 +57,28 @@ def calibration_line(sample: Sample, ranking: Ranking) -> dict[str, Interval]:
         if positives[-1] > negatives[0] and negatives[-1] > positives[0]:
             centred = np.vstack([ones, log_odds - log_odds[len(log_odds) // 2]])
             slope = _last_coefficient(sample, ranking, tally, centred, np.zeros_like(log_odds))
-    return {"calibration_slope": slope, "calibration_intercept": intercept}
+    return {
+        "calibration_slope": _widened(slope, sample, ranking, tally),
+        "calibration_intercept": Estimate(*intercept, "wald" * (intercept.low < intercept.high)),
+    }
+
+
+def _widened(wald: Interval, sample: Sample, ranking: Ranking, tally: Tally) -> Estimate:
+    """The slope's interval, allowing for its skew and for what the folds share."""
+    # A final model with no term has no slope, however its folds' intercepts differ.
+    if sample.final_scores is not None and not np.ptp(sample.final_scores, axis=0).any():
+        return Estimate(np.nan)
+    if not wald.low < wald.high:
+        return Estimate(wald.value)
+    weight, slope, noise = tally.positive + tally.negative, wald.value, sample.noise
+    gaps = ranking.log_odds - np.average(ranking.log_odds, weights=weight)
+    share = tally.positives / weight.sum()
+    at_zero = (sample.size() * share * (1 - share) * np.average(gaps**2, weights=weight)) ** -0.5
+    below, above = skewed_wald(slope, (wald.high - slope) / Z, at_zero)
+    # Luck that weakens the coefficients lowers the slope seen and raises the true one. And the
+    # folds' models are noisier than the final one, which flattens their slope.
+    above = above * (1 + noise) + abs(slope) * noise / max(sample.folds - 1, 1)
+    return Estimate(slope, slope - below * (1 + noise) ** 0.5, slope + above, "skewed_wald")
 
 
 def _last_coefficient(

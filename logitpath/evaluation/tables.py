@@ -10,13 +10,15 @@ from logitpath.evaluation import curves
 from logitpath.evaluation.calibration import calibration_curve, calibration_line
 from logitpath.evaluation.estimates import Estimates
 from logitpath.evaluation.sample import Sample
-from logitpath.evaluation.threshold import predicted_classes
 from logitpath.files import Table
 
 FIRST = ("roc_auc", "average_precision", "log_loss", "brier", "accuracy")
+SMALLEST_SUBGROUP = 10  # rows: the scores of fewer would tell of single people
 
 
-def score_tables(estimates: Estimates, classes: list[str], shares: np.ndarray) -> dict[str, Table]:
+def score_tables(
+    estimates: Estimates, classes: list[str], shares: np.ndarray, threshold: float | None
+) -> dict[str, Table]:
     """`shares` are the classes' in the training rows, which the base-rate model predicts."""
     sample, scores = estimates.sample, estimates.overall()
     scores = {name: scores[name] for name in FIRST} | scores
@@ -30,7 +32,7 @@ def score_tables(estimates: Estimates, classes: list[str], shares: np.ndarray) -
             for label, line in lines.items()
             for name, interval in (estimates.of_class(label) | line).items()
         )
-    baseline = base_rate_scores(sample, shares)
+    baseline = base_rate_scores(sample, shares, threshold)
     tables["scores"] = from_rows(
         {"score": name, **_ends(*interval), "baseline": baseline.get(name, np.nan)}
         for name, interval in scores.items()
@@ -38,13 +40,13 @@ def score_tables(estimates: Estimates, classes: list[str], shares: np.ndarray) -
     return tables
 
 
-def base_rate_scores(sample: Sample, shares: np.ndarray) -> dict[str, float]:
-    """Of the model that gives every row the same probabilities, and the commonest class."""
+def base_rate_scores(sample: Sample, shares: np.ndarray, threshold: float | None) -> dict[str, float]:
+    """Of the model that gives every row the same probabilities, at the real model's threshold."""
     logs = np.log(np.maximum(shares, 1e-15))
     scores = np.tile(np.diff(logs) if len(logs) == 2 else logs, (len(logs), 1))
     totals = np.bincount(sample.label, sample.weight, len(logs))
     one_of_each = Sample(np.arange(len(logs)), scores, totals)
-    predicted = predicted_classes(scores, 0.5 if len(logs) == 2 else None)
+    predicted = np.full(len(logs), shares.argmax() if threshold is None else shares[1] >= threshold)
     return {n: i.value for n, i in Estimates(one_of_each, predicted, drawn=()).overall().items()}
 
 
@@ -86,20 +88,26 @@ def curve_tables(sample: Sample, classes: list[str]) -> tuple[dict[str, Table], 
 
 def subgroup_table(
     sample: Sample, predicted: np.ndarray, columns: Mapping[str, tuple[list[str], np.ndarray]]
-) -> Table:
-    """`columns` gives each one's levels, and every row's position among them."""
-    rows = []
+) -> tuple[Table, int]:
+    """`columns` gives each one's levels, and every row's position among them.
+
+    Also counts the subgroups that were too small to show.
+    """
+    rows, hidden = [], 0
     for column, (levels, codes) in columns.items():
         for code in np.unique(codes):
             own = np.flatnonzero(codes == code)
             part = sample.rows(own)
+            if (part.weight.sum() if part.weights_are_counts else len(own)) < SMALLEST_SUBGROUP:
+                hidden += 1
+                continue
             scores = Estimates(part, predicted[own], drawn=["roc_auc"]).overall()
             auc = scores.pop("roc_auc")
             row = {"column": column, "level": levels[code], "rows": part.weight.sum()}
             row["positives"] = part.weight @ (part.label == 1) if part.n_classes == 2 else np.nan
             row |= {"roc_auc": auc.value, "ci_low": auc.low, "ci_high": auc.high}
             rows.append(row | {name: interval.value for name, interval in scores.items()})
-    return from_rows(rows)
+    return from_rows(rows) if rows else {}, hidden
 
 
 def from_rows(rows: Iterable[dict[str, Any]]) -> Table:
@@ -107,5 +115,5 @@ def from_rows(rows: Iterable[dict[str, Any]]) -> Table:
     return {name: [row[name] for row in listed] for name in listed[0]}
 
 
-def _ends(value: float, low: float, high: float) -> dict[str, float]:
-    return {"value": value, "ci_low": low, "ci_high": high}
+def _ends(value: float, low: float, high: float, method: str) -> dict[str, Any]:
+    return {"value": value, "ci_low": low, "ci_high": high, "method": method}

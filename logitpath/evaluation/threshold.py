@@ -1,5 +1,7 @@
 """The probability from which a row is predicted to be positive."""
 
+import math
+
 import numpy as np
 
 from logitpath.evaluation.sample import Sample
@@ -7,6 +9,22 @@ from logitpath.params.values import Costs
 from logitpath.training.metrics import ratio, sigmoid
 
 Rule = float | str | Costs
+RARE = 0.2  # Below this share of a class, a threshold of 0.5 would hardly ever predict it.
+
+
+def is_rare(share: float) -> bool:
+    return 0 < min(share, 1 - share) < RARE
+
+
+def usual_threshold(share: float) -> float:
+    """0.5, or for a rare class the `share` of positives: rows at above average risk are flagged.
+
+    It is rounded down, so that rounding never decides for a model that predicts the share itself.
+    """
+    if not is_rare(share):
+        return 0.5
+    scale = 10 ** (1 - math.floor(math.log10(min(share, 1 - share))))
+    return math.floor(share * scale - 1e-4) / scale
 
 
 def choose_threshold(rule: Rule, held_out: Sample, among: np.ndarray | bool = True) -> float:
@@ -41,12 +59,3 @@ def predicted_classes(scores: np.ndarray, threshold: float | np.ndarray | None) 
     if threshold is None:
         return scores.argmax(axis=1)
     return (sigmoid(scores[:, 0]) >= threshold).astype(np.intp)
-
-
-def describe_rule(rule: Rule) -> str:
-    if isinstance(rule, Costs):
-        return f"set by costs of {rule} for a miss and a false alarm"
-    if isinstance(rule, str):
-        aim = {"youden": "Youden's index (recall + specificity − 1)", "f1": "F1"}[rule]
-        return f"chosen to maximise {aim} on out-of-fold predictions"
-    return "fixed in advance"

@@ -36,14 +36,12 @@ class Bootstrap:
         # Drawing a fixed number of pieces hides how their number would vary against the rest.
         self.undrawn_times = random.gamma(count, 1 / count, (draws, 1))
 
-    def sums(self, cell: np.ndarray, cells: int, value: np.ndarray | None = None) -> np.ndarray:
-        """(draws, cells): the weight of each cell's rows, or their weighted sum of `value`."""
-        mass = self.mass if value is None else self.mass * value[self.row]
-        by_unit = np.bincount(self.unit * cells + cell[self.row], mass, self.units * cells)
+    def sums(self, cell: np.ndarray, cells: int) -> np.ndarray:
+        """(draws, cells): the weight of each cell's rows."""
+        by_unit = np.bincount(self.unit * cells + cell[self.row], self.mass, self.units * cells)
         sums = self.times @ by_unit.reshape(self.units, cells)
         if self.undrawn is not None:
-            rest = self.undrawn if value is None else self.undrawn * value
-            sums += self.undrawn_times * np.bincount(cell, rest, cells)
+            sums += self.undrawn_times * np.bincount(cell, self.undrawn, cells)
         return sums
 
     def tallies(self, ranking: Ranking, tally: Tally) -> tuple[Tally, Tally]:

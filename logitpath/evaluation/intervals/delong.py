@@ -1,4 +1,4 @@
-"""95% intervals that have a formula: DeLong's and Newcombe's for AUC, Wilson's for a share."""
+"""DeLong's variance of an AUC, and his interval and paired test, as in R's pROC."""
 
 import math
 from typing import Any, NamedTuple
@@ -6,16 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from logitpath.errors import UserError
+from logitpath.evaluation.intervals.formulas import Interval, Z, newcombe, two_sided_p
 from logitpath.training.metrics import Ranking, Tally, ratio
-
-Z = 1.959963984540054  # the normal distribution's 97.5% point
-UNKNOWN = (math.nan, math.nan)
-
-
-class Interval(NamedTuple):
-    value: float
-    low: float
-    high: float
 
 
 class Comparison(NamedTuple):
@@ -52,44 +44,16 @@ def compare_aucs(is_positive: Any, first: Any, second: Any, weight: Any = None) 
 
 def delong(tally: Tally) -> tuple[float, float]:
     """Its ends meet where the AUC is 0 or 1, and are NaN with under two rows in a class."""
-    auc = float(tally.roc_auc())
-    of_positive, of_negative = _placements(tally)
-    variance = _variance_of_mean(of_positive - auc, tally.positive)
-    variance += _variance_of_mean(of_negative - auc, tally.negative)
-    low, high = np.clip(auc + Z * math.sqrt(variance) * np.array([-1, 1]), 0, 1)
+    reach = Z * math.sqrt(delong_variance(tally))
+    low, high = np.clip(tally.roc_auc() + np.array([-reach, reach]), 0, 1)
     return float(low), float(high)
 
 
-def newcombe(auc: float, positives: float, negatives: float) -> tuple[float, float]:
-    """The true AUCs that the one seen is within chance of, by Hanley and McNeil's variance.
-
-    It needs no spread in the rows, so it serves where they have none to show.
-    """
-    if math.isnan(auc):
-        return UNKNOWN
-    others = (positives + negatives) / 2 - 1
-    ends = []
-    for outside in (0.0, 1.0):
-        inside = auc
-        for _ in range(50):
-            true = (inside + outside) / 2
-            overlap = 1 + others * ((1 - true) / (2 - true) + true / (1 + true))
-            variance = true * (1 - true) * overlap / (positives * negatives)
-            is_within = (auc - true) ** 2 <= Z * Z * variance
-            inside, outside = (true, outside) if is_within else (inside, true)
-        ends.append(inside)
-    return ends[0], ends[1]
-
-
-def wilson(share: Any, size: Any) -> tuple[Any, Any]:
-    centre = share * size + Z * Z / 2
-    reach = Z * np.sqrt(np.maximum(share * (1 - share), 0) * size + Z * Z / 4)
-    low, high = ((centre + side * reach) / (size + Z * Z) for side in (-1, 1))
-    return np.clip(low, 0, share), np.clip(high, share, 1)
-
-
-def two_sided_p(z: float) -> float:
-    return math.erfc(abs(z) / math.sqrt(2))
+def delong_variance(tally: Tally) -> float:
+    auc = float(tally.roc_auc())
+    of_positive, of_negative = _placements(tally)
+    variance = _variance_of_mean(of_positive - auc, tally.positive)
+    return variance + _variance_of_mean(of_negative - auc, tally.negative)
 
 
 def _placements(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
