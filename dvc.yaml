@@ -58,6 +58,7 @@ stages:
       - reports/metrics.json
   plot:
     cmd: python -m stages.plot
+    params: [plot]
     deps:
       - stages/plot.py
       - data/code/plot

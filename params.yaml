@@ -40,7 +40,9 @@ train:
   tol: null            # read by gd only
   max_iter: null       # read by gd, lbfgs and saga
 evaluate:
-  threshold: 0.5       # youden, f1, or "5:1": a miss costs five false alarms
+  threshold: auto      # 0.5, or a rare class's share; 0.3, youden, f1, or "5:1": a miss costs five false alarms
   subgroups: []        # columns to break the scores down by
+plot:
+  language: auto       # en, zh; auto: that of the columns' names
 track:
   experiment: logitpath  # the MLflow experiment that holds the runs

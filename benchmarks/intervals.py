@@ -14,9 +14,9 @@ from sklearn import metrics
 
 from benchmarks.harness import QUICK, markdown, publish
 from logitpath.blocks import cores
-from logitpath.evaluation.bootstrap import DRAWS
 from logitpath.evaluation.estimates import Estimates
 from logitpath.evaluation.intervals import Interval
+from logitpath.evaluation.intervals.bootstrap import DRAWS
 from logitpath.evaluation.sample import Sample
 from logitpath.evaluation.threshold import predicted_classes
 
@@ -87,7 +87,7 @@ def main() -> None:
         line = [f"{len(rows[0]):,}", classes, f"{seconds:.2f} s", f"{peak_mb(*rows):.0f} MB"]
         if not lines:
             theirs, expected = clocked(loop, *rows)
-            gaps = np.abs([np.subtract(scores[name], expected[name]) for name in expected])
+            gaps = np.abs([np.subtract(scores[name][:3], expected[name]) for name in expected])
             widths = np.array([[interval.high - interval.low] for interval in expected.values()])
             line += [f"{theirs:.1f} s", f"{theirs / seconds:.0f}×", f"{gaps[:, 0].max():.0e}"]
             line.append(f"{(gaps[:, 1:] / widths).max():.0%} of its width")

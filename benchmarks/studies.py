@@ -31,7 +31,9 @@ class Study(NamedTuple):
 
 def studies(cell: Cell, count: int, seed: int) -> Iterator[tuple[Study, Study]]:
     """Each table is evaluated twice: on a held-out fifth, and out of fold."""
-    random = np.random.default_rng([seed, cell.rows, cell.columns, int(1e4 * cell.auc * cell.share)])
+    random = np.random.default_rng(
+        [seed, cell.rows, cell.columns, int(1e4 * cell.auc * cell.share)]
+    )
     shift = 1 / np.arange(1, cell.columns + 1)
     shift *= np.sqrt(2) * ndtri(cell.auc) / np.linalg.norm(shift)
     # Events come first, so dealing the rows in turn stratifies the folds.

@@ -45,7 +45,7 @@ def decision_curve(tally: Tally, log_odds: np.ndarray) -> Table:
     total = tally.positives + tally.negatives
     thresholds = PERCENTS[1:-1]
     if (base_rate := tally.positives / total) < 0.05:
-        thresholds = np.r_[np.geomspace(base_rate / 10, 0.01, 30, endpoint=False), thresholds]
+        thresholds = np.union1d(np.geomspace(base_rate / 10, 15 * base_rate, 80), thresholds)
     levels_above = np.searchsorted(-sigmoid(log_odds), -thresholds, side="right")
     hits, false_alarms = (np.r_[0, run][levels_above] for run in (tally.hits, tally.false_alarms))
     harm = thresholds / (1 - thresholds)

@@ -1,7 +1,7 @@
 """Collect what evaluation needs of each row: its scores, label, weight, group and subgroups."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -9,7 +9,7 @@ from logitpath.errors import UserError
 from logitpath.evaluation.sample import Sample
 from logitpath.rows.block import TEST, Rows
 from logitpath.rows.prepared import Prepared
-from logitpath.training.trained import Trained
+from logitpath.training.trained import Scored, Trained
 
 
 @dataclass(frozen=True)
@@ -25,13 +25,19 @@ class Gathered:
 
 def gather(prepared: Prepared, trained: Trained, subgroups: Sequence[str]) -> Gathered:
     schema, scored = prepared.schema, trained.held_out
-    totals, fractions = prepared.rows.sum(_weights, len(schema.classes))
-    held_out = Sample(scored.label, scored.scores, scored.weight, scored.group, not fractions)
+    totals = prepared.training().sum(_class_weights, len(schema.classes))
+    counts = schema.weight_kind != "sampling"
+    held_out = Sample(scored.label, scored.scores, scored.weight, scored.group, counts)
     if schema.has_test:
         test = trained.evaluated
-        evaluated = Sample(test.label, test.scores, test.weight, test.group, not fractions)
+        evaluated = Sample(test.label, test.scores, test.weight, test.group, counts)
+        if not (schema.group or schema.time or schema.weight_kind):
+            share = len(test.label) / (len(test.label) + totals.sum())
+            evaluated = replace(evaluated, share_of_table=share)
     else:
-        evaluated = held_out
+        folds = (Scored.of(prepared.held_out(fold), trained.model) for fold in range(schema.folds))
+        final_scores = np.concatenate([fold.scores for fold in folds])
+        evaluated = held_out = replace(held_out, final_scores=final_scores, folds=schema.folds)
     weighs = evaluated.weight > 0
     if not weighs.any():
         raise UserError(
@@ -42,9 +48,9 @@ def gather(prepared: Prepared, trained: Trained, subgroups: Sequence[str]) -> Ga
     codes = {}
     for name in subgroups:
         levels, codes_of = prepared.subgroup(name)
-        folds = [TEST] if schema.has_test else range(schema.folds)
+        parts = [TEST] if schema.has_test else range(schema.folds)
         blocks = [
-            part for fold in folds for part in prepared.held_out(fold).collect(_codes, codes_of)
+            block for fold in parts for block in prepared.held_out(fold).collect(_codes, codes_of)
         ]
         codes[name] = levels, np.concatenate(blocks)[weighs]
     held_out = _weighing(held_out)
@@ -57,10 +63,8 @@ def _weighing(sample: Sample) -> Sample:
     return sample if sample.weight.all() else sample.rows(sample.weight > 0)
 
 
-def _weights(rows: Rows, n_classes: int) -> tuple[np.ndarray, int]:
-    """Each class's weight in the training rows, and how many of all the weights are not whole."""
-    totals = np.bincount(rows.label, rows.weight * (rows.fold != TEST), n_classes)
-    return totals, int(np.count_nonzero(rows.weight != rows.weight.round()))
+def _class_weights(rows: Rows, n_classes: int) -> np.ndarray:
+    return np.bincount(rows.label, rows.weight, n_classes)
 
 
 def _codes(rows: Rows, codes_of: Callable[[Rows], np.ndarray]) -> np.ndarray:

@@ -40,7 +40,9 @@ def score_tables(
     return tables
 
 
-def base_rate_scores(sample: Sample, shares: np.ndarray, threshold: float | None) -> dict[str, float]:
+def base_rate_scores(
+    sample: Sample, shares: np.ndarray, threshold: float | None
+) -> dict[str, float]:
     """Of the model that gives every row the same probabilities, at the real model's threshold."""
     logs = np.log(np.maximum(shares, 1e-15))
     scores = np.tile(np.diff(logs) if len(logs) == 2 else logs, (len(logs), 1))

@@ -19,6 +19,7 @@ from logitpath.params.values import (
     whole,
     word,
 )
+from logitpath.wording import LANGUAGES
 
 COLUMN = text("a column's name")
 AUTO = word("auto")
@@ -149,13 +150,24 @@ class Train(Section):
 @dataclass(frozen=True)
 class Evaluate(Section):
     threshold: float | str | Costs = key(
-        0.5, number("a number between 0 and 1", lambda v: 0 < v < 1) | word("youden", "f1") | COSTS
+        "auto",
+        number("a number between 0 and 1", lambda v: 0 < v < 1)
+        | word("auto", "youden", "f1")
+        | COSTS,
     )
     subgroups: tuple[str, ...] = key((), NAMES)
 
     def effective(self) -> dict[str, Any]:
         shown = str(self.threshold) if isinstance(self.threshold, Costs) else self.threshold
         return {"threshold": shown, "subgroups": self.subgroups}
+
+
+@dataclass(frozen=True)
+class Plot(Section):
+    language: str = key("auto", word("auto", *LANGUAGES))
+
+    def effective(self) -> dict[str, Any]:
+        return {}
 
 
 @dataclass(frozen=True)
@@ -172,6 +184,7 @@ class Params:
     scale: Scale
     train: Train
     evaluate: Evaluate
+    plot: Plot
     track: Track
 
     def effective(self, stage: str | None = None) -> dict[str, Any]:

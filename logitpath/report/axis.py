@@ -8,7 +8,8 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from logitpath.report.text import brief, shorten
+from logitpath.report.labels import wrapped
+from logitpath.report.text import brief
 
 _STEPS = [1, 2, 5, 10]
 
@@ -20,6 +21,11 @@ class Axis:
     high: float
     marks: dict[float, str]
     grid: bool = True
+
+    @property
+    def lines(self) -> int:
+        """Of its tallest mark."""
+        return 1 + max((mark.count("\n") for mark in self.marks.values()), default=0)
 
 
 def shares(label: str) -> Axis:
@@ -56,10 +62,10 @@ def logarithmic(label: str, exponents: ArrayLike, pad: float = 0.04) -> Axis:
 
 
 def names(label: str, labels: Sequence[str], room: float, downward: bool = False) -> Axis:
-    """One name at each of 0, 1, 2, …, shortened to `room` points."""
+    """One name at each of 0, 1, 2, …, wrapped to `room` points."""
     ends = (-0.5, len(labels) - 0.5)
     low, high = ends[::-1] if downward else ends
-    marks = {float(place): shorten(name, room) for place, name in enumerate(labels)}
+    marks = {float(place): name for place, name in enumerate(wrapped(labels, room))}
     return Axis(label, low, high, marks, grid=False)
 
 

@@ -14,8 +14,9 @@ from numpy.typing import ArrayLike
 
 from logitpath.report import style
 from logitpath.report.axis import Axis
+from logitpath.report.labels import shorten, width, wrapped
 from logitpath.report.svg import to_svg
-from logitpath.report.text import shorten, width
+from logitpath.report.text import sentences
 
 # What a line of the key says, and the Line2D properties of its sample.
 Key = tuple[str, dict[str, Any]]
@@ -37,18 +38,20 @@ class Chart:
     def __init__(
         self, title: str, x: Axis, y: Axis, keys: Sequence[Key] = (), height: float = 240
     ) -> None:
-        self.title, self.x, self.y = shorten(title, style.WIDTH - 30, 14), x, y
-        placed = _flow(keys)
-        top = 34 + _LINE * (placed[-1][1] + 1 if placed else 0)
+        self.title, self.x, self.y = shorten(title, style.WIDTH - 30, 15), x, y
+        placed, rows = _flow(keys)
+        top = 34 + _LINE * rows
+        if not y.grid:
+            height = max(height, len(y.marks) * (style.LINE * y.lines + 5))
         left = max(map(width, y.marks.values()), default=0) + (28 if y.label else 10)
-        bottom = 44 if x.label else 26
+        bottom = (30 if x.label else 12) + style.LINE * x.lines
         across, tall = style.WIDTH - left - _RIGHT, top + height + bottom
         self.figure = Figure(figsize=(style.WIDTH / 72, tall / 72), dpi=72)
         box = (left / style.WIDTH, bottom / tall, across / style.WIDTH, height / tall)
         self.axes = self.figure.add_axes(box, xlim=(x.low, x.high), ylim=(y.low, y.high))
         self.axes.set_axis_off()
 
-        self._write(_EDGE, tall - 16, self.title, size=14, weight="bold", color=style.INK)
+        self._write(_EDGE, tall - 16, self.title, size=15, weight="bold", color=style.INK)
         for start, row, label, look in placed:
             level = tall - 34 - _LINE * row
             self._sample(start, level, look)
@@ -58,7 +61,7 @@ class Chart:
             self._write(place, bottom - 16, label, ha="center")
         for value, label in y.marks.items():
             place = bottom + height * (value - y.low) / (y.high - y.low)
-            self._write(left - 6, place - 4, label, ha="right")
+            self._write(left - 6, place - 4 + style.LINE * label.count("\n") / 2, label, ha="right")
         label = shorten(x.label, style.WIDTH - 2 * _EDGE)
         middle = min(left + across / 2, style.WIDTH - _EDGE - width(label) / 2)
         self._write(middle, 8, label, ha="center", color=style.INK)
@@ -103,12 +106,13 @@ class Chart:
     def label(self, x: float, y: float, text: str, **look: Any) -> None:
         self.axes.text(x, y, text, **{"ha": "center", "va": "center", **look})
 
-    def picture(self, name: str, caption: str) -> Picture:
-        return Picture(name, to_svg(self.figure, name, self.title), caption)
+    def picture(self, name: str, *caption: str) -> Picture:
+        return Picture(name, to_svg(self.figure, name, self.title), sentences(*caption))
 
     def _write(self, x: float, y: float, text: str, **look: Any) -> None:
         look.setdefault("color", style.MUTED)
-        self.figure.text(x, y, text, transform=IdentityTransform(), **look)
+        for row, line in enumerate(text.split("\n")):
+            self.figure.text(x, y - style.LINE * row, line, transform=IdentityTransform(), **look)
 
     def _sample(self, start: float, level: float, look: dict[str, Any]) -> None:
         xs = [start, start + 8, start + 16]
@@ -116,14 +120,14 @@ class Chart:
         self.figure.add_artist(sample)
 
 
-def _flow(keys: Sequence[Key]) -> list[tuple[float, int, str, dict[str, Any]]]:
-    """Lay the key out like words in a paragraph: (start, row, label, look) of each entry."""
-    placed, start, row = [], float(_EDGE), 0
-    for name, look in keys:
-        label = shorten(name, style.WIDTH - 2 * _EDGE - _SAMPLE)
+def _flow(keys: Sequence[Key]) -> tuple[list[tuple[float, int, str, dict[str, Any]]], int]:
+    """Lay the key out like words: (start, row, label, look) of each entry, and the rows used."""
+    placed, start, row, rows = [], float(_EDGE), 0, 0
+    labels = wrapped([name for name, _ in keys], style.WIDTH - 2 * _EDGE - _SAMPLE)
+    for label, (_, look) in zip(labels, keys, strict=True):
         needed = _SAMPLE + width(label)
         if start + needed > style.WIDTH:
-            start, row = _EDGE, row + 1
+            start, row = _EDGE, rows
         placed.append((start, row, label, look))
-        start += needed + 10
-    return placed
+        start, rows = start + needed + 10, max(rows, row + 1 + label.count("\n"))
+    return placed, rows

@@ -5,18 +5,20 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from markupsafe import Markup, escape
 
 from logitpath import __version__
 from logitpath.report import style, text
-
-FILTERS = (
-    *(text.brief, text.count, text.fixed, text.listing, text.named, text.number),
-    *(text.p_value, text.percent, text.plural, text.ratio, text.score),
-)
+from logitpath.wording import fill
 
 
 def render(template: str, **context: Any) -> str:
     return _environment().get_template(template).render(context)
+
+
+def _say(code: str, /, **values: Any) -> Markup:
+    """The catalogue's words may hold tags; the values put into them stay text."""
+    return Markup(fill(code, values, text.FORMS, escape))
 
 
 @cache
@@ -28,7 +30,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update({function.__name__: function for function in FILTERS})
+    environment.filters.update(text.FORMS)
     environment.tests["known"] = text.defined
-    environment.globals.update(fonts=style.FONTS, version=__version__)
+    environment.globals.update(fonts=style.FONTS, version=__version__, say=_say, say_or=text.say_or)
     return environment

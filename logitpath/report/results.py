@@ -8,15 +8,17 @@ from typing import Any
 
 import numpy as np
 
+from logitpath.evaluation.threshold import is_rare
 from logitpath.files import Table
 from logitpath.record import Record
 from logitpath.report.tables import Row, rows_of, split_by
 from logitpath.report.terms import Terms
 from logitpath.report.text import named
-from logitpath.wording import in_words
+from logitpath.wording import in_words, language_of
 
 # More lines or cells than this cannot be told apart; the tables under reports/ have them all.
 MOST_CLASSES = 10
+STAGES = ("prepare", "scale", "train", "evaluate")
 
 
 @dataclass
@@ -25,10 +27,16 @@ class Results:
     scale: Record
     train: Record
     evaluate: Record
+    language: str = "auto"
+
+    def __post_init__(self) -> None:
+        if self.language == "auto":
+            self.language = language_of((self.prepare.table("columns") or {})["column"])
 
     @classmethod
-    def load(cls, project: Path = Path()) -> "Results":
-        return cls(*(Record.load(s, project) for s in ("prepare", "scale", "train", "evaluate")))
+    def load(cls, project: Path = Path(), language: str = "auto") -> "Results":
+        prepare, scale, train, evaluate = (Record.load(stage, project) for stage in STAGES)
+        return cls(prepare, scale, train, evaluate, language)
 
     @property
     def records(self) -> tuple[Record, ...]:
@@ -41,6 +49,14 @@ class Results:
         # A Windows path splits at either kind of slash.
         return params | {"prepare.data": PureWindowsPath(params["prepare.data"]).name}
 
+    @cached_property
+    def data(self) -> dict[str, Any]:
+        return self.prepare.facts | self.prepare.metrics
+
+    @cached_property
+    def fit(self) -> dict[str, Any]:
+        return self.train.facts | self.train.metrics
+
     @property
     def classes(self) -> list[str]:
         return self.prepare.facts["classes"]
@@ -52,6 +68,10 @@ class Results:
     @property
     def positive(self) -> str:
         return self.prepare.facts["positive"]
+
+    @property
+    def rare(self) -> bool:
+        return self.binary and is_rare(self.data["positive_share"])
 
     @property
     def outcome(self) -> str:
@@ -98,6 +118,18 @@ class Results:
         for row in rows_of(self.table("class_scores")):
             by_class.setdefault(row["class"], {})[row["score"]] = row
         return by_class
+
+    @cached_property
+    def confusion(self) -> dict[tuple[str, str], float]:
+        """The evaluated rows, by actual and predicted class."""
+        return {(c["actual"], c["predicted"]): c["count"] for c in rows_of(self.table("confusion"))}
+
+    def rows_scored(self, actual: str) -> float:
+        return sum(self.confusion[actual, predicted] for predicted in self.classes)
+
+    @cached_property
+    def never_predicted(self) -> list[str]:
+        return [c for c in self.classes if not any(self.confusion[a, c] for a in self.classes)]
 
     @cached_property
     def terms(self) -> Terms:

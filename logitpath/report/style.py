@@ -20,7 +20,8 @@ CHOICE: dict[str, Any] = {"color": INK, "linewidth": 1.1, "linestyle": DOTTED}
 
 # Sizes are in points. A figure this wide is drawn at about its own size on a phone.
 WIDTH = 400
-FONT_SIZE = 11.5
+FONT_SIZE = 12.5  # No text is smaller.
+LINE = 14  # from one line of a label to the next
 
 # The viewer's own fonts draw the text, so every script that the viewer can read appears.
 FONTS = (

@@ -11,7 +11,7 @@ import matplotlib
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
 
-from logitpath.report import style, text
+from logitpath.report import labels, style
 
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 # Inside a tag only: the same words in a user's name are escaped text, and hold no "<".
@@ -32,7 +32,7 @@ class _Renderer(RendererSVG):
     def get_text_width_height_descent(self, s: str, prop: Any, ismath: Any) -> tuple:
         """Matplotlib's fonts lack Chinese, and are not the ones that will draw the text."""
         size = prop.get_size_in_points()
-        return text.width(s, size), size, 0.24 * size
+        return labels.width(s, size), size, 0.24 * size
 
     # Groups bring ids, such as "axes_1", that would repeat from one figure of a page to the next.
     def open_group(self, s: str, gid: Any = None) -> None:

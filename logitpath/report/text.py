@@ -1,18 +1,29 @@
-"""Numbers and names as a reader sees them."""
+"""Words, numbers and names as a reader sees them, in the language that is being spoken."""
 
 import math
 import re
-import unicodedata
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from typing import Any
 
-from logitpath.report.style import FONT_SIZE
+from logitpath.wording import catalogue, fill, spoken
 
 UNDEFINED = "–"
-C_AXIS = "C (larger is a weaker penalty)"
 
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-# XML cannot hold most of these, and a line break would spill into the next label.
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
+
+
+def say(code: str, /, **values: Any) -> str:
+    """The catalogue's words. A placeholder may name one of FORMS, as `{auc:score}` does."""
+    return fill(code, values, FORMS)
+
+
+def say_or(code: str, otherwise: str) -> str:
+    """For names that a user may add to, such as those of scores."""
+    return catalogue(spoken.get()).get(code, otherwise)
+
+
+def sentences(*parts: str) -> str:
+    return say("list.space").join(filter(None, parts))
 
 
 def defined(value: object) -> bool:
@@ -64,9 +75,16 @@ def percent(share: float) -> str:
     """Never rounds a share that is neither none nor all to 0% or 100%."""
     if not defined(share):
         return UNDEFINED
+    if 0 < share < 0.01:
+        return brief(share * 100, 2) + "%"
     gap = min(share, 1 - share)
     places = 0 if gap <= 0 or gap >= 0.05 else max(1, -math.floor(math.log10(gap * 100)))
     return re.sub(r"\.0$", "", fixed(share * 100, min(places, 6))) + "%"
+
+
+def exact_percent(share: float) -> str:
+    """For a threshold, which a reader may go on to use."""
+    return (brief(share * 100) + "%") if share < 0.999 else percent(share)
 
 
 def p_value(value: float) -> str:
@@ -79,37 +97,24 @@ def plural(amount: float, noun: str) -> str:
 
 def named(column: str) -> str:
     """Without a header, columns are called 1, 2, …, which in a sentence would read as values."""
-    return f"column {column}" if column.isdecimal() else column
+    return say("text.column", name=column) if column.isdecimal() else column
 
 
 def listing(names: Iterable[str], limit: int = 6) -> str:
     """'a, b and c', or 'a, b and 7 more'."""
     items = list(names)
+    comma = say("list.comma")
     if len(items) > limit:
-        items[limit - 1 :] = [f"{len(items) - limit + 1:,} more"]
-    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+        return say("list.more", shown=comma.join(items[: limit - 1]), more=len(items) - limit + 1)
+    if len(items) < 2:
+        return "".join(items)
+    return say("list.pair", first=comma.join(items[:-1]), last=items[-1])
 
 
-def width(text: str, size: float = FONT_SIZE) -> float:
-    """A generous guess in points: the font is the viewer's, so it cannot be measured here."""
-    return size * sum(map(_ems, text))
-
-
-def shorten(text: str, room: float, size: float = FONT_SIZE) -> str:
-    """One line that fits in `room`. The middle goes, since a term's level is at its end."""
-    text = _CONTROLS.sub(" ", text)
-    if width(text, size) <= room:
-        return text
-    for kept in range(min(len(text) - 1, int(room / size * 3)), 0, -1):
-        short = text[: kept - kept // 2] + "…" + text[len(text) - kept // 2 :]
-        if width(short, size) <= room:
-            return short
-    return "…"
-
-
-def _ems(character: str) -> float:
-    if character in " .,:;'|!()[]ijlftrI":
-        return 0.36
-    if character in "mwMW@%…" or unicodedata.east_asian_width(character) in "WF":
-        return 1.0
-    return 0.72 if character.isupper() or character in "=+−<>×→←" else 0.62
+FORMS: dict[str, Callable[..., str]] = {
+    form.__name__: form
+    for form in (
+        *(brief, count, exact_percent, fixed, listing, named, number),
+        *(p_value, percent, plural, ratio, score),
+    )
+}

@@ -73,20 +73,25 @@ def test_slope_and_intercept_equal_statsmodels(kind, stretch):
         fit = glm.fit(tol=1e-12, **options)
         reach = 1.959964 * fit.bse[-1] * (np.sqrt(50 / 49) if options else 1)
         expected = fit.params[-1] + reach * np.array([0, -1, 1])
-        assert line[f"calibration_{name}"] == pytest.approx(expected, rel=1e-5)
+        value, low, high, _ = line[f"calibration_{name}"]
+        assert (value, low) == pytest.approx(expected[:2], rel=1e-5)
+        # The slope reaches further upwards, as a steeper one would have a larger error.
+        assert 1 - 1e-5 < (high - value) / reach < (1.2 if name == "slope" else 1 + 1e-5)
 
 
 @pytest.mark.parametrize("z", [[-2, -1, 1, 2], [1, 1, 1, 1], [0, 1, 1, 2]])
 def test_the_slope_is_undefined_unless_the_classes_overlap(z):
     rows = Sample(np.array([0, 0, 1, 1]), np.array(z, float)[:, None], np.ones(4))
     line = calibration_line(rows, rows.rankings[1])
-    assert np.isnan(line["calibration_slope"]).all()
+    assert np.isnan(line["calibration_slope"][:3]).all()
     assert expit(np.add(z, line["calibration_intercept"].value)).mean() == pytest.approx(0.5)
 
 
 def test_the_base_rate_model():
     rows = sample(100)
-    baseline, rate = base_rate_scores(rows, np.array([0.7, 0.3])), rows.label.mean()
+    baseline, rate = base_rate_scores(rows, np.array([0.7, 0.3]), 0.5), rows.label.mean()
     assert baseline["log_loss"] == pytest.approx(metrics.log_loss(rows.label, np.full(100, 0.3)))
     shown = [baseline[name] for name in ("roc_auc", "average_precision", "accuracy", "recall")]
     assert shown == pytest.approx([0.5, rate, 1 - rate, 0])
+    flagging = base_rate_scores(rows, np.array([0.7, 0.3]), 0.2)
+    assert [flagging[name] for name in ("accuracy", "recall")] == pytest.approx([rate, 1])

@@ -5,10 +5,11 @@ from hypothesis import strategies as st
 from scipy.special import expit, softmax
 from sklearn import metrics
 
-from logitpath.evaluation import bootstrap
-from logitpath.evaluation.bootstrap import Bootstrap
+from benchmarks.coverage import measure
+from benchmarks.studies import Cell
 from logitpath.evaluation.estimates import Estimates
-from logitpath.evaluation.intervals import Z, auc_interval
+from logitpath.evaluation.intervals import Interval, Z, auc_interval, bootstrap
+from logitpath.evaluation.intervals.bootstrap import Bootstrap
 from logitpath.evaluation.sample import Sample
 from logitpath.evaluation.threshold import predicted_classes
 
@@ -24,7 +25,8 @@ def rows(n, seed=0, shift=0):
 def overall(label, z, weight=None, group=None, counts=True):
     weight = np.ones(len(label)) if weight is None else weight * 1.0
     predicted = predicted_classes(z, 0.5 if z.shape[1] == 1 else None)
-    return Estimates(Sample(label, z, weight, group, counts), predicted).overall()
+    scores = Estimates(Sample(label, z, weight, group, counts), predicted).overall()
+    return {name: Interval(*estimate[:3]) for name, estimate in scores.items()}
 
 
 def widths(scores):
@@ -57,6 +59,9 @@ def test_intervals_equal_a_loop_over_scikit_learn_on_the_same_draws(monkeypatch)
     draws = [by_scikit_learn(label, z, weight * drawn[group]) for drawn in times]
     values = by_scikit_learn(label, z, weight)
     for name, interval in overall(label, z, weight, group, False).items():
+        if name in ("roc_auc", "log_loss", "brier"):
+            assert interval.value == pytest.approx(values[name])
+            continue
         ends = np.percentile([draw[name] for draw in draws], [2.5, 97.5])
         if name == "ks":
             ends -= 2 * np.mean([draw[name] - values[name] for draw in draws])
@@ -93,6 +98,42 @@ def test_a_weight_of_three_is_three_rows(n):
     repeated = overall(label.repeat(weight), z.repeat(weight, axis=0))
     for name, interval in overall(label, z, weight).items():
         assert interval == pytest.approx(repeated[name], nan_ok=True), name
+
+
+def test_on_many_rows_of_any_shape_the_auc_interval_is_delongs():
+    label = np.arange(40_000) % 10 == 0
+    z = (
+        np.random.default_rng(0).normal(size=(40_000, 1)) * (1 + 3 * label[:, None])
+        + 2 * label[:, None]
+    )
+    delong = auc_interval(label, z[:, 0])
+    found = overall(label.astype(int), z)["roc_auc"]
+    assert found == pytest.approx(delong, abs=0.02 * (delong.high - delong.low))
+
+
+def test_each_interval_names_its_method_and_delongs_can_be_asked_for():
+    label, z = rows(200)
+    plain = Sample(label, z, np.ones(200))
+
+    def methods(sample, predicted):
+        found = Estimates(sample, predicted).overall()
+        return [found[name].method for name in ("roc_auc", "recall", "f1", "log_loss")]
+
+    predicted = predicted_classes(z, 0.5)
+    assert methods(plain, predicted) == ["newcombe_delong", "wilson", "bootstrap", "skewed_mean"]
+    grouped = Sample(label, z, np.ones(200), np.arange(200) // 2)
+    assert methods(grouped, predicted)[:2] == ["newcombe_bootstrap", "bootstrap"]
+    perfect = Sample(label, 2.0 * label[:, None] - 1, np.ones(200))
+    assert methods(perfect, label)[:3] == ["newcombe", "wilson", "wilson"]
+    asked = Estimates(plain, predicted, by_delong=True).overall()["roc_auc"]
+    assert asked == (*auc_interval(label, z[:, 0]), "delong")
+
+
+@pytest.mark.parametrize("cell", [Cell(100, 0.5, 0.4, 3), Cell(100, 0.99, 0.4, 3)])
+def test_intervals_cover_on_noise_and_near_perfection(cell):
+    """benchmarks/coverage.py has many more cells and studies."""
+    for key, (coverage, _) in measure(cell, 150).items():
+        assert coverage > 0.92, key
 
 
 def test_counts_too_large_to_copy_give_the_same_widths(monkeypatch):

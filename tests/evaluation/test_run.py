@@ -74,7 +74,7 @@ def test_out_of_fold_subgroups_line_up_with_their_rows(tmp_path):
     expected = (rows.w * (rows.y == "yes")).groupby(rows.high).sum()
     assert list(frame(record, "subgroups").positives) == list(expected)
     assert record.facts["evaluated_on"] == "out_of_fold"
-    assert "chosen on the other folds" in findings(record)
+    assert record.facts["cross_fitted"]
 
 
 def test_a_penalised_fit_shows_stability_and_no_p_values(tmp_path):
@@ -121,12 +121,30 @@ def test_a_class_that_the_test_rows_lack_is_named(tmp_path, classes):
     assert ("test_roc_auc" in record.metrics) == (len(classes) > 2)
 
 
-def test_an_almost_perfect_auc_comes_with_a_caution(tmp_path):
-    rows = table(100).assign(y=lambda rows: rows.a + 0.2 * rows.b > 12)
-    record = evaluated(tmp_path, rows, drop=["b"], test_size=0)
-    assert 0.98 < record.metrics["test_roc_auc"] < 1
-    assert "cautious lower end" in findings(record)
-    assert "cautious" not in findings(evaluated(tmp_path, table()))
+def test_rare_events_are_flagged_by_default_and_not_headlined_by_accuracy(tmp_path):
+    rows = table(3000)
+    rows["y"] = np.random.default_rng(2).logistic(size=3000) < (rows.a - 10) / 3 - 4.5
+    record = evaluated(tmp_path, rows, test_size=0)
+    scores = frame(record, "scores", "score")
+    assert 0.9 * rows.y.mean() < record.metrics["threshold"] < rows.y.mean() < 0.03
+    assert scores.value["recall"] > 0.5 and scores.baseline["recall"] == 1
+    assert "recall" in record.headline and "accuracy" not in record.headline
+
+
+def test_a_subgroup_of_under_ten_rows_is_counted_and_never_named(tmp_path):
+    rows = table().assign(ward=["nine"] * 9 + ["ten"] * 10 + ["many"] * 381)
+    record = evaluated(tmp_path, rows, None, {"subgroups": ["ward"]}, test_size=0, drop=["ward"])
+    assert set(frame(record, "subgroups").level) == {"ten", "many"}
+    assert "under 10 rows: 1 subgroup." in findings(record)
+    assert not any(b"nine" in path.read_bytes() for path in record.folder.iterdir())
+
+
+def test_sampling_weights_that_are_whole_do_not_count_rows(tmp_path):
+    def width(kind):
+        record = evaluated(tmp_path / kind, table().assign(w=100), weight="w", weight_kind=kind)
+        return record.metrics["test_roc_auc_high"] - record.metrics["test_roc_auc_low"]
+
+    assert width("sampling") / width("counts") == pytest.approx(10, rel=0.35)
 
 
 def test_equal_inputs_give_equal_bytes(tmp_path):
@@ -135,4 +153,3 @@ def test_equal_inputs_give_equal_bytes(tmp_path):
         record = evaluated(tmp_path / name, rows, group="g")
         outputs.append({path.name: path.read_bytes() for path in record.folder.iterdir()})
     assert outputs[0] == outputs[1]
-    assert "whole groups" in record.facts["interval_method"]

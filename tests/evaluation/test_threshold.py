@@ -9,6 +9,7 @@ from logitpath.evaluation.threshold import (
     choose_threshold,
     cross_fitted_thresholds,
     predicted_classes,
+    usual_threshold,
 )
 from logitpath.params.values import Costs
 
@@ -45,3 +46,11 @@ def test_each_fold_gets_the_threshold_of_the_others():
 
 def test_one_class_gives_nothing_to_choose():
     assert choose_threshold("f1", sample(0, n=1)) == 0.5
+
+
+@pytest.mark.parametrize(
+    ("share", "threshold"),
+    [(0.37, 0.5), (0.2, 0.5), (0.119, 0.11), (0.05, 0.049), (0.00178, 0.0017), (0.9954, 0.9953)],
+)
+def test_a_rare_class_moves_the_usual_threshold_to_just_under_the_share(share, threshold):
+    assert usual_threshold(share) == threshold

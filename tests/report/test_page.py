@@ -110,10 +110,10 @@ def two_columns(rows):
 def test_effects_are_told_in_round_steps_and_the_page_does_not_grow_with_the_rows(run):
     small, large = (run(two_columns(rows), "ill") for rows in (5_000, 50_000))
     assert len(page(large)) < 1.25 * len(page(small))
-    assert {"dose +100", "smoker +1"} <= set(labels(large, "odds_ratios"))
+    assert {"dose +100", "smoker=1"} <= set(labels(large, "odds_ratios"))
     told = re.search(r"Higher dose raises the odds: ×([\d.]+) for each rise of 100", words(large))
     assert float(told[1]) == pytest.approx(np.e, rel=0.04)
-    assert "Higher smoker lowers the odds" in words(large)
+    assert "smoker = 1, rather than 0, lowers the odds" in words(large)
     assert "Decision boundary" in labels(large, "boundary")
 
 
@@ -145,7 +145,7 @@ def test_an_unpenalised_report_has_the_published_numbers(run, shared_data):
         ),
         ({"train": {"penalty": "elasticnet", "l1_ratio": "auto"}}, "The L1 share was chosen"),
         ({"train": {"C": "auto", "select": "1se"}}, "strongest penalty within one standard error"),
-        ({"train": {"unpenalized": ["dose"]}}, "the intercept and dose were not penalised"),
+        ({"train": {"unpenalized": ["dose"]}}, "and also dose, were not penalised"),
         ({"evaluate": {"threshold": "4:1"}}, "classified at a probability of 0.2, set by costs"),
     ],
 )

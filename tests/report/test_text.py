@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from logitpath.report import axis, text
+from logitpath.report import axis, labels, text
 
 
 @pytest.mark.parametrize(
@@ -30,6 +30,9 @@ from logitpath.report import axis, text
         (text.percent, 0.9954, "99.5%"),
         (text.percent, 0.99996, "99.996%"),
         (text.percent, 0.0004, "0.04%"),
+        (text.percent, 0.00178, "0.18%"),
+        (text.exact_percent, 0.00178, "0.178%"),
+        (text.exact_percent, 0.075, "7.5%"),
         (text.percent, 1, "100%"),
         (text.p_value, 0.00099, "< 0.001"),
         (text.p_value, math.nan, "–"),
@@ -48,18 +51,35 @@ def test_a_long_list_ends_with_how_many_more():
 
 @given(st.text(max_size=200), st.floats(20, 300))
 def test_any_name_fits_its_room_on_one_line(name, room):
-    short = text.shorten(name, room)
-    assert text.width(short) <= room
+    short = labels.shorten(name, room)
+    assert labels.width(short) <= room
     assert not re.search("[\x00-\x1f]", short)
 
 
 def test_a_shortened_term_keeps_its_column_and_its_level():
-    short = text.shorten("occupation of the main earner in the household=clerk", 150)
+    short = labels.shorten("occupation of the main earner in the household=clerk", 150)
     assert short.startswith("occup") and short.endswith("=clerk")
 
 
+@given(st.text(max_size=90), st.sets(st.text(max_size=5), max_size=5), st.text(max_size=90))
+def test_names_that_differ_anywhere_get_labels_that_differ(start, middles, end):
+    shown = labels.wrapped([start + middle + end for middle in middles], 100)
+    assert len(set(shown)) == len(middles)
+    assert all(labels.width(label) <= 100 and label.count("\n") < 3 for label in shown)
+
+
+def test_a_long_name_is_wrapped_whole_or_else_keeps_what_tells_it_apart():
+    name = "highest education of the mother=some college, no degree"
+    assert labels.wrapped([name], 190)[0].replace("\n", "").replace(" ", "") == name.replace(
+        " ", ""
+    )
+    levels = ("never", "weekly", "daily")
+    shown = labels.wrapped([f"{'question ' * 20}={level} {'or so ' * 20}" for level in levels], 190)
+    assert all(level in label for level, label in zip(levels, shown, strict=True))
+
+
 def test_chinese_gets_a_full_width():
-    assert text.width("色泽青绿", 10) == 40
+    assert labels.width("色泽青绿", 10) == 40
 
 
 @given(st.floats(-1e9, 1e9), st.floats(0, 1e6))

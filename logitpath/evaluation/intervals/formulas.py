@@ -12,7 +12,7 @@ import numpy as np
 Z = 1.959963984540054  # the normal distribution's 97.5% point
 UNKNOWN = (math.nan, math.nan)
 # The rows' own variance of AUC counts as much as the formula's once this many are out of order.
-MISRANKED_TO_TRUST = 1.5
+MISRANKED_TO_TRUST = 3
 STEEPEST_GROWTH = 0.5  # of a slope's standard error with the slope: that of a handful of rows
 
 

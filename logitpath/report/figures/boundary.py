@@ -11,17 +11,19 @@ from logitpath.report import axis, style
 from logitpath.report.chart import Chart, Key, Picture
 from logitpath.report.results import Results
 from logitpath.report.tables import rows_of, split_by
-from logitpath.report.text import named, plural
+from logitpath.report.text import named, say
 
 
 def boundary(results: Results) -> Picture | None:
     view = results.evaluate.facts.get("boundary")
     if not view:
         return None
-    x = replace(axis.linear(named(view["x_label"]), view["x_range"], pad=0.02), grid=False)
-    y = replace(axis.linear(named(view["y_label"]), view["y_range"], pad=0.02), grid=False)
+    x, y = (
+        replace(axis.linear(_label(results, side), view[f"{side}_range"], pad=0.02), grid=False)
+        for side in "xy"
+    )
     looks = {name: style.dots(i) for i, name in enumerate(results.drawn_classes)}
-    title = "Decision boundary" + ("" if view["exact"] else " (a projection)")
+    title = say("boundary.title" if view["exact"] else "boundary.projected_title")
     keys: list[Key] = [(name, look | {"markersize": 7}) for name, look in looks.items()]
     chart = Chart(title, x, y, keys)
 
@@ -42,18 +44,22 @@ def boundary(results: Results) -> Picture | None:
             chart.line(*np.vstack([region, region[:1]]).T, color=style.MUTED, linewidth=1)
 
     _draw_cells(chart, results.table("boundary_cells"), looks, reach)
-    caveat = (
-        "The boundary is exact."
-        if view["exact"]
-        else "The model has more directions than a page, so this is a flattened view."
-    )
-    if view["rows_outside"]:
-        caveat += f" Off the map: {plural(view['rows_outside'], 'far-out row')}."
     return chart.picture(
         "boundary",
-        "The background is the class predicted; marks are the actual classes, counted on a grid "
-        f"and larger for more rows. {caveat}",
+        say("boundary.caption"),
+        say("boundary.exact" if view["exact"] else "boundary.projected"),
+        say("boundary.outside", rows=view["rows_outside"]) if view["rows_outside"] else "",
     )
+
+
+def _label(results: Results, side: str) -> str:
+    """An axis is a term, unless the view is a projection."""
+    view = results.evaluate.facts["boundary"]
+    if view["exact"]:
+        return named(view[f"{side}_label"])
+    if not results.binary:
+        return say("boundary.first" if side == "x" else "boundary.second")
+    return named(view["x_label"]) if side == "x" else say("boundary.rest")
 
 
 def _draw_cells(chart: Chart, cells: Table, looks: dict[str, dict], reach: np.ndarray) -> None:

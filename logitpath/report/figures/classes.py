@@ -7,9 +7,10 @@ from matplotlib.colors import to_rgb
 
 from logitpath.report import axis, style
 from logitpath.report.chart import Chart, Picture
+from logitpath.report.labels import width
 from logitpath.report.results import Results
 from logitpath.report.tables import rows_of
-from logitpath.report.text import count, percent, width
+from logitpath.report.text import count, fixed, percent, say
 from logitpath.training.metrics import sigmoid as probability_of
 
 
@@ -20,44 +21,42 @@ def tint(colour: str, strength: np.ndarray) -> np.ndarray:
 
 
 def confusion(results: Results) -> Picture:
-    classes, cells = results.drawn_classes, rows_of(results.table("confusion"))
-    found = {(cell["actual"], cell["predicted"]): cell["count"] for cell in cells}
-    counts = np.array([[found.get((a, p), 0) for p in classes] for a in classes], float)
-    totals = np.array([[sum(found.get((a, p), 0) for p in results.classes)] for a in classes])
+    classes = results.drawn_classes
+    counts = np.array([[results.confusion[a, p] for p in classes] for a in classes], float)
+    totals = np.array([[results.rows_scored(actual)] for actual in classes])
     shares = counts / np.where(totals > 0, totals, 1)
-    x, y = class_axes(classes, "Predicted", "Actual")
-    chart = Chart("Confusion matrix", x, y, height=257)
+    roomy, across, down = len(classes) <= 4, say("confusion.x"), say("confusion.y")
+    x, numbered = class_axis(across, classes, 250)
+    spelt = [f"{place}. {name}" if numbered else name for place, name in enumerate(classes, 1)]
+    y = axis.names(down, spelt, 100, downward=True)
+    chart = Chart(say("confusion.title"), x, y, height=250)
     chart.tiles(tint(style.BLUE, shares))
-    roomy = len(classes) <= 4
-    longest = max(width(count(value), 1) for value in counts.flat)
-    size = min(17 if roomy else 11, 240 / len(classes) / longest)
+    size = min(17, 255 / len(classes) / max(width(count(value), 1) for value in counts.flat))
+    fits = size >= style.FONT_SIZE
     for (row, column), value in np.ndenumerate(counts):
-        colour = "white" if shares[row, column] > 0.7 else style.INK
-        if roomy:
-            lift = 0.035 * len(classes)
-            chart.label(column, row - lift, count(value), color=colour, size=size, weight="bold")
-            chart.label(column, row + lift, percent(shares[row, column]), color=colour)
+        share = shares[row, column]
+        look = {"color": "white" if share > 0.7 else style.INK}
+        if roomy and fits:
+            lift = 0.04 * len(classes)
+            chart.label(column, row - lift, count(value), size=size, weight="bold", **look)
+            chart.label(column, row + lift, percent(share), **look)
         elif value or row == column:
-            chart.label(column, row, count(value), color=colour, size=size)
-    rule = (
-        f"A row is predicted to be a case from a probability of {percent(results.threshold)}."
-        if results.binary
-        else "Each row is given its likeliest class."
-    )
+            chart.label(column, row, count(value) if fits else fixed(100 * share, 0), **look)
+    rule = "confusion.threshold" if results.binary else "confusion.likeliest"
     return chart.picture(
         "confusion",
-        f"Right answers lie on the diagonal; shading is the share of the actual class. {rule}",
+        say("confusion.caption"),
+        "" if fits else say("confusion.percents"),
+        say(rule, threshold=results.threshold),
     )
 
 
-def class_axes(classes: list[str], across: str, down: str) -> tuple[axis.Axis, axis.Axis]:
-    """Names too long for a column are numbered, and spelt out at the left."""
-    room = 250 / len(classes)
-    if len(classes) <= 3 or max(map(width, classes)) <= room:
-        return axis.names(across, classes, room), axis.names(down, classes, 100, downward=True)
-    numbers = [f"({place + 1})" for place in range(len(classes))]
-    spelt = [f"{name} {number}" for name, number in zip(classes, numbers, strict=True)]
-    return axis.names(across, numbers, 40), axis.names(down, spelt, 110, downward=True)
+def class_axis(label: str, classes: list[str], room: float) -> tuple[axis.Axis, bool]:
+    """Classes side by side in `room`: numbered, where their names are too long for a column."""
+    column = room / len(classes) - 2
+    if len(classes) <= 3 or max(map(width, classes)) <= column:
+        return axis.names(label, classes, column), False
+    return axis.names(label, [str(place + 1) for place in range(len(classes))], room), True
 
 
 def sigmoid(results: Results) -> Picture:
@@ -70,12 +69,13 @@ def sigmoid(results: Results) -> Picture:
         sides[is_other][row["low"] // step * step] += row["count"]
     cut = results.threshold_score if results.binary else 0.0
     edges = [low + end for side in sides for low in side for end in (0, step)]
-    x = axis.linear("Score (log-odds)", [*edges, cut, -4, 4], pad=0.02)
-    names = results.classes[::-1] if results.binary else ["A row's own class", "The other classes"]
+    x = axis.linear(say("sigmoid.x"), [*edges, cut, -4, 4], pad=0.02)
+    names = results.classes[::-1] if results.binary else [say("sigmoid.own"), say("sigmoid.others")]
     colours = (style.RAISES, style.LOWERS)
     keys = [(name, _swatch(colour)) for name, colour in zip(names, colours, strict=True)]
-    keys += [("Threshold", style.CHOICE)] * results.binary
-    chart = Chart("Scores along the sigmoid", x, axis.shares("Probability"), keys)
+    if results.binary:
+        keys.append((say("figure.threshold", threshold=results.threshold), style.CHOICE))
+    chart = Chart(say("sigmoid.title"), x, axis.shares(say("sigmoid.y")), keys)
     for side, colour, base, reach in zip(sides, colours, (1, 0), (-0.42, 0.42), strict=True):
         lows, rows = np.transpose(sorted(side.items()))
         tops = base + reach * rows / (rows.max() or 1)
@@ -86,11 +86,7 @@ def sigmoid(results: Results) -> Picture:
     chart.line(scores, probability_of(scores), color=style.INK, linewidth=1.6)
     if results.binary:
         chart.vertical(cut, **style.CHOICE)
-    return chart.picture(
-        "sigmoid",
-        "The curve turns a score into a probability. Cases hang from the top and the rest stand "
-        "below, each to its own scale: the less they overlap, the better.",
-    )
+    return chart.picture("sigmoid", say("sigmoid.caption"))
 
 
 def _swatch(colour: str) -> dict:

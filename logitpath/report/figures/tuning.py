@@ -9,9 +9,8 @@ from logitpath.report import axis, style
 from logitpath.report.chart import Chart, Key, Picture
 from logitpath.report.results import Results
 from logitpath.report.tables import split_by
-from logitpath.report.text import C_AXIS, brief
+from logitpath.report.text import brief, say
 
-LOSS_AXIS = "Cross-validated log loss"
 NAMED_PATHS = 6
 MOST_PATHS = 30
 
@@ -27,23 +26,17 @@ def cv_curve(results: Results) -> Picture | None:
         return _l1_ratio_curve(results, table)
     parts = split_by(table, "l1_ratio")
     curves = {
-        f"l1_ratio {brief(ratio)}" if len(parts) > 1 else "Mean over folds": (
+        f"l1_ratio {brief(ratio)}" if len(parts) > 1 else say("tuning.mean"): (
             part["C"],
             part["log_loss"],
             part["std_error"],
         )
         for ratio, part in parts.items()
     }
-    chart = loss_chart("Choosing C", curves, [_choice_key(results)])
+    chart = loss_chart(say("tuning.title"), curves, [_choice_key(results)])
     chart.vertical(results.train.metrics["log10_C"], **style.CHOICE)
-    rule = ""
-    if results.params["train.select"] == "1se":
-        rule = " The choice is the strongest penalty within one standard error of the lowest."
-    return chart.picture(
-        "cv_curve",
-        "Lower is better; the band is ± one standard error. To the left the penalty holds the "
-        "model back, and to the right the model is freer to fit noise." + rule,
-    )
+    rule = say("tuning.1se") * (results.params["train.select"] == "1se")
+    return chart.picture("cv_curve", say("tuning.band"), say("tuning.caption"), rule)
 
 
 def _l1_ratio_curve(results: Results, table: Table) -> Picture:
@@ -51,13 +44,14 @@ def _l1_ratio_curve(results: Results, table: Table) -> Picture:
     order = np.argsort(table["l1_ratio"])
     ratio, loss, error = (np.take(table[c], order) for c in ("l1_ratio", "log_loss", "std_error"))
     chosen = results.train.metrics["l1_ratio"]
-    x = axis.linear("l1_ratio (0 is ridge, 1 is lasso)", ratio)
-    y = axis.linear(LOSS_AXIS, [loss - error, loss + error])
-    chart = Chart("Choosing l1_ratio", x, y, [(f"Chosen: {brief(chosen)}", style.CHOICE)])
+    x = axis.linear(say("tuning.ratio"), ratio)
+    y = axis.linear(say("tuning.loss"), [loss - error, loss + error])
+    key = say("tuning.ratio_chosen", ratio=chosen), style.CHOICE
+    chart = Chart(say("tuning.ratio_title"), x, y, [key])
     chart.band(ratio, loss - error, loss + error, style.BLUE)
     chart.line(ratio, loss, marker="o", **style.series(0))
     chart.vertical(chosen, **style.CHOICE)
-    return chart.picture("cv_curve", "Lower is better; the band is ± one standard error.")
+    return chart.picture("cv_curve", say("tuning.band"))
 
 
 def path(results: Results) -> Picture | None:
@@ -70,20 +64,16 @@ def path(results: Results) -> Picture | None:
         for label, part in split_by(table, *keys).items()
     }
     chosen = np.log10(results.train.metrics["C"])
-    chart = path_chart("Coefficient path", curves, chosen, [_choice_key(results)])
+    chart = path_chart(say("path.title"), curves, chosen, [_choice_key(results)])
     chart.vertical(chosen, **style.CHOICE)
-    return chart.picture(
-        "path",
-        "Each line is a leading term. Moving right the penalty weakens and coefficients grow; "
-        "those largest at the chosen C are named.",
-    )
+    return chart.picture("path", say("path.caption"))
 
 
 def loss_chart(title: str, curves: Mapping[str, Curve], keys: list[Key]) -> Chart:
     """Each curve is (C, log loss, standard error). C is NaN for a fit without a penalty."""
     Cs, losses, errors = (np.concatenate(part) for part in zip(*curves.values(), strict=True))
-    x = axis.logarithmic(C_AXIS, np.log10(Cs))
-    y = axis.linear(LOSS_AXIS, [*losses, *losses - errors, *losses + errors])
+    x = axis.logarithmic(say("tuning.C"), np.log10(Cs))
+    y = axis.linear(say("tuning.loss"), [*losses, *losses - errors, *losses + errors])
     looks = {name: style.series(index) for index, name in enumerate(curves)}
     chart = Chart(title, x, y, [*looks.items(), *keys])
     for name, curve in curves.items():
@@ -110,10 +100,10 @@ def path_chart(title: str, curves: Mapping[str, Curve], focus: float, keys: list
         return abs(np.interp(focus, C, coefficient, left=0, right=0)), np.abs(coefficient).max()
 
     leading = sorted(paths, key=size, reverse=True)[:MOST_PATHS]
-    x = axis.logarithmic(C_AXIS, np.concatenate([paths[name][0] for name in leading]))
+    x = axis.logarithmic(say("tuning.C"), np.concatenate([paths[name][0] for name in leading]))
     sizes = np.concatenate([[0], *(paths[name][1] for name in leading)])
     looks = {name: style.series(index) for index, name in enumerate(leading[:NAMED_PATHS])}
-    chart = Chart(title, x, axis.linear("Standardised coefficient", sizes), [*looks.items(), *keys])
+    chart = Chart(title, x, axis.linear(say("path.y"), sizes), [*looks.items(), *keys])
     for name in reversed(leading):
         chart.line(*paths[name], **looks.get(name, {"color": "#c5ccd4", "linewidth": 0.9}))
     return chart
@@ -126,4 +116,4 @@ def _in_order(curve: Curve) -> Curve:
 
 
 def _choice_key(results: Results) -> Key:
-    return f"Chosen: C = {brief(results.train.metrics['C'])}", style.CHOICE
+    return say("tuning.chosen", C=results.train.metrics["C"]), style.CHOICE
