@@ -18,11 +18,9 @@ def plain_frame(frame: Any, expected: Collection[str] = ()) -> pl.DataFrame:
 
 def typed_table(frame: Any, expected: Collection[str]) -> tuple[pl.DataFrame, dict[str, Declared]]:
     """An index is left out, unless its name is expected."""
-    if isinstance(frame, (pl.DataFrame, pl.LazyFrame)):
-        given = [
-            (cells.name, cells)
-            for cells in (frame if hasattr(frame, "height") else frame.collect())
-        ]
+    frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame
+    if isinstance(frame, pl.DataFrame):
+        given = [(cells.name, cells) for cells in frame]
     elif hasattr(frame, "iloc") and frame.ndim == 2:
         index = [name for name in frame.index.names if name in expected and name not in frame]
         given = [*(frame.reset_index(index) if index else frame).items()]

@@ -46,9 +46,10 @@ def read_labelled(
     return frame, declared, partly
 
 
-def read_arff(text: str) -> pl.DataFrame:
+def read_arff(content: bytes) -> pl.DataFrame:
     import arff  # SciPy's reader fails on text columns, and on quotes that the first row lacks
 
+    text = content.decode("utf-8-sig")
     text = re.sub(r"""(?im)^(\s*@attribute\s+('.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", text)
     with decoding("ARFF file", "Correct it, or save it as CSV."):
         table = arff.loads(text)

@@ -1,7 +1,7 @@
 """A Parquet file. polars reads any slice quickly, and pyarrow the types that polars cannot."""
 
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -21,33 +21,32 @@ HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Parquet:
-    def __init__(self, source: Path | bytes, folder: Path, keeps: Callable[[str], bool]) -> None:
-        """`keeps` chooses among a saved index's columns. A folder like year=2024 adds one."""
+    def __init__(
+        self, source: Path | bytes, folder: Path, expected: Collection[str], scoring: bool
+    ) -> None:
+        """A folder above it such as year=2024 is a column. A saved index is none, unless it is
+        expected or, having a name, may tell scored rows apart."""
         self.source = source
         with decoding("Parquet file"), self._open() as file:
             schema, meta = file.schema_arrow, file.metadata
             pandas = schema.pandas_metadata or {}
-            index = [name for name in pandas.get("index_columns", ()) if isinstance(name, str)]
-            named = enumerate(zip(schema.names, unique_names(schema.names), strict=True))
-            self.places = {name: j for j, (was, name) in named if was not in index or keeps(was)}
+            index = {name for name in pandas.get("index_columns", ()) if isinstance(name, str)}
+            index = {n for n in index.difference(expected) if n.startswith("__") or not scoring}
+            self.places = {n: j for j, n in enumerate(unique_names(schema.names)) if n not in index}
             self.groups = [meta.row_group(i).num_rows for i in range(meta.num_row_groups)]
-            # Spark's moments can lie beyond polars' years; DuckDB's intervals are bare bytes.
+            # DuckDB's intervals are bare bytes, and Spark's moments can lie beyond polars' years.
             self.intervals = {c.name for c in file.schema if c.converted_type == "INTERVAL"}
-            self.odd = any(map(_odd, schema)) or any(
-                c.physical_type == "INT96" for c in file.schema
-            )
-            self.odd |= bool(self.intervals) or len(set(schema.names)) < len(schema)
+            moments = any(c.physical_type == "INT96" for c in file.schema)
+            self.odd = self.intervals or moments or any(map(_odd, schema))
             self.declared: dict[str, Declared] = {}
             for name, j in self.places.items():
                 kind = schema.field(j).type
                 if pa.types.is_dictionary(kind) and (pandas or kind.ordered) and sum(self.groups):
-                    levels = file.reader.read_row_group(0, [j]).column(0).chunk(0).dictionary
-                    self.declared[name] = Declared("", tuple(levels.to_pylist()), kind.ordered)
+                    levels = file.read_row_group(0, [schema.field(j).name]).column(0).chunk(0)
+                    self.declared[name] = Declared("", (*levels.dictionary.tolist(),), kind.ordered)
         pairs = (map(unquote, part.split("=", 1)) for part in folder.parts if "=" in part)
-        self.constants = {
-            n: None if t == HIVE_NULL else t for n, t in pairs if n not in self.places
-        }
-        self.names = [*self.places, *self.constants]
+        self.added = {n: None if t == HIVE_NULL else t for n, t in pairs if n not in self.places}
+        self.names = [*self.places, *self.added]
 
     def slices(self, step: int) -> Iterator[tuple[Callable[[], pl.DataFrame], int]]:
         """How to load each, and its number of rows."""
@@ -71,9 +70,7 @@ class Parquet:
                 frame = scan.slice(number * step, step).collect()
                 columns = [frame.to_series(j).alias("") for j in self.places.values()]
         rows = len(columns[0])
-        columns += [
-            pl.repeat(t, rows, dtype=pl.String, eager=True) for t in self.constants.values()
-        ]
+        columns += [pl.repeat(t, rows, dtype=pl.String, eager=True) for t in self.added.values()]
         return pl.DataFrame(dict(zip(self.names, map(plain_column, columns), strict=True)))
 
     def _column(self, table: Any) -> pl.Series:

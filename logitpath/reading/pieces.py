@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -37,48 +36,9 @@ class Content(NamedTuple):
     footer: int = 0  # rows of totals or notes below the table, left out
 
 
-@dataclass(frozen=True)
-class TextPiece:
-    dialect: Dialect | None  # None for LIBSVM
-    line: int
-    size: int
-    data: bytes | Path
-    start: int | None  # where the file holds these very bytes, if it does
-
-    def parked(self, file: Path, scratch: Path) -> "TextPiece":
-        """The same piece, small enough to send anywhere: a range of `file`, or else `scratch`."""
-        if self.start is None and isinstance(self.data, bytes):
-            scratch.write_bytes(self.data)
-            return replace(self, data=scratch, start=0)
-        return replace(self, data=file)
-
-    def read(self) -> Content:
-        data = self.data
-        if isinstance(data, Path):
-            with data.open("rb") as file:
-                file.seek(self.start or 0)
-                data = file.read(self.size)
-        if self.dialect is None:
-            return Content(*parse_libsvm(unify_line_ends(data), self.line))
-        return Content(*parse_delimited(unify_line_ends(data), self.dialect, self.line))
-
-
-@dataclass(frozen=True)
-class TypedPiece:
-    load: Callable[[], pl.DataFrame]
-    line: int
-    size: int  # unpacked, roughly
-
-    def parked(self, file: Path, scratch: Path) -> "TypedPiece":
-        return self
-
-    def read(self) -> Content:
-        frame = self.load()
-        return Content(frame, np.arange(frame.height) + self.line)
-
-
 class Source(NamedTuple):
-    piece: TextPiece | TypedPiece
+    parse: Callable[[], tuple[Any, ...]]  # gives the first fields of Content
+    size: int  # in bytes, unpacked
     names: list[str]  # the table's, in the order of its first file
     file: str = ""  # for messages; empty unless the table is a folder
     stamp: tuple[Path, int, int] | None = None  # of the file, when it was opened
@@ -88,7 +48,7 @@ class Source(NamedTuple):
 
     def read(self) -> Content:
         try:
-            frame, lines, sparse, _ = self.piece.read()
+            frame, lines, sparse, _ = Content(*self.parse())
         except UserError as error:
             raise UserError(f"{self.file}{error}") from None
         finally:
@@ -99,6 +59,22 @@ class Source(NamedTuple):
         footer = _footer(frame, self.known) if self.ends_file and sparse is None else []
         end = min(footer, default=frame.height)
         return Content(frame.head(end) if footer else frame, lines[:end], sparse, len(footer))
+
+
+def parse_text(
+    data: bytes | tuple[Path, int, int], dialect: Dialect | None, line: int
+) -> tuple[Any, ...]:
+    """`data` may be a file, with a start and a size. LIBSVM has no dialect."""
+    if isinstance(data, tuple):
+        with data[0].open("rb") as file:
+            file.seek(data[1])
+            data = file.read(data[2])
+    data = unify_line_ends(data)
+    return parse_delimited(data, dialect, line) if dialect else parse_libsvm(data, line)
+
+
+def parse_typed(load: Callable[[], pl.DataFrame], line: int) -> tuple[Any, ...]:
+    return (frame := load()), np.arange(frame.height) + line
 
 
 def stamp_of(path: Path) -> tuple[Path, int, int] | None:

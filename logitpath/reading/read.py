@@ -1,8 +1,10 @@
 """Any table file, folder, pipe or frame, as pieces or as a stream of frames."""
 
 import io
+from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import IO, Any, NamedTuple
@@ -13,17 +15,16 @@ import polars as pl
 from logitpath.errors import UserError
 from logitpath.reading.chunks import text_chunks, unify_line_ends
 from logitpath.reading.delimited import count_lines
-from logitpath.reading.dialect import find_dialect
+from logitpath.reading.dialect import Dialect, find_dialect
 from logitpath.reading.formats import format_of
 from logitpath.reading.frames import typed_table
 from logitpath.reading.labelled import READERS, read_arff, read_labelled
 from logitpath.reading.libsvm import LABEL, is_libsvm
 from logitpath.reading.options import Reading
-from logitpath.reading.pieces import Declared, Source, TextPiece, TypedPiece, stamp_of
+from logitpath.reading.pieces import Declared, Source, parse_text, parse_typed, stamp_of
 from logitpath.reading.unpack import Unpacked, table_files
 
 PIECE_BYTES, BYTES_IN_A_CELL = 8 * 2**20, 8
-Piece = TextPiece | TypedPiece
 
 
 class Batch(NamedTuple):
@@ -39,14 +40,14 @@ def read_batches(
     root: Path | IO[bytes], options: Reading | None = None, names: Collection[str] = ()
 ) -> Iterator[Batch]:
     """Every row, in order, in constant memory. `names` are columns expected in the header."""
-    reader = Reader(options or Reading(), names)
-    files = table_files(root) if isinstance(root, Path) else []
-    total = sum(file.stat().st_size for file in files) or None
-    each = (
-        [reader.file(f, root) for f in files] if isinstance(root, Path) else [reader.stream(root)]
-    )
-    for source in chain(*each):
-        frame, lines, sparse, footer = source.read()
+    reader, total = Reader(options or Reading(), names), None
+    if isinstance(root, Path):
+        files = table_files(root)
+        total = sum(file.stat().st_size for file in files) or None
+        sources: Iterator[Source] = chain(*(reader.file(file, root) for file in files))
+    else:
+        sources = reader.stream(root)
+    for frame, lines, sparse, footer in map(Source.read, sources):
         yield Batch(frame, reader.done, total, sparse, lines, footer)
 
 
@@ -57,10 +58,13 @@ class Reader:
     options: Reading
     expected: Collection[str]
     piece_bytes: int = PIECE_BYTES
+    scratch: Path | None = None  # if given, a piece's text is a range of its file, or of this
     names: list[str] = field(default_factory=list)  # of the first file
     declared: dict[str, Declared] = field(default_factory=dict)
     notes: dict[str, dict[str, Any]] = field(default_factory=dict)  # the guesses worth telling
-    encoding: str | None = None
+    encoding: str | None = None  # None for ASCII
+    separator: str | None = None  # None for typed files and LIBSVM
+    sparse: bool = False
     done: int = 0  # bytes read, as stored
 
     def file(self, file: Path, root: Path) -> Iterator[Source]:
@@ -78,99 +82,103 @@ class Reader:
     ) -> Iterator[Source]:
         content, before = Unpacked(stream), self.done
         pieces = self._pieces(content, None if content.packed else path, folder)
-        for source in self.sources(pieces):
+        for source, following in pairwise(chain(pieces, [None])):
             self.done = before + content.done
-            yield source
+            if source:
+                yield (
+                    source
+                    if following
+                    else source._replace(ends_file=True, known=self.options.known)
+                )
 
-    def sources(self, pieces: Iterator[Piece]) -> Iterator[Source]:
-        for piece, following in pairwise(chain(pieces, [None])):
-            source = Source(piece, self.names)  # type: ignore[arg-type]
-            yield source if following else source._replace(ends_file=True, known=self.options.known)
-
-    def frame(self, rows: Any) -> Iterator[Piece]:
+    def frame(self, rows: Any) -> Iterator[Source]:
         frame, declared = typed_table(rows, self.expected)
-        self.declared = declared | self.declared
-        self.check_names(frame.columns)
-        step = self._rows_in_a_piece()
+        step = self._begin(frame.columns, declared)
         parts = (frame.slice(start, step) for start in range(0, max(frame.height, 1), step))
         return self._typed((part.clone, part.height) for part in parts)
 
     def check_names(self, names: list[str], prefix: str = "") -> None:
         self.names = self.names or names
-        if names is not self.names and (odd := set(names) ^ set(self.names)):
+        if odd := set(names) ^ set(self.names):
             raise UserError(
                 f'{prefix}The column "{min(odd)}" is not in both this file and the folder\'s '
                 "first. Every file needs the same columns."
             )
 
-    def _pieces(self, content: Unpacked, path: Path | None, folder: Path) -> Iterator[Piece]:
+    def _pieces(self, content: Unpacked, path: Path | None, folder: Path) -> Iterator[Source]:
         """`path` is given if it holds the very bytes of `content`."""
-        kind, options = format_of(content.head), self.options
+        kind, options, take = format_of(content.head), self.options, content.take
         if kind == "Parquet":
             from logitpath.reading.parquet import Parquet
 
-            # A named index may be what tells the scored rows apart.
-            table = Parquet(path or content.whole(), folder, self._keeps_index)
-            self.declared = table.declared | self.declared
-            self.check_names(table.names)
-            return self._typed(table.slices(self._rows_in_a_piece()))
+            table = Parquet(path or content.whole(), folder, self.expected, bool(options.known))
+            return self._typed(table.slices(self._begin(table.names, table.declared)))
+        if kind in READERS:
+            frame, declared, partly = read_labelled(content.whole(), kind, options)
+            self._begin(frame.columns, declared)
+            self.notes |= {"partly_labelled": {"columns": partly}} if partly else {}
+            return self.frame(frame)
         if kind == "workbook":
             from logitpath.reading.workbook import sheet_as_csv
 
             text, sheet = sheet_as_csv(content.whole(), options.sheet, self.expected)
             self.notes |= {"chose_sheet": {"sheet": sheet}} if sheet else {}
             options = replace(options, encoding="utf-8", separator=",")
-            return self._text(
-                text_chunks(io.BytesIO(text).read, self.piece_bytes, options), options
-            )
-        if kind in READERS:
-            frame, declared, partly = read_labelled(content.whole(), kind, options)
-            self.declared = declared | self.declared
-            self.notes |= {"partly_labelled": {"columns": partly}} if partly else {}
-            return self.frame(frame)
-        chunks = text_chunks(content.take, self.piece_bytes, options)
+            take, path = io.BytesIO(text).read, None
+        chunks = text_chunks(take, self.piece_bytes, options)
         if kind == "ARFF":
-            text = unify_line_ends(b"".join(data for data, _ in chunks))
-            return self.frame(read_arff(text.decode("utf-8-sig")))
-        return self._text(chunks, options, in_place=path is not None)
+            return self.frame(read_arff(unify_line_ends(b"".join(data for data, _ in chunks))))
+        return self._text(chunks, options, path)
 
-    def _keeps_index(self, name: str) -> bool:
-        return name in self.expected or bool(self.options.known and not name.startswith("__"))
+    def _begin(self, names: list[str], declared: dict[str, Declared]) -> int:
+        """The rows in a piece: not few, since a slice of Parquet unpacks much of its row group."""
+        self.check_names(names)
+        self.declared = declared | self.declared
+        cells = 4 * self.piece_bytes // BYTES_IN_A_CELL
+        return max(cells // max(1, len(names)), self.piece_bytes >> 13, 1)
 
-    def _rows_in_a_piece(self) -> int:
-        # A slice of Parquet unpacks much of its row group, so slices are not made small.
-        row_bytes = BYTES_IN_A_CELL * max(1, len(self.names))
-        return max(4 * self.piece_bytes // row_bytes, self.piece_bytes >> 13, 1)
-
-    def _typed(self, slices: Iterator[tuple[Callable[[], pl.DataFrame], int]]) -> Iterator[Piece]:
-        line = 1
+    def _typed(self, slices: Iterator[tuple[Callable[[], pl.DataFrame], int]]) -> Iterator[Source]:
+        line, row_bytes = 1, BYTES_IN_A_CELL * len(self.names)
         for load, rows in slices:
-            yield TypedPiece(load, line, rows * BYTES_IN_A_CELL * len(self.names))
+            yield Source(partial(parse_typed, load, line), rows * row_bytes, self.names)
             line += rows
 
     def _text(
-        self, chunks: Iterator[tuple[bytes, str | None]], options: Reading, in_place: bool = False
-    ) -> Iterator[Piece]:
+        self, chunks: Iterator[tuple[bytes, str | None]], options: Reading, path: Path | None
+    ) -> Iterator[Source]:
         dialect, line, start = None, 0, 0
         for data, encoding in chunks:
             self.encoding = self.encoding or encoding
             if encoding and not options.encoding and not encoding.startswith("utf"):
                 self.notes["guessed_encoding"] = {"encoding": encoding}
             if not line:
-                text = unify_line_ends(body := data.removeprefix("\ufeff".encode()))
-                if options.separator or not is_libsvm(text):
-                    dialect = find_dialect(text, options, self.expected)
-                    if dialect.skipped_rows and options.header is None:
-                        self.notes["skipped_rows"] = {"rows": dialect.skipped_rows}
-                    if not dialect.has_header and options.header is None:
-                        self.notes["no_header"] = {}
-                self.check_names(dialect.names if dialect else [LABEL])
+                dialect = self._dialect(body := data.removeprefix(BOM_UTF8), options)
                 line = 1 + (dialect.lines_above if dialect else 0)
                 above = body.splitlines(keepends=True)[: line - 1]
                 start = len(data) - len(body) + sum(map(len, above))
                 data = data[start:]
-            stored = in_place and encoding in (None, "utf-8")
-            yield TextPiece(dialect, line, len(data), data, start if stored else None)
+            stored: bytes | tuple[Path, int, int] = data
+            if self.scratch and path and encoding in (None, "utf-8"):
+                stored = path, start, len(data)
+            elif self.scratch:
+                with self.scratch.open("ab") as file:
+                    stored = self.scratch, file.tell(), file.write(data)
+            yield Source(partial(parse_text, stored, dialect, line), len(data), self.names)
             line, start = line + count_lines(data), start + len(data)
         if not line:
             raise UserError("The file is empty.")
+
+    def _dialect(self, data: bytes, options: Reading) -> Dialect | None:
+        data = unify_line_ends(data)
+        if not options.separator and is_libsvm(data):
+            self.check_names([LABEL])
+            self.sparse = True
+            return None
+        dialect = find_dialect(data, options, self.expected)
+        self.check_names(dialect.names)
+        self.separator = dialect.separator
+        if dialect.skipped_rows and options.header is None:
+            self.notes["skipped_rows"] = {"rows": dialect.skipped_rows}
+        if not dialect.has_header and options.header is None:
+            self.notes["no_header"] = {}
+        return dialect

@@ -2,12 +2,13 @@
 
 import hashlib
 from collections.abc import Collection
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from logitpath.cluster.engine import choose_engine, open_blocks
 from logitpath.reading.options import Reading
-from logitpath.reading.pieces import Source, TextPiece
+from logitpath.reading.pieces import Source
 from logitpath.reading.read import PIECE_BYTES, Reader
 from logitpath.reading.unpack import table_files
 
@@ -18,18 +19,19 @@ MANY_PIECES, LARGEST_PIECE_BYTES = 256, 32 * 2**20
 class Sources:
     def __init__(self, files: list[Path], pieces: list[Source], reader: Reader) -> None:
         self.files, self.names, self.declared = files, reader.names, reader.declared
-        self.pieces = [s._replace(number=i, names=self.names) for i, s in enumerate(pieces)]
-        self.encoding = reader.encoding  # None for ASCII, and for files that are not text
+        self.encoding, self.separator, self.sparse = (
+            reader.encoding,
+            reader.separator,
+            reader.sparse,
+        )
         self.notes = list(reader.notes.items())
-        self.unpacked_bytes = sum(source.piece.size for source in pieces)
-        dialects = [s.piece.dialect for s in pieces if isinstance(s.piece, TextPiece)]
-        self.separator = dialects[0].separator if dialects and dialects[0] else None
-        self.sparse = None in dialects
+        self.pieces = [s._replace(number=i, names=self.names) for i, s in enumerate(pieces)]
+        self.unpacked_bytes = sum(source.size for source in pieces)
 
 
 def frame_sources(frame: Any, expected: Collection[str] = ()) -> Sources:
-    reader = Reader(Reading(), expected)
-    return Sources([], list(reader.sources(reader.frame(frame))), reader)
+    *pieces, last = (reader := Reader(Reading(), expected)).frame(frame)
+    return Sources([], [*pieces, last._replace(ends_file=True)], reader)
 
 
 def find_sources(
@@ -46,23 +48,21 @@ def find_sources(
     stored = sum(file.stat().st_size for file in files)
     usual = min(max(PIECE_BYTES, stored // MANY_PIECES), LARGEST_PIECE_BYTES)
     each_file = open_blocks(list(enumerate(files)), choose_engine(engine, stored))
-    cut = each_file.collect(_cut, root, scratch, options, expected, piece_bytes or usual)
+    cut = each_file.collect(_cut, root, scratch, Reader(options, expected, piece_bytes or usual))
     first = cut[0][1]
     for pieces, reader in cut[1:]:
         first.check_names(reader.names, pieces[0].file)
         first.notes |= reader.notes
         first.encoding = first.encoding or reader.encoding
+        first.separator = first.separator or reader.separator
     return Sources(files, [source for pieces, _ in cut for source in pieces], first)
 
 
 def _cut(
-    numbered: tuple[int, Path], root: Path, scratch: Path, *settings: Any
+    numbered: tuple[int, Path], root: Path, scratch: Path, like: Reader
 ) -> tuple[list[Source], Reader]:
-    (number, file), reader = numbered, Reader(*settings)
-    return [
-        source._replace(piece=source.piece.parked(file, scratch / f"text-{number}-{i}"))
-        for i, source in enumerate(reader.file(file, root))
-    ], reader
+    reader = replace(like, scratch=scratch / f"text-{numbered[0]}", notes={})
+    return list(reader.file(numbered[1], root)), reader
 
 
 def file_hash(path: Path) -> str:

@@ -10,10 +10,12 @@ import openpyxl
 import polars as pl
 import pytest
 from sklearn.datasets import dump_svmlight_file
+from xopen import xopen
 
 from logitpath.errors import UserError
 from logitpath.reading import unpack
-from logitpath.reading.read import Reading, read_batches
+from logitpath.reading.read import PIECE_BYTES, Reading, read_batches
+from logitpath.reading.sources import find_sources
 
 
 def zipped(**members):
@@ -21,6 +23,13 @@ def zipped(**members):
     with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, data in members.items():
             archive.writestr(name, data)
+    return content.getvalue()
+
+
+def zstd(text):
+    content = io.BytesIO()
+    with xopen(content, "wb", threads=0, format="zst") as file:
+        file.write(text.encode())
     return content.getvalue()
 
 
@@ -56,6 +65,8 @@ RESAVED = {
     "gzip": lambda text: gzip.compress(text.encode()),
     "bzip2": lambda text: bz2.compress(text.encode()),
     "xz": lambda text: lzma.compress(text.encode()),
+    "zstd": zstd,
+    "survey": lambda text: after_line(text, 1, 'Age?,Pay?,Town?,Why?\n"{""ImportId"":1}",b,c,d\n'),
     "zip": lambda text: zipped(table=text, __MACOSX="junk"),
     "title": lambda text: "Survey of 2024\n\n" + text,
     "padded title": lambda text: "Survey,,,\nExported,2024-01-01,,\n,,,\n" + text,
@@ -233,6 +244,12 @@ BROKEN = {
         t.replace('"', "").replace(", FR", ""), 50, '3,1,"B,no\n'
     ),
     "cut short": lambda text: gzip.compress(text.encode())[:-50],
+    "damaged": lambda text: zstd(text)[:-50],
+    "is R data": lambda text: gzip.compress(b"RDX3\nX\n"),
+    "is HTML": lambda text: "\ufeff<html><table>",
+    "is a database": lambda text: b"SQLite format 3\0",
+    "prepare.encoding": lambda text: text.replace("Zürich", "Омск").encode("cp1251"),
+    "prepare.skip_rows": lambda text: after_line(text, 1, "Your age,Your pay,Town,Did you?\n"),
     "holds 2 files": lambda text: zipped(a=text, b=text),
     "Parquet file is damaged": lambda text: b"PAR1\x15" + text.encode(),
     "workbook is damaged": lambda text: b"\xd0\xcf\x11\xe0" + text.encode(),
@@ -274,3 +291,92 @@ def test_expected_names_tell_a_header_from_a_row_of_text():
     (named,) = read_batches(io.BytesIO(b"sex,city\nf,Bern\n"), names=["city"])
     (numbered,) = read_batches(io.BytesIO(b"m,Oslo\nf,Bern\n"), names=["2"])
     assert (named.frame.height, numbered.frame.height) == (1, 2)
+
+
+def test_rows_under_the_header_are_skipped(run, table, as_csv):
+    text = after_line(as_csv(table), 1, 'Your age,"Your\npay",Town,Did you?\nyears,euro\n')
+    assert run(text, skip_rows=2).content() == run(table).content()
+    rows = rows_of(table)
+    sheet = workbook(a=[rows[0], ["years", "euro", "name", "answer"], *rows[1:]])
+    assert run(sheet, skip_rows=1).content() == run(table).content()
+
+
+def only_column(content, name, **options):
+    (batch,) = read_batches(io.BytesIO(content), Reading(**options), [name])
+    return batch.frame.get_column(name).to_list()
+
+
+@pytest.mark.parametrize(
+    ("encoding", "levels"),
+    [
+        ("gbk", ["男", "女"]),
+        ("gbk", ["是", "否"]),
+        ("cp1252", ["Sim", "Não"]),
+        ("utf-8", ["Sim", "Não"]),
+        ("utf-8", ["é", "±"]),
+        ("utf-8", ["未婚", "女"]),
+    ],
+)
+def test_a_few_letters_under_a_plain_header(as_csv, encoding, levels):
+    text = as_csv({"age": range(20, 80), "x": levels * 30})
+    assert only_column(text.encode(encoding), "x") == levels * 30
+
+
+@pytest.mark.parametrize("trained", ["utf-8", "gb18030", "big5"])
+@pytest.mark.parametrize("level", ["男", "女"])
+def test_a_models_words_decide_the_encoding_of_one_row(trained, level):
+    for saved in {trained, "utf-8", "gbk"}:
+        content = f"age,sex\n40,{level}\n".encode(saved)
+        hints = {"trained_encoding": trained, "known": {"age", "sex", "男", "女"}}
+        assert only_column(content, "sex", **hints) == [level]
+
+
+def test_totals_are_left_out_of_a_stream_unless_they_are_a_level():
+    content = b"plan,x,y\nbasic,1,0\nTotal,2,1\n,,\n"
+    (batch,) = read_batches(io.BytesIO(content), names=["plan"])
+    assert (batch.frame.height, batch.lines.tolist(), batch.footer) == (1, [2], 1)
+    assert only_column(content, "plan", known={"Total"}) == ["basic", "Total", None]
+
+
+@pytest.mark.parametrize("pieces", [2.5, 4])
+def test_a_file_that_is_cut_or_added_to_while_it_is_read(tmp_path, pieces):
+    path, row = tmp_path / "table.csv", b"1," + b"x" * 1021 + b"\n"
+    path.write_bytes(b"y,note\n" + row * (3 * PIECE_BYTES // len(row)))
+    batches = read_batches(path, names=["y"])
+    next(batches)
+    sources = find_sources(path, Reading(), ["y"], "memory", tmp_path)
+    with path.open("r+b") as file:
+        file.truncate(int(pieces * PIECE_BYTES) + len("y,note\n"))
+    for read in (lambda: list(batches), sources.pieces[0].read):
+        with pytest.raises(UserError, match=r"table\.csv changed while it was read"):
+            read()
+
+
+def test_a_folders_order_is_that_of_code_points(tmp_path):
+    names = ["B.csv", "a/z.csv", "a.csv", "f.csv", "e\u0301.csv"]
+    (tmp_path / "a").mkdir()
+    for name in reversed(names):
+        (tmp_path / name).write_text("y\n1\n")
+    assert unpack.table_files(tmp_path) == [tmp_path / name for name in names]
+
+
+def test_a_far_cell_is_refused_only_if_it_is_filled_and_on_the_sheet_read(run, table):
+    def saved(value):
+        book = openpyxl.load_workbook(io.BytesIO(workbook(a=rows_of(table), b=rows_of(table))))
+        book["b"]["XFD1048576"].number_format = "0.0"
+        book["b"]["XFD1048576"] = value
+        book.save(content := io.BytesIO())
+        return content.getvalue()
+
+    assert run(saved(None), sheet="b").content() == run(saved("x")).content()
+    with pytest.raises(UserError, match='"b" reaches column XFD and row 1048576'):
+        run(saved("x"), sheet="b")
+
+
+@pytest.mark.parametrize("name", ["^a.*$", "*", "${x}", "a=b", "01"])
+def test_a_name_is_only_a_name(as_csv, tmp_path, name):
+    (tmp_path / "a.csv").write_text(as_csv({name: ["u"], "age": [1], "y": [0]}))
+    (tmp_path / "b.csv").write_text(as_csv({"y": [1, 1], name: ["v", "Sum"], "age": [2, 3]}))
+    frames = [batch.frame for batch in read_batches(tmp_path, names=["y"])]
+    assert [frame.rows() for frame in frames] == [[("u", "1", "0")], [("v", "2", "1")]]
+    assert frames[1].columns == [name, "age", "y"]
