@@ -228,10 +228,10 @@ def test_libsvm_stays_sparse(run, piece_bytes):
     result = run(content.getvalue(), "label", piece_bytes, test_size=0)
     assert result.features == list("123456789")
     assert result.schema.classes == ["-1", "1"]
-    encoding = result.encoding()
-    assert np.allclose([encoding.mean, encoding.std], [X.mean(axis=0), X.std(axis=0)])
+    batches = read_batches(io.BytesIO(content.getvalue()))
+    assert np.allclose(next(batches).sparse.toarray()[:, 1:], X)
     for rows in result.prepared.rows.collect(lambda rows: rows):
-        assert np.allclose(encoding.encode(rows)[1].toarray(), X[rows.position])
+        assert np.allclose(rows.numbers.toarray()[:, -9:], X[rows.position])
 
 
 BROKEN = {
@@ -248,7 +248,7 @@ BROKEN = {
     "is R data": lambda text: gzip.compress(b"RDX3\nX\n"),
     "is HTML": lambda text: "\ufeff<html><table>",
     "is a database": lambda text: b"SQLite format 3\0",
-    "prepare.encoding": lambda text: text.replace("Zürich", "Омск").encode("cp1251"),
+    "prepare.encoding": lambda text: ("город,y\n" + "Омск,да\nТула,нет\n" * 9).encode("cp1251"),
     "prepare.skip_rows": lambda text: after_line(text, 1, "Your age,Your pay,Town,Did you?\n"),
     "holds 2 files": lambda text: zipped(a=text, b=text),
     "Parquet file is damaged": lambda text: b"PAR1\x15" + text.encode(),
