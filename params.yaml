@@ -5,7 +5,8 @@ prepare:
   features: null       # null: every other usable column
   drop: []
   categorical: []      # numbers that are really codes
-  reference: {}        # column: level; otherwise the first in sorted order
+  reference: {}        # column: level; otherwise the absent, lowest or first one
+  columns: {}          # such as {income: {type: number, missing: [-999], label: Income, step: 1000}}
   weight: null         # a column of row weights
   weight_kind: null    # counts: 3 means three cases; sampling: a row stands for others
   trials: null         # a column; the target then counts successes out of it

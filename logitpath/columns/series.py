@@ -7,15 +7,16 @@ import numpy as np
 import polars as pl
 
 from logitpath.columns.column import Column
-from logitpath.columns.forms import ISO, NUMBER_SWAPS, number_pattern
+from logitpath.columns.forms import ISO
 from logitpath.columns.inputs import code_reader
-from logitpath.columns.values import number_reader, parse_number, unusual
+from logitpath.columns.values import number_reader, unusual
 
 _PLAIN_MOMENT = "^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-5][0-9]([.][0-9]{1,6})?$"
 
 
 def as_text(cells: pl.Series) -> pl.Series:
     """Typed cells as a CSV file would hold them."""
+    cells = cells.alias("")  # polars takes a name such as ^a.*$ for a pattern
     if cells.dtype == pl.String:
         return cells
     if cells.dtype.is_float():
@@ -34,18 +35,9 @@ def plain_numbers(texts: pl.Series, decimal: str) -> np.ndarray:
     return numbers
 
 
-def numbers_in(texts: pl.Series, decimal: str) -> np.ndarray:
-    """The number in each of these distinct, trimmed texts, or NaN."""
-    numbers = plain_numbers(texts, decimal)
-    hopeful = texts.str.contains(f"{number_pattern(decimal)}|[{''.join(NUMBER_SWAPS)}]").to_numpy()
-    rest = np.flatnonzero(hopeful & np.isnan(numbers))
-    numbers[rest] = [parse_number(text, decimal) for text in texts.gather(rest).to_list()]
-    return numbers
-
-
 def parse_numbers(cells: pl.Series, column: Column) -> np.ndarray:
     """Cells of a number or date column. A gap is NaN, and a stray word is infinite."""
-    read = number_reader(column)
+    read, cells = number_reader(column), cells.alias("")
     if not column.date_format and (cells.dtype.is_numeric() or cells.dtype == pl.Boolean):
         numbers = cells.cast(pl.Float64).to_numpy(writable=True)
         rest = unusual(numbers, column)
@@ -79,7 +71,7 @@ def word_ids(texts: pl.Series) -> np.ndarray:
 
 def each_once(read: Callable[[Any], Any], cells: pl.Series) -> np.ndarray:
     """`read` of every cell, each distinct one being read once."""
-    ids = word_ids(as_text(cells))
+    ids = word_ids(as_text(cells := cells.alias("")))
     example = np.zeros(ids.max(initial=0) + 1, np.int64)
     example[ids] = np.arange(len(ids))
     words = cells.gather(example).to_list() if len(ids) else []

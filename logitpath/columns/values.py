@@ -37,7 +37,7 @@ _BARE = {mark: str.maketrans(f"({mark}", "-.", f"){UNITS}{group_marks(mark)}") f
 _GAPS = frozenset(NUMBER_GAPS)
 _ISO, _BLANKS = re.compile(ISO_PATTERN), re.compile(f"[{BLANKS}]+")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
-_EXAMPLE = datetime(2024, 1, 31)
+EXAMPLE_DAY = datetime(2024, 1, 31)
 _LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 _PLAINER = str.maketrans(LOOKALIKES)
 # By their text, so that the booleans and gaps of NumPy and pandas need no import.
@@ -72,7 +72,7 @@ def parse_number(text: str, decimal: str, whole_percents: bool = False) -> float
 def parse_date(text: str, date_format: str) -> float | None:
     """Days since 1970, in UTC if the text has an offset."""
     # strptime alone would read 202413 as 3 January.
-    cut_short = text.isdigit() and len(text) != len(_EXAMPLE.strftime(date_format))
+    cut_short = text.isdigit() and len(text) != len(EXAMPLE_DAY.strftime(date_format))
     if date_format != ISO and not cut_short:
         try:
             return _days(datetime.strptime(text, date_format))
@@ -141,7 +141,7 @@ def unusual(numbers: np.ndarray, column: Column) -> np.ndarray:
 
 def stray_message(column: Column, text: str) -> str:
     form = column.date_format
-    expected = f"a date written like {_EXAMPLE.strftime(form)}" if form else "a number"
+    expected = f"a date written like {EXAMPLE_DAY.strftime(form)}" if form else "a number"
     return f'Column "{column.name}" holds "{text[:60]}", which is not {expected}.'
 
 

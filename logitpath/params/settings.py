@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from logitpath.errors import UserError
+from logitpath.params.columns import COLUMNS
 from logitpath.params.values import (
     COSTS,
     NAMES,
@@ -44,6 +45,7 @@ class Prepare(Section):
     drop: tuple[str, ...] = key((), NAMES)
     categorical: tuple[str, ...] = key((), NAMES)
     reference: dict[str, str] = key({}, PAIRS)
+    columns: dict[str, dict[str, Any]] = key({}, COLUMNS)
     weight: str | None = key(None, optional(COLUMN))
     weight_kind: str | None = key(None, optional(word("counts", "sampling")))
     trials: str | None = key(None, optional(COLUMN))

@@ -100,7 +100,7 @@ def _unlike_outcome(cells: Cells, types: Types, *described: Any) -> np.ndarray:
     keys = keys_of(cells, types, *described)
     used = (keys.level >= 0) & (np.asarray(keys.weight) > 0)
     yes, trials = np.asarray(keys.successes)[used], np.asarray(keys.weight)[used]
-    numbers = numbers_of(cells, types.numbers, used)[:, used]
+    numbers = numbers_of(cells, types.numbers)[:, used]
     shares = [unit * count / trials for count in (yes, trials - yes) for unit in (1, 100)]
     rounding = [0, 0, *[0.0051, 0.51] * 2]
     forms = zip([yes, trials - yes, *shares], rounding, strict=True)
@@ -113,8 +113,7 @@ def rows_of(
     own = placements[cells.number]
     start, source, *placed = pickle.loads(own.read_bytes()) if isinstance(own, Path) else own
     if cells.sparse is None:
-        used = np.bincount(source, minlength=len(cells.lines)) > 0
-        numbers = numbers_of(cells, types.numbers, used).T
+        numbers = numbers_of(cells, types.numbers).T
     else:
         numbers = cells.sparse.copy()
         numbers.resize(len(cells.lines), sparse_width)

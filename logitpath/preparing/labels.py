@@ -1,6 +1,5 @@
 """From the target's words to the classes."""
 
-from collections import Counter
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,25 +11,22 @@ from logitpath.errors import UserError, listed
 from logitpath.limits import MAX_CLASSES, MIN_ROWS
 from logitpath.params.settings import Prepare
 from logitpath.preparing.events import choose_baseline, choose_event
-from logitpath.preparing.guessing.levels import category, named_level
+from logitpath.preparing.guessing.levels import named_level
+from logitpath.preparing.roles import categorical_columns
 from logitpath.preparing.usable import RARE_ROWS
 from logitpath.record import Record
 
 MOST_GRADES = 20  # a target of more different numbers is a measurement, unless said to be codes
 
 
-def label_column(
-    settings: Prepare, words: Counter[str], decimal: str, missing: list[str]
-) -> tuple[Column, dict[str, int]]:
-    """The target as a category, and each word's code."""
+def check_target(settings: Prepare, column: Column, rows: int) -> None:
+    """Refuse a target whose levels cannot be classes."""
     name = settings.target
-    column, codes = category(name, words, decimal, missing, exported=True, label=True)
     if settings.trials:
-        return column, codes
+        return
     labels = [level for level in column.levels if level != MISSING]
-    rows = words.total()
     numbers = [n for label in labels if (n := parse_number(label, ".")) is not None]
-    if name not in settings.categorical:
+    if name not in categorical_columns(settings):
         grades = 5 if any(number % 1 for number in numbers) else MOST_GRADES
         if len(numbers) > min(grades, max(5, rows / 3)):
             raise UserError(
@@ -49,7 +45,6 @@ def label_column(
             f'The target "{name}" has {len(labels):,} classes; the limit is {MAX_CLASSES}. '
             "Merge some of them."
         )
-    return column, codes
 
 
 class Classes(NamedTuple):
@@ -80,7 +75,7 @@ def choose_classes(
     else:
         baseline, why = choose_baseline(present)
         usual = labels[baseline]
-    reference = settings.reference.get(column.name)
+    reference = settings.reference.get(column.name, column.reference)
     first = usual if reference is None else named_level(present, reference, "reference")
     names = [first, *(label for label in labels if label != first)]
 

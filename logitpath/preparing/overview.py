@@ -5,6 +5,7 @@ import numpy as np
 from logitpath.preparing.guessing.columns import Table
 from logitpath.preparing.placing import Placed
 from logitpath.preparing.roles import SINGLE
+from logitpath.preparing.usable import DATE
 from logitpath.record import Record
 from logitpath.rows.schema import Schema
 from logitpath.wording import catalogue, in_words
@@ -62,7 +63,15 @@ def log_prepared(record: Record, schema: Schema, table: Table, placed: Placed) -
         "columns",
         {
             "column": table.names,
-            "kind": ["text" if not c else "date" if c.date_format else c.kind for c in columns],
+            "kind": [
+                "date"
+                if table.left_out.get(index) == DATE or (c and c.date_format)
+                else c.kind
+                if c
+                else "text"
+                for index, c in enumerate(columns)
+            ],
+            "why": [table.why.get(index) for index in range(len(columns))],
             "levels": [len(c.levels) if c and c.levels else None for c in columns],
             "use": [
                 "feature" if name in features else used_as.get(index, "not chosen")

@@ -34,10 +34,20 @@ class Roles:
 def named_columns(settings: Prepare) -> dict[str, list[str]]:
     """Each key that names columns, and their names."""
     single = {key: getattr(settings, key) for key in ("target", *SINGLE)}
-    lists = ("features", "drop", "categorical", "reference")
+    lists = ("features", "drop", "categorical", "reference", "columns")
     return {key: [name] if name else [] for key, name in single.items()} | {
         key: list(getattr(settings, key) or ()) for key in lists
     }
+
+
+def categorical_columns(settings: Prepare) -> set[str]:
+    """`prepare.columns` overrules `prepare.categorical`."""
+    types = {
+        name: own.get("type", "levels" in own and "category")
+        for name, own in settings.columns.items()
+    }
+    named = {*settings.categorical, *(name for name, kind in types.items() if kind)}
+    return {name for name in named if types.get(name) not in ("number", "date")}
 
 
 def respelt(settings: Prepare, names: list[str]) -> Prepare:
@@ -71,8 +81,11 @@ def find_roles(settings: Prepare, names: list[str]) -> Roles:
     everything = frozenset(range(len(names))) - {target, *single.values()}
     chosen = everything if settings.features is None else found["features"]
     candidates = chosen - found["drop"] | found["offset"]
-    categorical = found["categorical"] | (found["reference"] - {target})
-    insisted = (found["features"] | found["offset"] | categorical) & candidates
+    categorical = (found["reference"] - {target}) | {
+        position[n] for n in categorical_columns(settings)
+    }
+    numbers = {position[n] for n, own in settings.columns.items() if own.get("type") == "number"}
+    insisted = (found["features"] | found["offset"] | categorical | numbers) & candidates
     return Roles(
         target, **single, candidates=candidates, insisted=insisted, categorical=categorical
     )

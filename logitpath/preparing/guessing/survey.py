@@ -1,92 +1,116 @@
-"""What the whole table's cells look like, column by column: the evidence for their types."""
+"""What the whole table's cells show: its decimal mark, and the words of each worded column."""
 
-from __future__ import annotations
-
+import re
 from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from logitpath.columns.forms import EXPORTED_GAPS
+from logitpath.blocks import Blocks
+from logitpath.columns.column import is_date_format
+from logitpath.columns.values import parse_number, text_of
+from logitpath.errors import UserError
 from logitpath.limits import MAX_LEVELS
-from logitpath.preparing.guessing.cells import Cells
-from logitpath.preparing.guessing.dates import DATE_LIKE
+from logitpath.params.settings import Prepare
+from logitpath.preparing.guessing.cells import Cells, Wanted, read_cells
+from logitpath.reading.pieces import Source
+
+_THOUSANDS_SHOWN = re.compile("[0-9]{3}|.*[$£¥￥₹元].*")
 
 
-@dataclass(frozen=True)
-class Tally:
-    """How many cells of each column…"""
+@dataclass
+class Survey:
+    cells: Blocks[Cells]
+    words: dict[int, Counter[str]]
+    separator: str | None
+    marks: set[str]  # the decimal marks that the user set, or else that columns show
+    decimal: str  # of the plain columns
+    exported: bool  # whether number columns write gaps as NA or the like
+    rows: np.ndarray  # of each piece
+    footers: int
+    sparse_width: int
 
-    filled: np.ndarray  # are not a gap
-    point: np.ndarray  # are numbers if "." is the decimal mark
-    comma: np.ndarray  # are numbers if "," is
-    either: np.ndarray
-    dotted: np.ndarray  # are like 1.234: a number both ways, but not the same one
-    commaed: np.ndarray  # are like 1,234
-    padded: np.ndarray  # are like 007
-    dated: np.ndarray  # look like a date or a time
-    # These count pieces or cells; only whether they are 0 matters.
-    exported: np.ndarray  # are a gap written as NA or the like
-    pointed: np.ndarray  # are numbers only if "." is the decimal mark
-    plain: np.ndarray  # were kept as numbers, without their spelling
-
-    def __add__(self, other: Tally) -> Tally:
-        return Tally(*(mine + getattr(other, name) for name, mine in vars(self).items()))
+    def mark_of(self, words: Counter[str]) -> tuple[str, str | None]:
+        """The column's own cells decide, then the table. If neither can, also a word in doubt."""
+        marked = [word for word in words if "." in word or "," in word]
+        point, comma = ({w for w in marked if parse_number(w, m) is not None} for m in ".,")
+        if len(point) != len(comma):
+            return "." if len(point) > len(comma) else ",", None
+        if len(self.marks) == 1 or not (doubtful := min(point & comma, default=None)):
+            return self.decimal, None
+        if "." in doubtful:
+            return ".", doubtful if self.separator == ";" else None
+        # Neither $1,860 nor 1,860 beside 720 is written to three decimals.
+        shown = self.separator in (",", None) and any(map(_THOUSANDS_SHOWN.fullmatch, words))
+        return ".", None if shown else doubtful
 
 
-def tally(cells: Cells, width: int) -> Tally:
-    words, plain = cells.words, cells.plain
-
-    def count(holds: np.ndarray, of_plain: np.ndarray | int = 0) -> np.ndarray:
-        counts = np.bincount(words.column[holds], words.rows[holds], width)
-        counts[plain.columns] = of_plain
-        return counts
-
-    known = plain.values.shape[1] - np.isnan(plain.values).sum(axis=1)
-    point, comma = np.isfinite(words.point), np.isfinite(words.comma)
-    return Tally(
-        filled=count(~np.isnan(words.point), known),
-        point=count(point, known),
-        comma=count(comma, known),
-        either=count(point | comma, known),
-        dotted=count(point & comma & (abs(words.point) < abs(words.comma))),
-        commaed=count(point & comma & (abs(words.point) > abs(words.comma))),
-        padded=count(words.text.str.contains(r"^0[0-9]+$").to_numpy()),
-        dated=count(words.text.str.contains(DATE_LIKE).to_numpy() & ~point & ~comma),
-        exported=count(
-            words.text.str.to_lowercase().is_in(EXPORTED_GAPS).to_numpy(), plain.exported
-        ),
-        pointed=count(point & ~comma, plain.pointed),
-        plain=count(np.zeros_like(point), 1),
+def survey(
+    settings: Prepare, pieces: Blocks[Source], target: int, coded: set[int], separator: str | None
+) -> Survey:
+    """Reads the table again if the pieces show that it was not read in the best way."""
+    if settings.date_format and not is_date_format(settings.date_format):
+        raise UserError(
+            f'prepare.date_format "{settings.date_format}" is not a format like "%d/%m/%Y".'
+        )
+    gaps = [text_of(text).lower() for text in settings.missing]
+    wanted = Wanted(
+        target, frozenset(coded), settings.decimal or ("," if separator == ";" else "."), gaps
     )
+    while True:
+        cells = pieces.map(read_cells, wanted).kept()
+        (point, comma, doubtful), plain, exported, sizes = cells.sum(_tally)
+        shown = {mark for mark, seen in ((".", point > comma), (",", comma > point)) if seen.any()}
+        marks = {settings.decimal} if settings.decimal else shown
+        # One piece may have only numbers in a column where another has words.
+        worded = plain < len(cells)
+        worded |= (doubtful > 0) & (separator == ";" and len(marks) != 1)
+        # A format such as %Y%m%d makes dates of what looks like numbers.
+        worded |= (settings.date_format or "").replace("%", "").isalpha()
+        decimal = min(marks) if len(marks) == 1 else "."
+        if decimal != wanted.decimal:
+            wanted = wanted._replace(decimal=decimal)
+        elif plain[worded].any():
+            wanted = wanted._replace(as_words=frozenset(np.flatnonzero(worded).tolist()))
+        else:
+            break
+        del cells
+    rows, footers, widths = np.array(sizes).T
+    words = cells.sum(_vocabulary).of
+    return Survey(
+        cells,
+        words,
+        separator,
+        marks,
+        decimal,
+        exported > 0,
+        rows,
+        int(footers.sum()),
+        int(widths.max()),
+    )
+
+
+def _tally(cells: Cells) -> tuple[np.ndarray, np.ndarray, int, list[tuple[int, int, int]]]:
+    plain = np.bincount(cells.plain, minlength=cells.marks.shape[1])
+    width = 0 if cells.sparse is None else cells.sparse.shape[1]
+    return cells.marks, plain, cells.exported, [(cells.rows, cells.footer, width)]
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    """Some columns' words and their counts. A column stops growing once past MAX_LEVELS."""
+    """Each worded column's words and their counts. A column stops growing once past MAX_LEVELS."""
 
     of: dict[int, Counter[str]]
 
-    def __add__(self, other: Vocabulary) -> Vocabulary:
-        merged = dict(self.of)
-        for column, words in other.of.items():
-            if len(merged[column]) <= MAX_LEVELS:
-                merged[column] = merged[column].copy()
-                merged[column].update(words)
-        return Vocabulary(merged)
+    def __add__(self, other: "Vocabulary") -> "Vocabulary":
+        growing = {i: w + other.of[i] for i, w in self.of.items() if len(w) <= MAX_LEVELS}
+        return Vocabulary(self.of | growing)
 
 
-def vocabulary(cells: Cells, columns: list[int]) -> Vocabulary:
+def _vocabulary(cells: Cells) -> Vocabulary:
     words = cells.words
-    chosen = np.flatnonzero(np.isin(words.column, columns))
-    found: dict[int, Counter[str]] = {column: Counter() for column in columns}
-    texts, counts = words.text.gather(chosen).to_list(), words.rows[chosen].tolist()
-    for column, text, count in zip(words.column[chosen].tolist(), texts, counts, strict=True):
-        counter = found[column]
-        counter[text] = counter.get(text, 0) + count
+    found: dict[int, Counter[str]] = {column: Counter() for column in words.columns.tolist()}
+    entries = words.column.tolist(), words.text.to_list(), words.rows.tolist()
+    for column, text, count in zip(*entries, strict=True):
+        found[column][text] = found[column].get(text, 0) + count
     return Vocabulary(found)
-
-
-def sizes(cells: Cells) -> tuple[int, int, int]:
-    """Its rows, its footer's rows, and the width of its sparse matrix."""
-    return cells.rows, cells.footer, 0 if cells.sparse is None else cells.sparse.shape[1]

@@ -1,14 +1,20 @@
 """From a piece's cells to numbers and codes, once each column's type is known."""
 
-from dataclasses import dataclass, field
+from collections import Counter
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from logitpath.blocks import Blocks
 from logitpath.columns.column import Column
+from logitpath.columns.forms import RUNS
+from logitpath.columns.gaps import coded_gap
 from logitpath.columns.series import parse_numbers
-from logitpath.columns.values import gap_codes, stray_message
-from logitpath.errors import UserError
+from logitpath.columns.values import gap_codes, number_text
 from logitpath.preparing.guessing.cells import Cells
+
+FAR = 3  # A gap code is over this many times the size of any other value on its side of zero.
+_RUNS = np.sort(RUNS)
 
 
 @dataclass
@@ -20,36 +26,25 @@ class Types:
     codes: dict[int, dict[str, int]] = field(default_factory=dict)  # of each word; the target's too
 
 
-def numbers_of(
-    cells: Cells, columns: dict[int, Column], kept: np.ndarray | bool = True
-) -> np.ndarray:
-    """(columns, rows). A stray word in a kept row is refused."""
-    plain, words = cells.plain, cells.words
-    indices = np.fromiter(columns, int)
-    if np.array_equal(indices, plain.columns) and not any(c.missing for c in columns.values()):
-        return plain.values
-    numbers = np.empty((len(indices), len(cells.lines)))
-    _, into, out_of = np.intersect1d(indices, plain.columns, return_indices=True)
-    numbers[into] = plain.values[out_of]
+def with_numbers(cells: Cells, worded: dict[int, Column]) -> Cells:
+    """The cells, with these columns' words read as numbers too. A stray word is infinite."""
+    words, values = cells.words, list(cells.values)
+    for index, column in worded.items():
+        span = words.span(index)
+        values.append(parse_numbers(words.text[span], column)[words.entries_of(index) - span.start])
+    order = np.argsort(plain := np.r_[cells.plain, list(worded)])
+    return replace(cells, plain=plain[order], values=np.array([values[i] for i in order]))
 
-    shared, into, out_of = np.intersect1d(indices, words.columns, return_indices=True)
-    with_commas = [index for index in shared.tolist() if columns[index].decimal == ","]
-    values = np.where(np.isin(words.column, with_commas), words.comma, words.point)
-    for index in shared.tolist():
-        if columns[index].date_format:
-            span = words.span(index)
-            values[span] = parse_numbers(words.text[span], columns[index])
-    numbers[into] = values[words.entries[out_of]]
 
-    if (stray := np.isinf(numbers[into]) & kept).any():
-        row, place = np.argwhere(stray.T)[0].tolist()
-        word = words.text[int(words.entries[out_of[place], row])]
-        raise UserError(
-            f"{cells.row_name(row)}: {stray_message(columns[shared[place]], word)} Correct it, add "
-            "it to prepare.missing, or list the column in prepare.categorical or prepare.drop."
-        )
-    if columns and (gaps := gap_codes(next(iter(columns.values())))):
-        numbers[np.isin(numbers, gaps)] = np.nan
+def numbers_of(cells: Cells, columns: dict[int, Column]) -> np.ndarray:
+    """(columns, rows)."""
+    coded = [(row, gap_codes(c)) for row, c in enumerate(columns.values()) if c.missing]
+    if not coded and np.array_equal(list(columns), cells.plain):
+        return cells.values
+    numbers = cells.values[np.searchsorted(cells.plain, list(columns))]
+    for row, codes in coded:
+        for place, code in enumerate(codes):
+            numbers[row, numbers[row] == code] = coded_gap(place)
     return numbers
 
 
@@ -61,3 +56,47 @@ def codes_of(cells: Cells, codes: dict[int, dict[str, int]]) -> np.ndarray:
     by_entry = np.zeros(len(words.column), np.int32)
     by_entry[chosen] = [codes[column][text] for column, text in pairs]
     return by_entry[words.entries[np.searchsorted(words.columns, list(codes))]]
+
+
+def strays_of(
+    cells: Cells, columns: list[int], labels: dict[int, dict[str, int]], classes: int
+) -> dict[int, tuple[list[str], list[str]]]:
+    """Each column's first stray cell in a labelled row, and some of its different stray words."""
+    found, labelled = {}, codes_of(cells, labels)[0] < classes
+    for index in columns:
+        stray = np.isinf(cells.values[np.searchsorted(cells.plain, index)]) & labelled
+        if stray.any():
+            words = cells.words.text.gather(cells.words.entries_of(index)[stray])
+            found[index] = (
+                [cells.row_name(int(stray.argmax()))],
+                words.unique().sort()[:100].to_list(),
+            )
+    return found
+
+
+def find_gap_codes(cells: Blocks[Cells], columns: dict[int, Column]) -> dict[str, Counter[str]]:
+    """Set each column's `usual`, add the runs beyond it to `missing`, and count those."""
+    lows, highs, runs = zip(*cells.collect(_extremes, columns), strict=True)
+    low, high = np.fmin.reduce(lows), np.fmax.reduce(highs)
+    # The nearest run that is far, and not the extreme itself, which is somebody's own value.
+    nearest = np.r_[_RUNS, 1e11][np.searchsorted(_RUNS, FAR * np.array([-low, high]), "right")]
+    listed, found = list(columns.values()), {}
+    for column, below, above in zip(listed, *nearest.tolist(), strict=True):
+        column.usual = [-below, above]
+    for (row, run), count in sorted(sum(runs, Counter()).items()):
+        if not (column := listed[row]).usual[0] < run < column.usual[1]:
+            column.missing = [*column.missing, number_text(run)]
+            found.setdefault(column.name, Counter[str]())[number_text(run)] = count
+    return found
+
+
+def _extremes(cells: Cells, columns: dict[int, Column]) -> tuple[np.ndarray, np.ndarray, Counter]:
+    """Each column's ends without its runs, and how often each run beyond those ends occurs."""
+    numbers, runs = numbers_of(cells, columns), Counter[tuple[int, float]]()
+    low, high = (end.reduce(numbers, axis=1, initial=np.nan) for end in (np.fmin, np.fmax))
+    for row in np.flatnonzero(np.isin(abs(low), RUNS) | np.isin(abs(high), RUNS)).tolist():
+        is_run = np.isin(abs(numbers[row]), RUNS)
+        runs.update((row, run) for run in numbers[row, is_run].tolist())
+        others = numbers[row, ~is_run]
+        low[row], high[row] = (end.reduce(others, initial=np.nan) for end in (np.fmin, np.fmax))
+    return low, high, runs
