@@ -31,7 +31,7 @@ stages:
       - reports/scale
   train:
     cmd: python -m stages.train
-    params: [train]
+    params: [scale, train]
     deps:
       - stages/train.py
       - data/code/train
@@ -42,7 +42,7 @@ stages:
       - reports/train
   evaluate:
     cmd: python -m stages.evaluate
-    params: [evaluate]
+    params: [scale, train, evaluate]
     deps:
       - stages/evaluate.py
       - data/code/evaluate

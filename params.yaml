@@ -36,6 +36,10 @@ train:
   select: min          # for auto; 1se: the strongest penalty within one standard error
   class_weight: null   # balanced
   unpenalized: []
+  gaps: auto           # indicator under a penalty, else complete rows; impute
+  imputations: 20      # read by impute only
+  choose: null         # lasso, backward: choose columns, then fit them under `penalty`
+  max_columns: null    # read with choose only
   solver: auto         # lbfgs, saga (scikit-learn's); gd (gradient descent)
   learning_rate: null  # read by gd only; null: a safe step
   tol: null            # read by gd only

@@ -9,6 +9,7 @@ __version__ = "0.1.0"
 HOMES = {
     "LogisticRegression": "logitpath.training.estimators",
     "LogisticRegressionCV": "logitpath.training.estimators",
+    "fit": "logitpath.in_memory",
     "fit_path": "logitpath.solver.path",
     "load": "logitpath.model.file",
 }

@@ -3,9 +3,11 @@
 from collections import defaultdict
 from dataclasses import replace
 
+import numpy as np
+
 from logitpath.blocks import Blocks
 from logitpath.columns.column import Column
-from logitpath.model.model import Model
+from logitpath.model.model import Model, Part
 from logitpath.model.spreads import training_spreads
 from logitpath.rows.block import Rows
 from logitpath.rows.schema import Schema
@@ -15,6 +17,8 @@ def shipped(model: Model, schema: Schema, training: Blocks[Rows], threshold: flo
     """Without the terms that got no weight, or any level that its terms do not name."""
     place = {column.name: at for at, column in enumerate(schema.columns)}
     parts = [part for part in model.parts() if part.coef.any()]
+    if offset := model.basis.offset:
+        parts.append(Part(offset, np.ones((1, 1)), np.array(offset.mean)))
     parts.sort(key=lambda part: (len(part.term.columns), place[part.term.columns[0]]))
     named: dict[str, set[str]] = defaultdict(set)
     for part in parts:

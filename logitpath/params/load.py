@@ -1,6 +1,7 @@
 """Read params.yaml, and refuse in one line whatever is wrong with it."""
 
 import re
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
 from functools import lru_cache
 from pathlib import Path
@@ -13,7 +14,7 @@ from ruamel.yaml.reader import ReaderError
 from logitpath.errors import UserError, nearest
 from logitpath.layout import PARAMS, PIPELINE
 from logitpath.params.settings import SECTIONS, Params
-from logitpath.params.syntax import alternatives, spelt
+from logitpath.params.syntax import alternatives, spelt, split, word
 from logitpath.params.values import Bare
 
 KEYS: dict[str, Any] = {
@@ -29,6 +30,31 @@ def load_params(path: Path = PARAMS) -> Params:
         if name not in SECTIONS:
             _refuse_misspelt_section(name)
     return Params(**{name: _section(name, document.get(name) or {}) for name in SECTIONS})
+
+
+def params_of(settings: Mapping[str, Any]) -> Params:
+    """From Python's values, named as in `-S`: "train.C", or "prepare.columns.age.step"."""
+    document: dict[str, Any] = {name: {} for name in SECTIONS}
+    for setting, value in settings.items():
+        section, *keys = map(word, split(setting, "."))
+        if section not in SECTIONS or not (keys or isinstance(value, Mapping)):
+            hint = _suggestion(setting) or nearest(setting, KEYS)
+            raise UserError(f'Unknown setting {setting}; name each as in "train.C".{hint}')
+        node, typed = document[section], _from_python(value)
+        for key in keys[:-1]:
+            node = node.setdefault(str(key), {})
+        node.update({str(keys[-1]): typed} if keys else typed)
+    return Params(**{name: _section(name, typed) for name, typed in document.items()})
+
+
+def _from_python(value: Any) -> Any:
+    if isinstance(value, Mapping):
+        return {str(key): _from_python(item) for key, item in value.items()}
+    if isinstance(value, str):
+        return value
+    if isinstance(value, Iterable):
+        return [_from_python(item) for item in value]
+    return Bare("null" if value is None else value)
 
 
 def read_typed(path: Path) -> Any:

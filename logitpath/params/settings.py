@@ -104,6 +104,10 @@ class Train(Section):
     select: str = key("min", word("min", "1se"))
     class_weight: str | None = key(None, optional(word("balanced")))
     unpenalized: tuple[str, ...] = key((), NAMES)
+    gaps: str = key("auto", word("auto", "indicator", "complete", "impute"))
+    imputations: int = key(20, whole(2, 1000))
+    choose: str | None = key(None, optional(word("lasso", "backward")))
+    max_columns: int | None = key(None, optional(whole(1, 10**6)))
     solver: str = key("auto", word("auto", "lbfgs", "saga", "gd"))
     learning_rate: float | None = key(None, optional(POSITIVE))
     tol: float | None = key(None, optional(POSITIVE))
@@ -114,10 +118,18 @@ class Train(Section):
             object.__setattr__(self, "penalty", "none")
         if self.penalty == "elasticnet" and self.l1_ratio is None:
             raise UserError("train.l1_ratio must be a number from 0 to 1, or auto, for elasticnet.")
+        if self.max_columns and not self.choose:
+            raise UserError("train.max_columns needs train.choose: lasso or backward.")
 
     @property
     def penalized(self) -> bool:
         return self.penalty not in ("none", "firth")
+
+    @property
+    def gap_rule(self) -> str:
+        """An indicator suits prediction, but it would bias the tests of an unpenalised fit."""
+        usual = "indicator" if self.penalized else "complete"
+        return usual if self.gaps == "auto" else self.gaps
 
     @property
     def mixing(self) -> float | str | None:
@@ -138,9 +150,11 @@ class Train(Section):
         solver = self.solver if self.penalty != "firth" else None
         in_effect = {
             "C": self.penalized,
-            "unpenalized": self.penalized,
+            "unpenalized": self.penalized or bool(self.choose),
+            "imputations": self.gaps == "impute",
+            "max_columns": bool(self.choose),
             "l1_ratio": self.penalty == "elasticnet",
-            "select": self.tuned,
+            "select": self.tuned or self.choose == "lasso",
             "solver": solver is not None,
             "learning_rate": solver == "gd",
             "tol": solver == "gd",

@@ -43,6 +43,10 @@ class Rows:
     def in_fold(self, fold: int) -> Rows:
         return self.where(self.fold == fold)
 
+    def cases(self, weight_kind: str | None) -> np.ndarray:
+        """How many observations each row is: a sampling weight does not make it several."""
+        return np.ones(len(self)) if weight_kind == "sampling" else self.weight
+
     def class_totals(self, n_classes: int) -> np.ndarray:
         return np.bincount(self.label, self.weight, n_classes).astype(float)
 

@@ -7,7 +7,8 @@ evaluated together, so 20,000 columns take as many NumPy calls as one.
 from __future__ import annotations
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
+from collections.abc import Collection
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import accumulate, chain, takewhile
 from pathlib import Path
@@ -38,6 +39,7 @@ class _Stack(NamedTuple):
 class Basis:
     columns: list[Column]
     terms: list[Term]  # to be fitted, those kept sparse must come last
+    offset: Term | None = None  # of a number column that is added to the scores as it is
 
     @cached_property
     def starts(self) -> list[int]:
@@ -74,6 +76,12 @@ class Basis:
     def penalties(self, standardize: bool) -> np.ndarray:
         return np.fromiter(chain.from_iterable(t.penalties(standardize) for t in self.terms), float)
 
+    def only(self, labels: Collection[str]) -> Basis:
+        return replace(self, terms=[term for term in self.terms if term.label in labels])
+
+    def offsets(self, rows: Any) -> np.ndarray | None:
+        return self.offset and rows.numbers[:, self._places[self.offset.label][0]]
+
     def aligned(self, coef: np.ndarray, other: Basis, lacking: float) -> np.ndarray:
         """Another basis's coefficients, in the order of this one's."""
         place = {name: at for at, name in enumerate(other.names)}
@@ -93,6 +101,8 @@ class Basis:
     def added(self, rows: Any, effects: np.ndarray) -> np.ndarray:
         """(n, k): what all the terms add to each row's scores."""
         total = np.zeros((len(rows.codes), effects.shape[1]))
+        if (offsets := self.offsets(rows)) is not None:
+            total += offsets[:, None]
         for stack in self._stacks:
             if stack.value and stack.slot.op == "constant":
                 total += evaluate(stack.value, rows) @ effects.take(stack.slot.data, axis=0)
@@ -136,13 +146,14 @@ class Basis:
     def save(self, folder: Path = SCALED) -> None:
         columns = [column.to_json() for column in self.columns]
         content = {"columns": columns, "terms": list(map(to_json, self.terms))}
+        content["offset"] = [to_json(self.offset)] if self.offset else []
         write_json(folder / FILE, content, indent=None)
 
     @classmethod
     def load(cls, folder: Path = SCALED) -> Basis:
         content = read_json(folder / FILE)
         columns = [Column(**column) for column in content["columns"]]
-        return cls(columns, list(map(from_json, content["terms"])))
+        return cls(columns, list(map(from_json, content["terms"])), *map(from_json, content["offset"]))
 
     @staticmethod
     def _by_entry(stack: _Stack, rows: Any, effects: np.ndarray) -> np.ndarray:
@@ -172,13 +183,17 @@ class Basis:
         return np.r_[: self.starts[-1], pools, -1].astype(np.int32)
 
     @cached_property
-    def _stacks(self) -> list[_Stack]:
+    def _places(self) -> dict[str, tuple[int, Column]]:
         counts: Counter[str] = Counter()
         places = {}
         for column in self.columns:
             places[column.name] = counts[column.kind], column
             counts[column.kind] += 1
-        alike = defaultdict(list)
+        return places
+
+    @cached_property
+    def _stacks(self) -> list[_Stack]:
+        alike, places = defaultdict(list), self._places
         for at, (term, start) in enumerate(zip(self.terms, self.starts, strict=False)):
             # With its position in the shape, no term has two entries in one stack.
             for position, (value, slots, key) in enumerate(term.entries()):

@@ -11,11 +11,13 @@ from logitpath.rows.prepared import Prepared
 from logitpath.rows.schema import Schema
 from logitpath.terms.basis import Basis
 from logitpath.terms.kinds import KINDS
+from logitpath.terms.linear import Linear
 
 
 def learn_basis(schema: Schema, rows: Blocks[Rows], settings: Scale) -> Basis:
     by_kind: dict[str, list[Column]] = defaultdict(list)
-    for column in schema.columns:
+    offsets = [column for column in schema.columns if column.name == schema.offset]
+    for column in (column for column in schema.columns if column not in offsets):
         by_kind["levels" if column.kind == "category" else "linear"].append(column)
     terms = [
         term
@@ -23,7 +25,8 @@ def learn_basis(schema: Schema, rows: Blocks[Rows], settings: Scale) -> Basis:
         if name in by_kind
         for term in kind.learn(by_kind[name], schema, rows, settings)
     ]
-    return Basis(schema.columns, sorted(terms, key=lambda term: term.sparse))
+    offset = Linear.learn(offsets, schema, rows, settings)[0] if offsets else None
+    return Basis(schema.columns, sorted(terms, key=lambda term: term.sparse), offset)
 
 
 def scale(prepared: Prepared, params: Params, record: Record) -> Basis:

@@ -8,7 +8,9 @@ import numpy as np
 from logitpath.columns.column import MISSING
 from logitpath.errors import UserError, listed
 from logitpath.params.settings import Train
+from logitpath.solver.design import Design
 from logitpath.solver.fit import Fit, NotConverged, fit
+from logitpath.terms.levels import Levels
 from logitpath.training.problem import Posed
 
 
@@ -18,43 +20,61 @@ class Separation(UserError):
         gaps = any(term.endswith(f"={MISSING}") for term in terms)
         super().__init__(
             f"The classes are separated by {listed(terms)}, so a fit without a penalty has no "
-            f"finite answer. Set train.penalty to {'l2 or firth' if binary else 'l2'}"
-            + (", or fill in or remove the rows with those gaps." if gaps else ".")
+            f"finite answer. Set train.penalty to {'firth or l2' if binary else 'l2'}"
+            + (", or train.gaps to complete." if gaps else ".")
         )
 
 
 def fit_posed(posed: Posed, settings: Train, start: Fit | None = None) -> tuple[Fit, list[int]]:
-    """The fit, and the terms left out of it as aliased. Nothing in `settings` may be `auto`."""
+    """The fit, and the coefficients left out as aliased. Nothing in `settings` may be `auto`."""
     if not settings.penalized:
-        return _fit_unpenalized(posed, settings)
+        return _fit_unpenalized(posed, settings, start)
     assert isinstance(settings.C, float) and isinstance(settings.mixing, float)
     return fit(posed.problem, settings.C, settings.mixing, start=start, **settings.solving), []
 
 
-def _fit_unpenalized(posed: Posed, settings: Train) -> tuple[Fit, list[int]]:
+def _fit_unpenalized(posed: Posed, settings: Train, start: Fit | None) -> tuple[Fit, list[int]]:
     from logitpath.solver.aliasing import aliased_columns, without_columns
     from logitpath.solver.firth import fit_firth
     from logitpath.solver.separation import separating_columns
 
-    terms = posed.basis.names
-    aliased = [int(term) for term in aliased_columns(posed.problem, posed.basis.order)]
-    kept = np.setdiff1d(np.arange(len(terms)), aliased)
+    size = len(posed.basis.mean)
+    aliased = [int(at) for at in aliased_columns(posed.problem, posed.basis.order)]
+    kept = np.setdiff1d(np.arange(size), aliased)
     problem = without_columns(posed.problem, aliased)
 
     def refuse_separation(result: Fit | None) -> None:
         if separating := separating_columns(problem, result):
-            names = [terms[kept[term]] for term in separating]
-            raise Separation(names, problem.n_classes == 2)
+            raise Separation(_to_blame(posed, kept[separating]), problem.n_classes == 2)
 
     if settings.penalty == "firth":
         result = fit_firth(problem)
     else:
         try:
-            result = fit(problem, math.inf, 0.0, **settings.solving)
+            result = fit(problem, math.inf, 0.0, start=start, **settings.solving)
         except NotConverged:
             refuse_separation(None)
             raise
         refuse_separation(result)
-    coef = np.zeros((len(result.coef), len(terms)))
+    coef = np.zeros((len(result.coef), size))
     coef[:, kept] = result.coef
     return replace(result, coef=coef), aliased
+
+
+def _to_blame(posed: Posed, separating: np.ndarray) -> list[str]:
+    """A reference level that lacks a class shows as all the other levels, so count the classes."""
+    basis, names = posed.basis, []
+    counts = posed.problem.rows.sum(_class_counts, posed.problem.n_classes)
+    for at in np.unique(basis.term_of[separating]):
+        term, own = basis.terms[at], slice(*basis.starts[at : at + 2])
+        lacking = []
+        if isinstance(term, Levels):
+            by_level = np.column_stack([counts[:, -1] - counts[:, own].sum(axis=1), counts[:, own]])
+            levels = zip([term.reference, *term.levels], by_level.T, strict=True)
+            lacking = [f"{term.label}={level}" for level, n in levels if not n.round().all()]
+        names += lacking or [basis.names[j] for j in separating if basis.term_of[j] == at]
+    return names
+
+
+def _class_counts(block: Design, n_classes: int) -> np.ndarray:
+    return block.column_sums((block.label == np.arange(n_classes)[:, None]) * 1.0)

@@ -23,15 +23,15 @@ LOSS_CURVE_POINTS = 500
 
 
 def log_training(record: Record, learnt: Learnt, held_out: Scored, schema: Schema) -> None:
-    settings, fit, basis, classes = learnt.settings, learnt.fit, learnt.model.basis, schema.classes
-    standardized = fit.coef * basis.std
+    settings, fit, basis, classes = learnt.settings, learnt.fits[0], learnt.model.basis, schema.classes
+    standardized = learnt.model.coef * basis.std
     if isinstance(settings.C, float) and isinstance(settings.mixing, float) and settings.penalized:
         # MLflow sorts params as text, so these are metrics too.
         C = settings.C
         record.log_metrics({"C": C, "log10_C": math.log10(C), "l1_ratio": settings.mixing})
     record.log_metrics(
         {
-            "nonzero": int(np.count_nonzero(fit.coef.any(axis=0))),
+            "nonzero": int(np.count_nonzero(learnt.model.coef.any(axis=0))),
             "l1_norm": np.abs(standardized).sum(),
             "l2_norm": float(np.linalg.norm(standardized)),
             "iterations": int(fit.iterations),

@@ -24,13 +24,14 @@ class Posed:
     problem: Problem
     class_weights: np.ndarray | None
     prior_shift: np.ndarray  # of the intercept; roughly undoes the class weights, whatever the fit
+    weight: float  # of all the rows
 
     @classmethod
     def of(cls, basis: Basis, schema: Schema, rows: Blocks[Rows], params: Params) -> "Posed":
         n_classes = len(schema.classes)
+        totals = rows.sum(Rows.class_totals, n_classes)
         class_weights, shift = None, np.zeros(n_classes)
         if params.train.class_weight == "balanced":
-            totals = rows.sum(Rows.class_totals, n_classes)
             share = np.count_nonzero(totals) * totals / totals.sum()
             class_weights = 1 / np.where(totals > 0, share, 1)
             # Weighting a class by c multiplies its odds by c: the prior correction.
@@ -39,7 +40,8 @@ class Posed:
         if params.train.unpenalized:
             scale[named_coefficients(params.train.unpenalized, basis)] = 0
         problem = Problem(rows.map(design_of, basis, class_weights), n_classes, scale)
-        return cls(basis, problem, class_weights, np.diff(shift) if n_classes == 2 else shift)
+        shift = np.diff(shift) if n_classes == 2 else shift
+        return cls(basis, problem, class_weights, shift, totals.sum())
 
     def shift_for(self, fit: Fit) -> np.ndarray:
         """What to add to the intercept, so that mean probabilities are the real class shares."""
@@ -51,7 +53,7 @@ class Posed:
 
 def design_of(rows: Rows, basis: Basis, class_weights: np.ndarray | None = None) -> Design:
     weight = rows.weight if class_weights is None else rows.weight * class_weights[rows.label]
-    return Design(*basis.design(rows), rows.label, weight)
+    return Design(*basis.design(rows), rows.label, weight, basis.offsets(rows))
 
 
 def named_coefficients(names: Sequence[str], basis: Basis) -> np.ndarray:

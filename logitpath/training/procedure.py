@@ -1,8 +1,10 @@
-"""The procedure: all that is learnt from rows, from their terms to the choice of C and the fit.
+"""The procedure: all that is learnt from rows, from gaps and terms to the choice of C and the fit.
 
-The final fit and every fold call it, so no score is flattered by a step that saw its rows.
+The final fit, every fold and every bootstrap draw call it, so no score is flattered by a step
+that saw its rows.
 """
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from functools import partial
 
@@ -12,12 +14,13 @@ from logitpath.columns.column import Column
 from logitpath.model.model import Model
 from logitpath.params.settings import Params, Train
 from logitpath.rows.block import Rows
-from logitpath.solver.families import family_of
 from logitpath.solver.fit import Fit
 from logitpath.terms.basis import Basis
 from logitpath.terms.learning import learn_basis
+from logitpath.training import choosing
 from logitpath.training.fitting import fit_posed
 from logitpath.training.folds import Folded
+from logitpath.training.gaps import fitted_rows
 from logitpath.training.problem import Posed
 from logitpath.training.tuning import L1_RATIOS, Choice, Fold, choose
 
@@ -26,10 +29,11 @@ from logitpath.training.tuning import L1_RATIOS, Choice, Fold, choose
 class Learnt:
     model: Model  # of all the prepared columns, so that it scores `Rows`
     settings: Train  # with the chosen C and l1_ratio in place of `auto`
-    fit: Fit  # as the solver left it, under the class weights
+    fits: list[Fit]  # one for each imputation, as the solver left it, under the class weights
     class_weights: np.ndarray | None
     aliased: list[int]  # coefficients left at 0
     choice: Choice | None
+    weight: float  # of the rows fitted
 
 
 def learn(
@@ -37,39 +41,64 @@ def learn(
 ) -> Learnt:
     """`basis`, if it has been learnt from these very rows, and a fit `near` only save time."""
     schema, settings = training.schema, params.train
-    posed = _posed(training, params, basis)
+    rows, *imputed_again = fitted_rows(training, params, settings.imputations)
+    if basis is None or rows is not training.rows:
+        basis = learn_basis(schema, rows, params.scale)
+    posed, chosen = Posed.of(basis, schema, rows, params), None
+    if settings.choose:
+        chosen = _chosen_terms(posed, training, params)
+        posed = Posed.of(basis.only(chosen), schema, rows, params)
+
     basis, choice = posed.basis, None
     if settings.tuned:
-        Cs = [settings.C] if isinstance(settings.C, float) else None
-        ratios = [settings.mixing] if isinstance(settings.mixing, float) else L1_RATIOS
-        inner = training.for_choosing()
-        folds = [partial(_fold, inner, fold, params) for fold in inner.folds]
-        choice = choose(posed.problem, folds, Cs, ratios, settings.select)
+        choice = _choice(posed, training, params, chosen)
         settings = replace(settings, C=choice.C, l1_ratio=choice.l1_ratio)
     start = choice and choice.start
     if near and not start:
-        start = replace(near.fit, coef=basis.aligned(near.fit.coef, near.model.basis, lacking=0))
+        start = replace(near.fits[0], coef=basis.aligned(near.fits[0].coef, near.model.basis, 0))
+
     fit, aliased = fit_posed(posed, settings, start)
+    fits, intercepts = [fit], [fit.intercept + posed.shift_for(fit)]
+    for rows in imputed_again:
+        again = Posed.of(basis, schema, rows, params)
+        fits.append(fit_posed(again, settings, fit)[0])
+        intercepts.append(fits[-1].intercept + again.shift_for(fits[-1]))
+    coef = np.mean([each.coef for each in fits], axis=0)
     model = Model(
         schema.labels or Column(schema.target, "category", list(schema.classes)),
         list(schema.classes),
-        family_of(len(schema.classes)),
+        posed.problem.family,
         basis,
-        fit.coef,
-        fit.intercept + posed.shift_for(fit),
-        basis.averages(fit.coef),
+        coef,
+        np.mean(intercepts, axis=0),
+        basis.averages(coef),
         weight=schema.weight,
     )
-    return Learnt(model, settings, fit, posed.class_weights, aliased, choice)
+    return Learnt(model, settings, fits, posed.class_weights, aliased, choice, posed.weight)
 
 
-def _posed(training: Folded, params: Params, basis: Basis | None = None) -> Posed:
-    basis = basis or learn_basis(training.schema, training.rows, params.scale)
-    return Posed.of(basis, training.schema, training.rows, params)
+def _chosen_terms(posed: Posed, training: Folded, params: Params) -> set[str]:
+    settings = params.train
+    if settings.choose == "backward":
+        return choosing.backward(posed, settings)
+    lasso = replace(params, train=replace(settings, penalty="l1", C="auto"))
+    return choosing.by_lasso(posed, _choice(posed, training, lasso), settings.max_columns)
 
 
-def _fold(training: Folded, fold: int, params: Params) -> Fold:
-    posed = _posed(training.without(fold), params)
+def _choice(
+    posed: Posed, training: Folded, params: Params, only: Collection[str] | None = None
+) -> Choice:
+    settings, inner = params.train, training.for_choosing()
+    Cs = [settings.C] if isinstance(settings.C, float) else None
+    ratios = [settings.mixing] if isinstance(settings.mixing, float) else L1_RATIOS
+    folds = [partial(_fold, inner, fold, params, only) for fold in inner.folds]
+    return choose(posed.problem, folds, Cs, ratios, settings.select)
+
+
+def _fold(training: Folded, fold: int, params: Params, only: Collection[str] | None) -> Fold:
+    (rows,) = fitted_rows(training.without(fold), params, imputations=1)
+    basis = learn_basis(training.schema, rows, params.scale)
+    posed = Posed.of(basis if only is None else basis.only(only), training.schema, rows, params)
     scores = partial(_scores, basis=posed.basis, shift=posed.prior_shift)
     return Fold(posed.problem, training.held_out(fold), scores)
 

@@ -5,42 +5,46 @@ from dataclasses import replace
 import numpy as np
 
 from logitpath.errors import UserError
-from logitpath.params.settings import Params
+from logitpath.params.settings import Params, Train
 from logitpath.progress import progress
 from logitpath.record import Record
 from logitpath.rows.prepared import Prepared
 from logitpath.terms.basis import Basis
+from logitpath.training.cautions import log_cautions
+from logitpath.training.gaps import log_gaps
+from logitpath.model.model import Model
+from logitpath.rows.schema import Schema
 from logitpath.training.fitting import Separation
 from logitpath.training.folds import Folded
 from logitpath.training.logged import log_training
 from logitpath.training.problem import check_unpenalized
-from logitpath.training.procedure import learn
+from logitpath.training.procedure import Learnt, learn
 from logitpath.training.trained import Scored, Trained
 
 # Scores a fold whose own rows are separated: weak, but enough for a finite answer.
-FOLD_RESCUE = {"penalty": "l2", "C": 10.0, "solver": "auto", "unpenalized": ()}
+FOLD_RESCUE = {"penalty": "l2", "C": 10.0, "solver": "auto", "unpenalized": (), "choose": None, "max_columns": None}
+# Scores need only the mean of the imputations' fits, not their spread.
+FEW_IMPUTATIONS = 5
 
 
 def train(prepared: Prepared, basis: Basis, params: Params, record: Record) -> Trained:
     schema, training = prepared.schema, Folded.of(prepared)
-    if params.train.penalty == "firth" and len(schema.classes) > 2:
-        raise UserError(
-            f"train.penalty firth needs two classes, not {len(schema.classes)}. Use l2."
-        )
-    if params.train.penalized:
-        check_unpenalized(params.train.unpenalized, basis)
+    _check(params.train, schema, basis)
+    log_gaps(training, params, record)
     final = learn(training, params, basis)
-    if schema.has_test:  # They judge the choice of C, which the folds then need not repeat.
-        params = replace(params, train=final.settings)
+    log_cautions(final, schema, training.rows, record)
+    if params.train.choose:
+        chosen = {term.label for term in final.model.terms}
+        record.facts["not_chosen"] = [t.label for t in basis.terms if t.label not in chosen]
+        record.note("chosen_columns", columns=record.facts["not_chosen"])
+    # Test rows judge the choice of C, which the folds then need not repeat.
+    params = replace(params, train=final.settings) if schema.has_test else params
 
     fold_coef, parts = [], []
     for fold in progress(training.folds, "Cross-validating", unit="fold"):
-        try:
-            model = learn(training.without(fold), params, near=final).model
-        except Separation as separation:
-            rescue = replace(params.train, **FOLD_RESCUE)  # type: ignore[arg-type]
-            model = learn(training.without(fold), replace(params, train=rescue)).model
-            record.warn("fold_separated", fold=fold + 1, terms=separation.terms)
+        model, separating = learn_again(training.without(fold), params, final)
+        if separating:
+            record.warn("fold_separated", fold=fold + 1, terms=separating)
         fold_coef.append(final.model.basis.aligned(model.coef, model.basis, lacking=np.nan))
         parts.append(Scored.of(training.held_out(fold), model))
 
@@ -48,7 +52,7 @@ def train(prepared: Prepared, basis: Basis, params: Params, record: Record) -> T
     trained = Trained(
         final.model,
         final.settings.penalty,
-        final.fit.intercept,
+        np.array([np.column_stack([fit.coef, fit.intercept.reshape(len(fit.coef), -1)]) for fit in final.fits]),
         final.aliased,
         np.array(fold_coef),
         held_out,
@@ -57,3 +61,24 @@ def train(prepared: Prepared, basis: Basis, params: Params, record: Record) -> T
     )
     log_training(record, final, held_out, schema)
     return trained
+
+
+def learn_again(rows: Folded, params: Params, near: Learnt | None) -> tuple[Model, list[str]]:
+    """The model of a fold or a bootstrap draw, and any terms that separated its classes."""
+    imputations = min(params.train.imputations, FEW_IMPUTATIONS)
+    settings = replace(params.train, gaps=params.train.gap_rule, imputations=imputations)
+    try:
+        return learn(rows, replace(params, train=settings), near=near).model, []
+    except Separation as separation:
+        rescue = replace(settings, **FOLD_RESCUE)  # type: ignore[arg-type]
+        return learn(rows, replace(params, train=rescue)).model, separation.terms
+
+
+def _check(settings: Train, schema: Schema, basis: Basis) -> None:
+    n_classes = len(schema.classes)
+    if settings.penalty == "firth" and n_classes > 2:
+        raise UserError(f"train.penalty firth needs two classes, not {n_classes}. Use l2.")
+    if schema.offset and n_classes > 2:
+        raise UserError(f"prepare.offset needs two classes or ordered ones, not {n_classes}.")
+    if "unpenalized" in settings.effective():
+        check_unpenalized(settings.unpenalized, basis)

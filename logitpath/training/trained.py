@@ -9,10 +9,14 @@ import numpy as np
 
 from logitpath.blocks import Blocks, joined
 from logitpath.files import read_json, write_json
-from logitpath.layout import FITTED, MODEL
-from logitpath.model import file
+from logitpath.layout import FITTED
+from logitpath.columns.column import Column
+from logitpath.solver.families import family_of
+from logitpath.terms.basis import Basis
 from logitpath.model.model import Model
 from logitpath.rows.block import Rows
+
+FILE = "fit.json"
 
 
 @dataclass(frozen=True)
@@ -42,7 +46,8 @@ def _scored(rows: Rows, model: Model) -> Scored:
 class Trained:
     model: Model  # of all the prepared columns
     penalty: str
-    weighted_intercept: np.ndarray  # before the class weights were undone
+    # (imputations, k, p + intercepts): each fit, before the class weights were undone
+    fits: np.ndarray
     aliased: list[int]
     fold_coef: np.ndarray  # (folds, k, p); NaN where a fold lacked the coefficient
     held_out: Scored
@@ -50,19 +55,27 @@ class Trained:
     class_weights: np.ndarray | None = None
 
     def save(self, folder: Path = FITTED) -> None:
-        file.save(self.model, folder / MODEL.name)
-        write_json(folder / "fit.json", {"penalty": self.penalty, "aliased": self.aliased})
+        model = self.model
+        model.basis.save(folder)
+        content = {"target": model.target.to_json(), "classes": model.classes, "weight": model.weight}
+        content |= {"coef": model.coef, "intercept": model.intercept}
+        write_json(folder / FILE, content | {"penalty": self.penalty, "aliased": self.aliased}, None)
         _save_arrays(folder, self)
         for name in ("held_out", "evaluated"):
             _save_arrays(folder / name, getattr(self, name))
 
     @classmethod
     def load(cls, folder: Path = FITTED) -> "Trained":
+        fit, basis = read_json(folder / FILE), Basis.load(folder)
+        target, classes, coef = Column(**fit["target"]), fit["classes"], np.array(fit["coef"])
+        fitted = coef, np.array(fit["intercept"]), basis.averages(coef)
         return cls(
-            file.load(folder / MODEL.name),
+            Model(target, classes, family_of(len(classes)), basis, *fitted, weight=fit["weight"]),
+            fit["penalty"],
+            aliased=fit["aliased"],
             held_out=Scored(**_arrays(folder / "held_out")),
             evaluated=Scored(**_arrays(folder / "evaluated")),
-            **read_json(folder / "fit.json") | _arrays(folder),
+            **_arrays(folder),
         )
 
 
