@@ -6,7 +6,7 @@ import numpy as np
 
 from logitpath.evaluation import tables
 from logitpath.evaluation.boundary import boundary
-from logitpath.evaluation.coefficients import coefficient_tables
+from logitpath.inference.run import coefficient_tables
 from logitpath.evaluation.estimates import Estimates
 from logitpath.evaluation.gather import Gathered, gather
 from logitpath.evaluation.intervals.bootstrap import DRAWS
@@ -44,7 +44,7 @@ def evaluate(prepared: Prepared, trained: Trained, params: Params, record: Recor
     threshold, shares = record.facts["threshold"], gathered.class_shares
     found = tables.score_tables(Estimates(sample, predicted), classes, shares, threshold)
     curves, roc_tpr = tables.curve_tables(sample, classes)
-    found |= curves | coefficient_tables(prepared, trained, record, sample.weights_are_counts)
+    found |= curves | coefficient_tables(prepared, trained, params, record)
     if gathered.subgroups:
         shown, hidden = tables.subgroup_table(sample, predicted, gathered.subgroups)
         found |= {"subgroups": shown} if shown else {}

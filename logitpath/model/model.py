@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
@@ -109,6 +110,13 @@ class Model:
     def probability_names(self) -> list[str]:
         """The names under which every route gives the last so many columns of `predict_proba`."""
         return ["probability"] if self.binary else [f"probability_{c}" for c in self.classes]
+
+    @property
+    def intercept_names(self) -> list[str]:
+        """Of one equation. Ordered classes have one between each two."""
+        if len(self.intercept) == len(self.coef):
+            return ["(intercept)"]
+        return [f"{low}|{high}" for low, high in pairwise(self.classes)]
 
     @cached_property
     def numbers(self) -> list[Column]:

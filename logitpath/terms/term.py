@@ -69,6 +69,11 @@ class Term(ABC):
         """The slot that fits the rows which score as AVERAGE."""
         return NOTHING
 
+    @property
+    def bending(self) -> Sequence[int]:
+        """The coefficients without which it is a straight line."""
+        return ()
+
     def penalties(self, standardize: bool) -> list[float]:
         """The penalty applies to each coefficient times this."""
         return [std if standardize and std > 0 else 1.0 for std in self.std]

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, softmax
 
-from logitpath.evaluation import inference
+from logitpath.inference import sandwich as pulls
 from tests.evaluation.project import evaluated, frame, statistics
 
 N = 300
@@ -35,8 +35,8 @@ def sandwich(X, y, weight, group):
     """Its standard errors, written out for dense rows."""
     p = sm.GLM(y, X, sm.families.Binomial(), var_weights=weight).fit(tol=1e-12).fittedvalues
     bread = np.linalg.inv(X.T * np.asarray(weight * p * (1 - p)) @ X)
-    pulls = pd.DataFrame(X * np.asarray(weight * (y - p))[:, None]).groupby(group).sum().to_numpy()
-    return np.sqrt(np.diag(bread @ pulls.T @ pulls @ bread))
+    scores = pd.DataFrame(X * np.asarray(weight * (y - p))[:, None]).groupby(group).sum().to_numpy()
+    return np.sqrt(np.diag(bread @ scores.T @ scores @ bread))
 
 
 def test_classical_inference_equals_statsmodels_on_the_repeated_rows(tmp_path, rows):
@@ -67,8 +67,8 @@ def test_groups_get_cluster_robust_errors(tmp_path, rows, monkeypatch):
     assert record.facts["standard_errors"] == "cluster-robust"
     assert "aic" not in statistics(record)
 
-    monkeypatch.setattr(inference, "MANY_GROUPS", 100)
-    monkeypatch.setattr(inference, "MANY_SUMS", 0)
+    monkeypatch.setattr(pulls, "MANY_GROUPS", 100)
+    monkeypatch.setattr(pulls, "MANY_SUMS", 0)
     assert_allclose(fitted(tmp_path, rows, group="patient")[1].std_error, table.std_error, rtol=0.2)
 
 
@@ -115,8 +115,8 @@ def test_three_classes_with_sparse_terms_get_robust_errors(tmp_path, grouped):
     model, beta = sm.MNLogit(rows.y.to_numpy(), X), table.coefficient.to_numpy()
     assert np.abs(model.score(beta)).max() < 1e-5
     residuals = np.eye(3)[rows.y] - softmax(np.c_[np.zeros(n), X @ beta.reshape(2, -1).T], axis=1)
-    pulls = pd.DataFrame(np.hstack([X * residuals[:, [own]] for own in (1, 2)])).groupby(group)
-    influence = pulls.sum().to_numpy() @ np.linalg.inv(model.hessian(beta))
+    scores = pd.DataFrame(np.hstack([X * residuals[:, [own]] for own in (1, 2)])).groupby(group)
+    influence = scores.sum().to_numpy() @ np.linalg.inv(model.hessian(beta))
     correction = 800 / 799 if grouped else 1
     assert_allclose(table.std_error, np.sqrt(correction * (influence**2).sum(axis=0)), rtol=1e-6)
 

@@ -1,0 +1,1 @@
+"""What can be said of the coefficients: errors, intervals and tests, as R gives them."""

@@ -1,0 +1,54 @@
+"""The table of coefficients, in the user's units and the order of the user's columns."""
+
+import numpy as np
+
+from logitpath.files import Table
+from logitpath.training.metrics import ratio
+from logitpath.training.trained import Trained
+
+LARGEST_EXPONENT = 700
+
+
+def coefficient_table(
+    trained: Trained, beta: np.ndarray, classes: list[str], more: dict[str, np.ndarray]
+) -> Table:
+    """`beta` and each of `more` have a row for each equation, with its intercepts last."""
+    basis, names = trained.model.basis, trained.model.intercept_names
+    coef, intercepts = np.hsplit(beta, [len(basis.mean)])
+    # Per standard deviation of each term; an intercept is then the average row's score.
+    standardized = np.hstack([coef * basis.std, intercepts + (coef @ basis.mean)[:, None]])
+    numbers = {"coefficient": beta, "standardized": standardized, "odds_ratio": odds_ratios(beta)}
+    for values in numbers.values():
+        values[:, trained.aliased] = np.nan
+    order, blank = np.r_[-len(names) : 0, basis.order], np.full(len(names), np.nan)
+    columns = [basis.terms[at].label for at in basis.term_of[basis.order]]
+    table = {
+        "term": [*names, *(basis.names[at] for at in basis.order)] * len(beta),
+        **{name: values[:, order].ravel() for name, values in (numbers | more).items()},
+        "column": ([""] * len(names) + columns) * len(beta),
+        "mean": np.tile(np.append(basis.mean, blank)[order], len(beta)),
+        "std": np.tile(np.append(basis.std, blank)[order], len(beta)),
+    }
+    if trained.model.family.redundant:
+        return {"class": np.repeat(classes, len(order))} | table
+    return table
+
+
+def stability_table(trained: Trained) -> Table:
+    """A fold that lacked a term did not keep it, and has no say in its spread."""
+    model = trained.model
+    by_fold, intercepts = trained.fold_coef * model.basis.std, model.intercept.reshape(len(model.coef), -1)
+    has_term = ~np.isnan(by_fold)
+    values, folds = np.where(has_term, by_fold, 0), has_term.sum(axis=0)
+    gaps = has_term * (values - values.sum(axis=0) / np.maximum(folds, 1))
+    columns = {
+        "kept_in_folds": (values != 0).mean(axis=0),
+        "fold_std": np.sqrt(ratio((gaps * gaps).sum(axis=0), folds - 1)),
+    }
+    more = {name: np.hstack([column, intercepts * np.nan]) for name, column in columns.items()}
+    return coefficient_table(trained, np.hstack([model.coef, intercepts]), model.classes, more)
+
+
+def odds_ratios(log_odds: np.ndarray) -> np.ndarray:
+    bounded = np.exp(log_odds.clip(max=LARGEST_EXPONENT))
+    return np.where(log_odds > LARGEST_EXPONENT, np.inf, bounded)

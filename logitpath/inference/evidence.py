@@ -1,0 +1,132 @@
+"""The rows that an unpenalised model was fitted on, to estimate it or any part of it from."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from logitpath.blocks import Blocks
+from logitpath.inference.estimate import Estimate, pooled
+from logitpath.inference.sandwich import Pulls
+from logitpath.params.settings import Params
+from logitpath.rows.block import Rows
+from logitpath.rows.prepared import Prepared
+from logitpath.rows.schema import Schema
+from logitpath.solver.design import Design, Problem
+from logitpath.solver.firth import fit_firth
+from logitpath.solver.fit import fit
+from logitpath.solver.information import Units
+from logitpath.training.folds import Folded
+from logitpath.training.gaps import fitted_rows
+from logitpath.training.problem import Posed
+from logitpath.training.trained import Trained
+
+FEWEST_GROUPS = 10
+
+
+@dataclass(frozen=True)
+class Evidence:
+    trained: Trained
+    schema: Schema
+    params: Params
+    versions: list[Blocks[Rows]]  # one, or one for each imputation
+
+    @classmethod
+    def of(cls, prepared: Prepared, trained: Trained, params: Params) -> "Evidence":
+        versions = fitted_rows(Folded.of(prepared), params, len(trained.fits))
+        return cls(trained, prepared.schema, params, versions)
+
+    @cached_property
+    def kept(self) -> np.ndarray:
+        """The design columns that are not aliased."""
+        return np.delete(np.arange(len(self.trained.model.basis.mean)), self.trained.aliased)
+
+    @cached_property
+    def groups(self) -> np.ndarray:
+        return np.unique(np.concatenate(self.versions[0].collect(_groups)))
+
+    @cached_property
+    def cases(self) -> float:
+        return self.versions[0].sum(_cases, self.schema.weight_kind)
+
+    @property
+    def kind(self) -> str:
+        """Of standard error."""
+        weighted = self.schema.weight_kind == "sampling" or self.trained.class_weights is not None
+        return "cluster-robust" if len(self.groups) else "robust" if weighted else "classical"
+
+    @property
+    def has_likelihood(self) -> bool:
+        """Whether the loss is a log-likelihood, so that ratios of it make tests."""
+        return self.kind == "classical" and len(self.versions) == 1
+
+    @property
+    def few_groups(self) -> bool:
+        """The groups' gradients sum to zero, so few of them leave directions with no variance."""
+        return 0 < len(self.groups) < max(FEWEST_GROUPS, len(self.kept) + 2)
+
+    @cached_property
+    def whole(self) -> Estimate:
+        """Of the `kept` columns."""
+        size = len(self.trained.model.basis.mean)
+        fits = [(each[:, self.kept], each[:, size:].ravel()) for each in self.trained.fits]
+        both = zip(self.versions, fits, strict=True)
+        return pooled([self._estimate(rows, self.kept, *at) for rows, at in both], self.cases)
+
+    def part(self, columns: np.ndarray) -> Estimate:
+        """Of a new fit, with only these design columns."""
+        estimates = []
+        for rows in self.versions:
+            problem = self.problem(rows, columns)
+            is_firth = self.trained.penalty == "firth"
+            result = fit_firth(problem) if is_firth else fit(problem, math.inf, 0.0)
+            estimates.append(self._estimate(rows, columns, result.coef, result.intercept))
+        return pooled(estimates, self.cases)
+
+    def problem(self, rows: Blocks[Rows], columns: np.ndarray) -> Problem:
+        whole = self._problems[self.versions.index(rows)]
+        return replace(
+            whole, rows=whole.rows.map(Design.columns, columns), scale=whole.scale[columns]
+        )
+
+    @cached_property
+    def _problems(self) -> list[Problem]:
+        basis = self.trained.model.basis
+        return [Posed.of(basis, self.schema, rows, self.params).problem for rows in self.versions]
+
+    def _estimate(
+        self, rows: Blocks[Rows], columns: np.ndarray, coef: np.ndarray, intercept: np.ndarray
+    ) -> Estimate:
+        units, model = Units(self.problem(rows, columns)), self.trained.model
+        beta = units.from_model(coef, intercept)
+        total, _, information = units.derivatives(beta)
+        inverse = covariance = floor = np.linalg.inv(information)
+        scaled = units.shift, units.factor, model.family, beta
+        pulls = Pulls(model.basis, columns, *scaled, self.trained.class_weights)
+        if self.kind == "robust" or self.few_groups:
+            counts = self.schema.weight_kind != "sampling"
+            covariance = floor = inverse @ pulls.scatter(rows, counts) @ inverse
+        if len(self.groups):
+            covariance = inverse @ pulls.scatter_of_groups(rows, self.groups) @ inverse
+
+        beta = units.to_model(beta[1:] - beta[0] if model.family.redundant else beta)
+        covariance = _as_given(units, covariance, beta.shape[1])
+        variance = covariance.diagonal()
+        if self.few_groups:
+            variance = np.fmax(variance, _as_given(units, floor, beta.shape[1]).diagonal())
+        return Estimate(beta, covariance, np.maximum(variance, 0).reshape(beta.shape), total)
+
+
+def _as_given(units: Units, covariance: np.ndarray, size: int) -> np.ndarray:
+    for _ in range(2):
+        covariance = units.to_model(covariance.reshape(-1, size)).reshape(covariance.shape).T
+    return covariance
+
+
+def _groups(rows: Rows) -> np.ndarray:
+    return np.empty(0, np.int64) if rows.group is None else np.unique(rows.group)
+
+
+def _cases(rows: Rows, weight_kind: str | None) -> float:
+    return rows.cases(weight_kind).sum()

@@ -1,0 +1,38 @@
+"""The coefficients' tables: with tests for an unpenalised fit, otherwise with their stability."""
+
+from logitpath.files import Table
+from logitpath.inference.coefficients import stability_table
+from logitpath.params.settings import Params
+from logitpath.record import Record
+from logitpath.rows.prepared import Prepared
+from logitpath.training.trained import Trained
+
+
+def coefficient_tables(
+    prepared: Prepared, trained: Trained, params: Params, record: Record
+) -> dict[str, Table]:
+    model = trained.model
+    aliased = [model.basis.names[at] for at in trained.aliased]
+    record.facts |= {"standard_errors": None, "reference_class": None, "aliased": aliased}
+    if trained.penalty not in ("none", "firth"):
+        return {"coefficients": stability_table(trained)}
+
+    # Only now, since they import SciPy.
+    from logitpath.inference.evidence import Evidence
+    from logitpath.inference.goodness import fit_statistics
+    from logitpath.inference.joint import term_tests
+    from logitpath.inference.significance import significance_table
+
+    evidence = Evidence.of(prepared, trained, params)
+    record.facts |= {"standard_errors": evidence.kind, "reference_class": model.classes[0]}
+    if evidence.kind != "classical":
+        record.note(f"{evidence.kind}_errors")
+    if evidence.few_groups:
+        record.warn("few_groups", groups=len(evidence.groups))
+    if params.train.choose:
+        record.warn("tests_after_choosing")
+    return {
+        "coefficients": significance_table(evidence, record),
+        "fit_statistics": fit_statistics(evidence),
+        "term_tests": term_tests(evidence),
+    }
