@@ -87,5 +87,7 @@ class Result:
         from logitpath.report.page import draw_figures, report_page
         from logitpath.report.results import Results
 
-        results = Results(*(self.records[name] for name in STAGES[:-1]), language=self.params.plot.language)
+        results = Results(
+            *(self.records[name] for name in STAGES[:-1]), language=self.params.plot.language
+        )
         return report_page(results, draw_figures(results))

@@ -6,7 +6,6 @@ import numpy as np
 
 from logitpath.evaluation import tables
 from logitpath.evaluation.boundary import boundary
-from logitpath.inference.run import coefficient_tables
 from logitpath.evaluation.estimates import Estimates
 from logitpath.evaluation.gather import Gathered, gather
 from logitpath.evaluation.intervals.bootstrap import DRAWS
@@ -20,6 +19,7 @@ from logitpath.evaluation.threshold import (
     usual_threshold,
 )
 from logitpath.files import write_csv, write_json
+from logitpath.inference.run import coefficient_tables
 from logitpath.layout import COEFFICIENTS, METRICS, MODEL
 from logitpath.model.file import save
 from logitpath.model.model import Model

@@ -37,7 +37,10 @@ def coefficient_table(
 def stability_table(trained: Trained) -> Table:
     """A fold that lacked a term did not keep it, and has no say in its spread."""
     model = trained.model
-    by_fold, intercepts = trained.fold_coef * model.basis.std, model.intercept.reshape(len(model.coef), -1)
+    by_fold, intercepts = (
+        trained.fold_coef * model.basis.std,
+        model.intercept.reshape(len(model.coef), -1),
+    )
     has_term = ~np.isnan(by_fold)
     values, folds = np.where(has_term, by_fold, 0), has_term.sum(axis=0)
     gaps = has_term * (values - values.sum(axis=0) / np.maximum(folds, 1))

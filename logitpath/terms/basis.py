@@ -153,7 +153,9 @@ class Basis:
     def load(cls, folder: Path = SCALED) -> Basis:
         content = read_json(folder / FILE)
         columns = [Column(**column) for column in content["columns"]]
-        return cls(columns, list(map(from_json, content["terms"])), *map(from_json, content["offset"]))
+        return cls(
+            columns, list(map(from_json, content["terms"])), *map(from_json, content["offset"])
+        )
 
     @staticmethod
     def _by_entry(stack: _Stack, rows: Any, effects: np.ndarray) -> np.ndarray:

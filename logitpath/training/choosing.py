@@ -29,7 +29,7 @@ def by_lasso(posed: Posed, choice: Choice, most_columns: int | None) -> set[str]
 
 
 def backward(posed: Posed, settings: Train) -> set[str]:
-    """As R's `step`: drop the term that lowers AIC most, until none does and few enough are left."""
+    """As R's `step`: drop the term that lowers AIC most, until none does and few are left."""
     basis, forced = posed.basis, _forced(posed)
     fit_posed(posed, replace(settings, penalty="none"))  # Names what separates the classes.
     aliased = aliased_columns(posed.problem, basis.order)
@@ -42,7 +42,9 @@ def backward(posed: Posed, settings: Train) -> set[str]:
 
     best = fitted(kept)
     while True:
-        paired = {c for at in kept if len(basis.terms[at].columns) > 1 for c in basis.terms[at].columns}
+        paired = {
+            c for at in kept if len(basis.terms[at].columns) > 1 for c in basis.terms[at].columns
+        }
         free = [at for at in sorted(kept) if basis.terms[at].label not in paired | forced]
         likely = sorted(free, key=best.cost_of_dropping)[:REFITTED]
         tried = {at: fitted(kept - {at}) for at in likely}

@@ -5,24 +5,31 @@ from dataclasses import replace
 import numpy as np
 
 from logitpath.errors import UserError
+from logitpath.model.model import Model
 from logitpath.params.settings import Params, Train
 from logitpath.progress import progress
 from logitpath.record import Record
 from logitpath.rows.prepared import Prepared
+from logitpath.rows.schema import Schema
 from logitpath.terms.basis import Basis
 from logitpath.training.cautions import log_cautions
-from logitpath.training.gaps import log_gaps
-from logitpath.model.model import Model
-from logitpath.rows.schema import Schema
 from logitpath.training.fitting import Separation
 from logitpath.training.folds import Folded
+from logitpath.training.gaps import log_gaps
 from logitpath.training.logged import log_training
 from logitpath.training.problem import check_unpenalized
 from logitpath.training.procedure import Learnt, learn
 from logitpath.training.trained import Scored, Trained
 
 # Scores a fold whose own rows are separated: weak, but enough for a finite answer.
-FOLD_RESCUE = {"penalty": "l2", "C": 10.0, "solver": "auto", "unpenalized": (), "choose": None, "max_columns": None}
+FOLD_RESCUE = {
+    "penalty": "l2",
+    "C": 10.0,
+    "solver": "auto",
+    "unpenalized": (),
+    "choose": None,
+    "max_columns": None,
+}
 # Scores need only the mean of the imputations' fits, not their spread.
 FEW_IMPUTATIONS = 5
 
@@ -52,7 +59,12 @@ def train(prepared: Prepared, basis: Basis, params: Params, record: Record) -> T
     trained = Trained(
         final.model,
         final.settings.penalty,
-        np.array([np.column_stack([fit.coef, fit.intercept.reshape(len(fit.coef), -1)]) for fit in final.fits]),
+        np.array(
+            [
+                np.column_stack([fit.coef, fit.intercept.reshape(len(fit.coef), -1)])
+                for fit in final.fits
+            ]
+        ),
         final.aliased,
         np.array(fold_coef),
         held_out,

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 
 from logitpath.blocks import Blocks, joined
+from logitpath.columns.column import Column
 from logitpath.files import read_json, write_json
 from logitpath.layout import FITTED
-from logitpath.columns.column import Column
-from logitpath.solver.families import family_of
-from logitpath.terms.basis import Basis
 from logitpath.model.model import Model
 from logitpath.rows.block import Rows
+from logitpath.solver.families import family_of
+from logitpath.terms.basis import Basis
 
 FILE = "fit.json"
 
@@ -57,9 +57,15 @@ class Trained:
     def save(self, folder: Path = FITTED) -> None:
         model = self.model
         model.basis.save(folder)
-        content = {"target": model.target.to_json(), "classes": model.classes, "weight": model.weight}
+        content = {
+            "target": model.target.to_json(),
+            "classes": model.classes,
+            "weight": model.weight,
+        }
         content |= {"coef": model.coef, "intercept": model.intercept}
-        write_json(folder / FILE, content | {"penalty": self.penalty, "aliased": self.aliased}, None)
+        write_json(
+            folder / FILE, content | {"penalty": self.penalty, "aliased": self.aliased}, None
+        )
         _save_arrays(folder, self)
         for name in ("held_out", "evaluated"):
             _save_arrays(folder / name, getattr(self, name))

@@ -105,7 +105,9 @@ def test_each_terms_test_equals_refitting_without_it():
 def test_tests_and_a_backward_choice_equal_r(shared_data):
     rows, more = pd.read_csv(shared_data / "birthwt.csv"), {"prepare.categorical": ["race"]}
     race = fitted(rows, "low", more=more)[0].table("term_tests").set_index("term").loc["race"]
-    assert_allclose(race[["likelihood_ratio_chi2", "wald_chi2", "vif"]], [7.468, 7.116, 1.5103], 2e-4)
+    assert_allclose(
+        race[["likelihood_ratio_chi2", "wald_chi2", "vif"]], [7.468, 7.116, 1.5103], 2e-4
+    )
     result, _ = fitted(rows, "low", choose="backward", more=more)
     assert set(result.model.columns) == {"lwt", "race", "smoke", "ptl", "ht", "ui"}
 
@@ -126,7 +128,9 @@ def test_choosing_keeps_whole_columns_and_refits_them(choose):
 def test_no_choice_flatters_pure_noise(train):
     random = np.random.default_rng(3)
     rows = pd.DataFrame(random.normal(size=(150, 15))).add_prefix("x")
-    metrics = fitted(rows.assign(y=random.integers(2, size=150)), **train)[0].records["evaluate"].metrics
+    metrics = (
+        fitted(rows.assign(y=random.integers(2, size=150)), **train)[0].records["evaluate"].metrics
+    )
     assert metrics["test_roc_auc_low"] < 0.5 < metrics["test_roc_auc_high"]
 
 

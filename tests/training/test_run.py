@@ -6,25 +6,22 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-import yaml
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
+from logitpath.errors import UserError
+from logitpath.params.load import params_of
+from logitpath.preparing.preparation import prepare
+from logitpath.reading.sources import frame_sources
 from logitpath.record import Record
 from logitpath.rows.block import TEST
-from logitpath.rows.prepared import Prepared
-from logitpath.training.trained import Trained
+from logitpath.terms.learning import scale
+from logitpath.training.run import train
 from logitpath.wording import in_words
-from stages import prepare, scale, train
 
 EXAMPLE = Path(__file__).resolve().parents[2] / "data/breast_cancer.csv"
-
-
-@pytest.fixture(autouse=True)
-def project(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
 
 
 def table(classes=2, rows=240):
@@ -37,18 +34,14 @@ def table(classes=2, rows=240):
 
 def run(frame, prepared=None, **settings):
     """The fit, its record, and each row's fold."""
-    frame.to_csv("table.csv", index=False)
-    params = {
-        "prepare": {"data": "table.csv", "target": "y", **(prepared or {})},
-        "train": settings,
-    }
-    Path("params.yaml").write_text(yaml.safe_dump(params))
-    for stage in (prepare, scale, train):
-        stage.main()
+    given = {"prepare": {"data": "frame", "target": "y", **(prepared or {})}, "train": settings}
+    params, record = params_of(given), Record(Path("train"))
+    rows = prepare(params.prepare, frame_sources(frame), Record(Path("prepare")))
+    trained = train(rows, scale(rows, params, Record(Path("scale"))), params, record)
     fold = np.empty(len(frame), int)
-    for position, folds in Prepared.load().rows.collect(lambda rows: (rows.position, rows.fold)):
+    for position, folds in rows.rows.collect(lambda block: (block.position, block.fold)):
         fold[position] = folds
-    return Trained.load(), Record.load("train"), fold
+    return trained, record, fold
 
 
 def reference(frame, C, l1_ratio, weight=None, **options):
@@ -135,8 +128,8 @@ def test_a_table_of_counts_is_scored_as_its_cases_are(times):
 def test_separation_by_a_gap_names_the_gap():
     frame = table()
     frame.loc[0, "a"] = np.nan
-    with pytest.raises(SystemExit, match=r'by "a=\(missing\)", so.*rows with those gaps'):
-        run(frame, {"test_size": 0}, penalty="none")
+    with pytest.raises(UserError, match=r'by "a=\(missing\)", so.*gaps to complete'):
+        run(frame, {"test_size": 0}, penalty="none", gaps="indicator")
 
 
 def test_auto_chooses_on_the_training_rows_alone_and_says_so():
@@ -158,7 +151,7 @@ def test_auto_chooses_on_the_training_rows_alone_and_says_so():
 def test_an_unpenalized_column_survives_any_penalty():
     trained, _, _ = run(table(), penalty="l1", C=1e-6, unpenalized=["b"])
     assert list(trained.model.coef[0] != 0) == [False, True, False, False]
-    with pytest.raises(SystemExit, match="not a column or term"):
+    with pytest.raises(UserError, match="not a column or term"):
         run(table(), unpenalized=["e"])
 
 
@@ -167,7 +160,7 @@ def test_gradient_descent_logs_a_falling_loss_and_stopping_short_is_an_error():
     descended, record, _ = run(table(), solver="gd", tol=1e-9)
     assert descended.model.coef == pytest.approx(exact.model.coef, rel=1e-4)
     assert np.all(np.diff(record.series["gd_loss"]["values"]) <= 1e-15)
-    with pytest.raises(SystemExit, match="max_iter"):
+    with pytest.raises(UserError, match="max_iter"):
         run(table(), solver="lbfgs", max_iter=2)
 
 
@@ -177,5 +170,5 @@ def test_separation_in_one_fold_is_flagged_and_in_all_rows_is_an_error():
     frame.loc[[*frame.index[frame.y == 1][:10], frame.index[frame.y == 0][0]], "marker"] = 1
     _, record, _ = run(frame, {"test_size": 0}, penalty="none")
     assert ['"marker"' in in_words(finding) for finding in record.findings] == [True]
-    with pytest.raises(SystemExit, match=r'separated by "marker".*l2 or firth'):
+    with pytest.raises(UserError, match=r'separated by "marker".*firth or l2'):
         run(frame.assign(marker=frame.marker * frame.y), {"test_size": 0}, penalty="none")
