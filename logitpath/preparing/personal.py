@@ -54,6 +54,7 @@ _DETAIL = re.compile(
     r"|\+[1-9]([ ()-]{0,2}\d){8,14}|(1[ .-])?(\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"  # phones
     r"|1[3-9]\d([ -]\d{4}[ -]|\*{4})\d{4}|0\d{1,4}[ /-]\d{3,4} ?\d{3,4}|0\d([ .]\d\d){4}"
     r"|\d{3}-\d\d-\d{4}|\d{6}((19|20)\d\d[01]\d[0-3]\d|\*{8})\d{3}[\dXx]"  # identity numbers
+    r"|(?!\d+(\.\d{3})+$)(\d{1,3}\.){3}\d{1,3}"  # an IP address, unless it may be an amount
     r"|(\d{4}[ -]){3}\d{4}|[A-Z]{2}\d\d( ?[A-Z\d]{4}){3,7} ?[A-Z\d]{0,3}"  # cards and accounts
 )
 _LONG_NUMBER = re.compile(r"\d{9,15}")

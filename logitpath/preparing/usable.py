@@ -58,7 +58,7 @@ def useless_text(words: Counter[str]) -> str | None:
         if wordy:
             return FREE_TEXT
         # Where a few values are common, it is a kind of thing with a long tail, and no key.
-        return keyed(counts) if all_rare else IDENTIFIER
+        return keyed(counts) if all_rare and filled >= 2 * distinct else IDENTIFIER
     return None
 
 

@@ -6,6 +6,7 @@ import os
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, chdir, contextmanager, redirect_stdout, suppress
+from functools import partial
 from pathlib import Path
 
 from filelock import FileLock, Timeout
@@ -16,6 +17,7 @@ from logitpath.layout import PARAMS, PRIVATE, RAW, UNFINISHED
 from logitpath.params.load import load_params
 from logitpath.project import overrides, tables, warm
 from logitpath.project.ascii_cache import ensure_ascii_cache
+from logitpath.project.first_choices import prepare_and_choose
 from logitpath.project.git import git, identity
 from logitpath.project.template import template
 
@@ -42,7 +44,8 @@ def create(project: Path, data: Path, target: str, settings: Sequence[str]) -> N
                 _lay_out(project, data, target, point, on_failure)
             try:
                 with warm.opened(project) as repo:
-                    warm.reproduce(repo, environment)
+                    choose = partial(prepare_and_choose, point=point)
+                    warm.reproduce(repo, environment, {"prepare": choose})
                 failure = None
             except warm.StageFailed as error:
                 if error.stage in ("check", "prepare"):

@@ -8,8 +8,10 @@ import re
 import runpy
 import sys
 import traceback
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import chdir, contextmanager
+from functools import partial
+from operator import call
 from pathlib import Path
 from typing import Any
 from unittest.mock import patch
@@ -47,14 +49,19 @@ def opened(project: Path, config: dict[str, Any] | None = None) -> Iterator[Repo
         raise UserError(f"DVC: {' '.join(str(cause).split())}") from None
 
 
-def reproduce(repo: Repo, environment: Mapping[str, str]) -> None:
-    """As `dvc repro`, with these variables set for the stages."""
+def reproduce(
+    repo: Repo,
+    environment: Mapping[str, str],
+    wrappers: Mapping[str, Callable[[Callable[[], None]], None]] = {},
+) -> None:
+    """As `dvc repro`, with these variables set. A stage's wrapper is handed what runs it."""
     as_subprocess, project = dvc.stage.run.cmd_run, Path(repo.root_dir)
 
     def run_command(stage: Any, dry: bool = False, run_env: Any = None) -> None:
         module = STAGE_COMMAND.fullmatch(str(stage.cmd))
         if module and project.samefile(stage.wdir):
-            run_module(module[1], project, {**environment, "DVC_STAGE": stage.addressing})
+            variables = {**environment, "DVC_STAGE": stage.addressing}
+            wrappers.get(stage.name, call)(partial(run_module, module[1], project, variables))
         else:
             as_subprocess(stage, dry, dict(environment))
 

@@ -13,8 +13,8 @@ from logitpath.rows.block import TEST, Rows, scrambled
 
 MOST_FINGERPRINTS = 1_000_000
 FEWEST_COPIED, LEAST_SHARE = 3, 0.01  # different rows; and of the rows that are scored
-# How many times as common as chance would have them twins must be: if their labels bear it out,
-# and if they are too few for that.
+# How many times as common as chance would have them twins must be: if their labels and the lack of
+# half-twins bear it out, and if not.
 BEYOND_CHANCE, FAR_BEYOND_CHANCE = 5, 100
 UNLIKELY = 0.001
 
@@ -41,11 +41,14 @@ def copied_rows(rows: Blocks[Rows], has_test: bool, count: int) -> Copies | None
         return None
 
     every, alike = len(label) * (len(label) - 1) / 2, _pairs(features)
-    by_chance = _pairs(odd) * _pairs(even) / every / share
+    halves = _pairs(odd), _pairs(even)
+    beyond_chance = alike / (halves[0] * halves[1] / every / share)
     same_label = _pairs(label) / every
-    copied = int((np.bincount(twins) > 1).sum())
-    borne_out = same_label**copied < UNLIKELY
-    if alike < by_chance * (BEYOND_CHANCE if borne_out else FAR_BEYOND_CHANCE):
+    borne_out = (
+        min(halves) < BEYOND_CHANCE * alike
+        and same_label ** int((np.bincount(twins) > 1).sum()) < UNLIKELY
+    )
+    if beyond_chance < (BEYOND_CHANCE if borne_out else FAR_BEYOND_CHANCE):
         return None
     return copies if 1 - agreeing / alike <= (1 - same_label) / BEYOND_CHANCE else None
 
