@@ -57,10 +57,19 @@ def choose_event(column: Column, totals: np.ndarray) -> tuple[int, str]:
 
 def choose_baseline(column: Column) -> tuple[int, str]:
     """Of three or more: the first that is a control or an absence, or else the very first."""
-    plain = set(_SOUND).difference(_GRADES) | {"none", "no", "never", "absent", "无", "無", "良性"}
+    plain = set(_SOUND).difference(_GRADES) | {
+        "none",
+        "no",
+        "never",
+        "absent",
+        "无",
+        "無",
+        "良性",
+        "group",
+    }
+    sound = re.compile("({})+[组組]?".format("|".join(plain)))
     for position, label in enumerate(column.levels):
-        words = _words(label.removesuffix("组").removesuffix("組"))
-        if words and plain.issuperset(words) and not column.ordered:
+        if sound.fullmatch("".join(_words(label))) and not column.ordered:
             return position, "meaning"
     return 0, "first"
 

@@ -101,10 +101,20 @@ def _unlike_outcome(cells: Cells, types: Types, *described: Any) -> np.ndarray:
     used = (keys.level >= 0) & (np.asarray(keys.weight) > 0)
     yes, trials = np.asarray(keys.successes)[used], np.asarray(keys.weight)[used]
     numbers = numbers_of(cells, types.numbers)[:, used]
-    shares = [unit * count / trials for count in (yes, trials - yes) for unit in (1, 100)]
-    rounding = [0, 0, *[0.0051, 0.51] * 2]
-    forms = zip([yes, trials - yes, *shares], rounding, strict=True)
-    return np.array([(~(abs(numbers - form) <= slack)).sum(axis=1) for form, slack in forms])
+    # A share is taken to have two decimals or more, and a percentage any number.
+    slack = np.full(numbers.shape, 1e-6)
+    for decimals in range(5, -1, -1):
+        slack[numbers == numbers.round(decimals)] = 0.51 / 10**decimals
+    forms = [
+        abs(numbers - form) <= most
+        for count in (yes, trials - yes)
+        for form, most in (
+            (count, 0),
+            (count / trials, slack.clip(0, 0.0051)),
+            (100 * count / trials, slack),
+        )
+    ]
+    return (~np.array(forms)).sum(axis=2)
 
 
 def rows_of(

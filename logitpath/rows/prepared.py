@@ -9,7 +9,7 @@ import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.cluster.engine import open_blocks
-from logitpath.columns.column import MISSING
+from logitpath.columns.column import MISSING, spelt_as_in
 from logitpath.columns.values import number_text
 from logitpath.errors import UserError, nearest
 from logitpath.files import read_json, write_json
@@ -59,8 +59,9 @@ class Prepared:
         }
         refusal = (
             f'evaluate.subgroups names "{name}", but a subgroup must be a column other than the '
-            f"target, with at most {MAX_SUBGROUPS} different values."
+            f"target or an identifier, with at most {MAX_SUBGROUPS} different values."
         )
+        (name,) = spelt_as_in(places, [name])
         if name not in places:
             raise UserError(refusal + nearest(name, places))
         column, array, index = places[name]

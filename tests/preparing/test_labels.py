@@ -33,7 +33,7 @@ def test_more_than_two_classes(run, table):
     assert run(table, "city", reference={"city": "Zürich"}).schema.classes[:2] == ["Zürich", "Bern"]
     against_the_rest = run(table, "city", positive="Bern")
     assert against_the_rest.schema.classes == ["not Bern", "Bern"]
-    assert '"New York", "Paris, FR", "Zürich" are all one' in against_the_rest.said("warning")
+    assert '"New York", "Paris, FR", "Zürich" all count as' in against_the_rest.said("warning")
     assert against_the_rest.stored("label").tolist() == [c == "Bern" for c in table["city"]]
 
 

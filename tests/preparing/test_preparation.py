@@ -14,6 +14,11 @@ from hypothesis import strategies as st
 
 from logitpath.errors import UserError
 from logitpath.files import table_from_csv
+from logitpath.params.settings import Prepare
+from logitpath.preparing.preparation import prepare
+from logitpath.reading.sources import frame_sources
+from logitpath.record import Record
+from tests.tables import Result
 
 ROWS = 24
 words = st.text("abcXYZ是否好瓜 ,;\"'|=-", min_size=1, max_size=6).map(lambda text: f"w{text}z")
@@ -102,7 +107,7 @@ def test_the_stages_write_the_same_bytes_whatever_the_cores(table, as_csv, tmp_p
         ("bank-additional.csv", "y", [3668, 451], 20, []),
         ("german.data", "21", [700, 300], 20, []),
         ("winequality-red.csv", "quality", [10, 53, 681, 638, 199, 18], 11, []),
-        ("penguins.csv", "sex", [165, 168], 7, []),
+        ("penguins.csv", "sex", [168, 165], 7, []),
         ("titanic3.xls", "survived", [809, 500], 9, ["boat", "body", "name"]),
         ("colon.csv", "2001", [40, 22], 2000, ["39", "40"]),
         ("heart_scale", "label", [150, 120], 13, []),
@@ -120,3 +125,11 @@ def test_public_tables(run, shared_data, file, target, counts, features, named):
 def test_small_levels_of_a_small_table_are_not_pooled(run, shared_data):
     encoding = run(shared_data / "watermelon_gbk.csv", "好瓜", test_size=0).encoding()
     assert len(encoding.terms) == 5 * 2 + 1 + 2
+
+
+def test_a_frame_is_prepared_in_memory_as_its_file_is(run, table, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    record, sources = Record(Path()), frame_sources(pl.DataFrame(table), ["y"])
+    in_memory = Result(prepare(Prepare("frame", "y"), sources, record), record)
+    assert in_memory.content() == run(table).content()
+    assert list(tmp_path.iterdir()) == []

@@ -105,3 +105,28 @@ def test_keys_that_give_no_split(run, table, cells, settings, message):
 def test_fewer_groups_than_folds(run, table):
     result = run(table | {"site": list("abcd") * 50}, group="site")
     assert (result.schema.folds, result.record.metrics["test_rows"]) == (3, 50)
+
+
+@pytest.mark.parametrize(
+    ("form", "first"),
+    [("{}/2/2024", "2024-02-20"), ("{}/2/2024", "20/2/2024"), ("202402{:02}", "20240220")],
+)
+def test_the_test_rows_start_on_a_chosen_date(run, table, form, first):
+    day = np.random.default_rng(0).integers(1, 29, 200)
+    table["day"] = [form.format(d) for d in day]
+    result = run(table, time="day", test_from=first, test_size=0)
+    assert ((result.stored("fold") == TEST) == (day >= 20)).all() and result.schema.has_test
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"time": "day", "test_from": "2024-03-01"}, "No row .* is on or after 2024-03-01"),
+        ({"time": "day", "test_from": "2024-02-01"}, "No row .* is before"),
+        ({"time": "day", "test_from": "spring"}, "must be a date such as"),
+        ({"test_from": "2024-02-10"}, "needs prepare.time"),
+    ],
+)
+def test_dates_that_give_no_test_rows(run, table, settings, message):
+    with pytest.raises(UserError, match=message):
+        run(table | {"day": [f"2024-02-{1 + row % 25:02}" for row in range(200)]}, **settings)
