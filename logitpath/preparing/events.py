@@ -57,17 +57,8 @@ def choose_event(column: Column, totals: np.ndarray) -> tuple[int, str]:
 
 def choose_baseline(column: Column) -> tuple[int, str]:
     """Of three or more: the first that is a control or an absence, or else the very first."""
-    plain = set(_SOUND).difference(_GRADES) | {
-        "none",
-        "no",
-        "never",
-        "absent",
-        "无",
-        "無",
-        "良性",
-        "group",
-    }
-    sound = re.compile("({})+[组組]?".format("|".join(plain)))
+    plain = {*_SOUND, "none", "no", "never", "absent", "无", "無", "良性"}.difference(_GRADES)
+    sound = re.compile("({})+(group|组|組)?".format("|".join(plain)))
     for position, label in enumerate(column.levels):
         if sound.fullmatch("".join(_words(label))) and not column.ordered:
             return position, "meaning"

@@ -5,8 +5,9 @@ from logitpath.columns.column import Column
 from logitpath.preparing.events import choose_baseline, choose_event
 
 PAIRS = """
-阴性/阳性; 未复发/复发; 非流失/流失; 良性/恶性; 对照组/病例组; 正常/不正常; 否/是; 无/有; 好客户/坏客户
-存活/死亡; 不合格/合格; 正常/心功能不全; 未死亡/死亡; 陰性/陽性; 癌旁正常/肿瘤; 良好/不良; 无效/有效
+阴性/阳性; 未复发/复发; 非流失/流失; 良性/恶性; 对照组/病例组; 正常/不正常; 否/是; 无/有
+好客户/坏客户; 存活/死亡
+不合格/合格; 正常/心功能不全; 未死亡/死亡; 陰性/陽性; 癌旁正常/肿瘤; 良好/不良; 无效/有效
 control/case; NEIN/JA; not fire/fire; good/bad; Good/Poor; benign/malignant; N/Y; Non/Oui; No/Sí
 Não/Sim; nee/ja; gesund/krank; négatif/positif; tested_negative/tested_positive; ham/spam
 no-recurrence-events/recurrence-events; normal/abnormal; normal/not normal; healthy/unhealthy
@@ -49,7 +50,7 @@ def test_the_baseline_of_three(labels, baseline):
 
 def test_the_choice_and_its_rule_are_recorded(run, table):
     def chosen(labels, **settings):
-        facts = run(table | {"y": labels * 50, "n": [9, 1, 1, 1] * 50}, **settings).record.facts
+        facts = run(table | {"y": labels * 50, "n": [9, 1, 2, 1] * 50}, **settings).record.facts
         return facts["positive"], facts["classes_why"]
 
     assert chosen(["阴性", "阳性", "阳性", "阳性"]) == ("阳性", "meaning")

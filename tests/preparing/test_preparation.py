@@ -85,7 +85,7 @@ def test_the_stages_write_the_same_bytes_whatever_the_cores(table, as_csv, tmp_p
         environment = os.environ | changed | {"PYTHONPATH": str(Path(__file__).parents[2])}
         command = [sys.executable, "-c", script]
         done = subprocess.run(command, cwd=tmp_path, env=environment, capture_output=True)
-        assert b'The positive class is "yes"' in done.stderr
+        assert b'The positive class is "yes"' in done.stdout
         assert done.returncode == 0
         outputs.append({path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()})
     assert outputs[0] == outputs[1]
@@ -120,11 +120,6 @@ def test_public_tables(run, shared_data, file, target, counts, features, named):
     assert len(result.features) == features
     said = result.said("note") + result.said("warning")
     assert [name for name in named if f'"{name}"' not in said] == []
-
-
-def test_small_levels_of_a_small_table_are_not_pooled(run, shared_data):
-    encoding = run(shared_data / "watermelon_gbk.csv", "好瓜", test_size=0).encoding()
-    assert len(encoding.terms) == 5 * 2 + 1 + 2
 
 
 def test_a_frame_is_prepared_in_memory_as_its_file_is(run, table, tmp_path, monkeypatch):

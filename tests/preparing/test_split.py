@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 from logitpath.errors import UserError
 from logitpath.preparing import split
 from logitpath.rows.block import TEST
+from logitpath.training.folds import Folded
 
 class_sizes = st.lists(st.integers(1, 60), min_size=2, max_size=5)
 test_sizes, fold_counts = st.sampled_from([0, 0.2, 0.5]), st.integers(2, 7)
@@ -13,6 +14,10 @@ test_sizes, fold_counts = st.sampled_from([0, 0.2, 0.5]), st.integers(2, 7)
 
 def labels(sizes, seed):
     return np.random.default_rng(seed).permutation(np.repeat(np.arange(len(sizes)), sizes))
+
+
+def folded(prepared):
+    return Folded.of(prepared)
 
 
 def positions(blocks):
@@ -60,7 +65,7 @@ def test_a_group_column_is_no_feature_and_keeps_rows_together(run, table):
     assert "patient" not in result.features
     for fold in range(5):
         sides = (
-            result.prepared.training(fold),
+            folded(result.prepared).without(fold).rows,
             result.prepared.held_out(fold),
             result.prepared.test(),
         )
@@ -71,7 +76,7 @@ def test_a_group_column_is_no_feature_and_keeps_rows_together(run, table):
 def test_time_splits_never_train_on_later_or_tied_rows(run, table):
     day = np.random.default_rng(0).integers(1, 29, 200)
     prepared = run(table | {"day": [f"{d}/2/2024" for d in day]}, time="day").prepared
-    pairs = [(prepared.training(fold), prepared.held_out(fold)) for fold in range(5)]
+    pairs = [(folded(prepared).without(fold).rows, prepared.held_out(fold)) for fold in range(5)]
     for training, scored in [*pairs, (prepared.training(), prepared.test())]:
         assert day[positions(training)].max() < day[positions(scored)].min()
     assert len(positions(prepared.test())) == pytest.approx(40, abs=6)
