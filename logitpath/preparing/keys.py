@@ -105,6 +105,7 @@ def _unlike_outcome(cells: Cells, types: Types, *described: Any) -> np.ndarray:
     slack = np.full(numbers.shape, 1e-6)
     for decimals in range(5, -1, -1):
         slack[numbers == numbers.round(decimals)] = 0.51 / 10**decimals
+    slack[np.isin(numbers, (0, 1))] = 0.0051  # or a flag would pass for a rare event's percentage
     forms = [
         abs(numbers - form) <= most
         for count in (yes, trials - yes)

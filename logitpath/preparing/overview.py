@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from logitpath.columns.column import Column
 from logitpath.preparing.guessing.columns import Table
 from logitpath.preparing.placing import Placed
 from logitpath.preparing.roles import SINGLE
@@ -22,6 +23,12 @@ def headline(record: Record) -> str:
         f"{metrics['rows']:,} rows (engine: {facts['engine']}). "
         + in_words({"code": code, "values": values})
     )
+
+
+def _kind(column: Column | None, left_out: str | None) -> str:
+    if left_out == DATE or (column and column.date_format):
+        return "date"
+    return column.kind if column else "text"
 
 
 def log_prepared(record: Record, schema: Schema, table: Table, placed: Placed) -> None:
@@ -63,14 +70,7 @@ def log_prepared(record: Record, schema: Schema, table: Table, placed: Placed) -
         "columns",
         {
             "column": table.names,
-            "kind": [
-                "date"
-                if table.left_out.get(index) == DATE or (c and c.date_format)
-                else c.kind
-                if c
-                else "text"
-                for index, c in enumerate(columns)
-            ],
+            "kind": [_kind(c, table.left_out.get(index)) for index, c in enumerate(columns)],
             "why": [table.why.get(index) for index in range(len(columns))],
             "levels": [len(c.levels) if c and c.levels else None for c in columns],
             "use": [

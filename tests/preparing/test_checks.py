@@ -81,7 +81,8 @@ def test_a_few_whole_numbers_from_1_are_pointed_out(run, table):
         table[name] = random.choice(values, 200)
     (finding,) = run(table).record.findings
     assert (finding["code"], finding["values"]) == ("codes_as_slope", {"columns": ["race"]})
-    assert run(table, categorical=("race",)).record.findings == []
+    for kind in ("category", "number"):
+        assert run(table, columns={"Race": {"type": kind}}).record.findings == []
 
 
 @pytest.mark.parametrize("others", [0, 600])

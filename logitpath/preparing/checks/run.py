@@ -64,7 +64,8 @@ def check_rows(
         record.warn("levels_differ_in_case", columns=names)
     if rare := [name for name, n in zip(schema.classes, cases, strict=True) if n < RARE_ROWS]:
         record.warn("rare_classes", classes=rare, target=schema.target, fewest=RARE_ROWS)
-    if names := _maybe_codes(schema, sample, spread):
+    typed = {name for name, own in settings.columns.items() if own.get("type")} | {schema.offset}
+    if names := [name for name in _maybe_codes(schema, sample, spread) if name not in typed]:
         record.note("codes_as_slope", columns=names)
 
 
@@ -84,8 +85,7 @@ def _maybe_codes(schema: Schema, sample: Blocks[Rows], spread: Extent) -> list[s
     if schema.sparse or not len(few):
         return []
     numbers = schema.numbers
-    names = [numbers[index].name for index in few[sample.sum(_fractions, few) == 0]]
-    return [name for name in names if name != schema.offset]
+    return [numbers[index].name for index in few[sample.sum(_fractions, few) == 0]]
 
 
 def _fractions(rows: Rows, columns: np.ndarray) -> np.ndarray:
