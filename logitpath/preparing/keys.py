@@ -122,11 +122,13 @@ def rows_of(
     cells: Cells, types: Types, placements: Sequence[Placement | Path], sparse_width: int
 ) -> Rows:
     own = placements[cells.number]
-    start, source, *placed = pickle.loads(own.read_bytes()) if isinstance(own, Path) else own
+    placement = pickle.loads(own.read_bytes()) if isinstance(own, Path) else own
+    start, source, label, weight, fold, group = placement
     if cells.sparse is None:
         numbers = numbers_of(cells, types.numbers).T
     else:
         numbers = cells.sparse.copy()
         numbers.resize(len(cells.lines), sparse_width)
     codes = codes_of(cells, {index: types.codes[index] for index in types.categories}).T
-    return Rows(numbers[source], codes[source], *placed, position=cells.position[source] + start)
+    position = cells.position[source] + start
+    return Rows(numbers[source], codes[source], label, weight, fold, group, position=position)

@@ -117,7 +117,7 @@ class _Values:
 def _serial_evidence(rows: Rows, columns: list[int]) -> tuple[tuple[_Values, ...], Extent]:
     # A row of counts may have become several.
     position, first = np.unique(np.asarray(rows.position), return_index=True)
-    values = rows.numbers[np.ix_(first, columns)]
+    values = rows.numbers[:, columns][first]
     known = (np.unique(column[~np.isnan(column)], return_counts=True) for column in values.T)
     summaries = tuple(_Values(v[:LOOKED_AT], n[:LOOKED_AT], not (v % 1).any()) for v, n in known)
     return summaries, extent(values - position[:, None])

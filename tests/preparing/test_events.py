@@ -57,7 +57,7 @@ def test_the_choice_and_its_rule_are_recorded(run, table):
     assert chosen([2, 10, 10, 10]) == ("10", "number")
     assert chosen(list("ABBB")) == chosen(list("ABBB"), positive="a") == ("A", "rarer")
     assert chosen(list("ABBB"), weight="n", weight_kind="counts") == ("B", "rarer")
-    assert chosen(list("ABBB"), columns={"y": {"levels": ["A", "B"]}}) == ("B", "set")
+    assert chosen(list("ABBB"), columns={"y": {"levels": ["A", "B"]}}) == ("B", "order")
     assert chosen(["mild", "severe", "severe", "severe"]) == ("severe", "order")
     assert chosen(list("ABBB"), positive="B") == ("B", "set")
     assert chosen(list("ABBB"), reference={"Y": "A"}) == ("B", "set")
