@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Callable
 from datetime import UTC, date, datetime
+from itertools import repeat
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
 from unicodedata import normalize
@@ -34,6 +35,7 @@ STRAY = math.inf  # what is read from a cell that is neither a number nor a gap
 _NUMBER = {decimal: re.compile(number_pattern(decimal)) for decimal in ".,"}
 _SWAPS = str.maketrans(NUMBER_SWAPS)
 _BARE = {mark: str.maketrans(f"({mark}", "-.", f"){UNITS}{group_marks(mark)}") for mark in ".,"}
+_NUMERIC: Any = (float, int, np.bool_)
 _GAPS = frozenset(NUMBER_GAPS)
 _ISO, _BLANKS = re.compile(ISO_PATTERN), re.compile(f"[{BLANKS}]+")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -96,7 +98,8 @@ def _days(moment: datetime, seconds: float = 0) -> float:
 
 def gap_codes(column: Column) -> list[float]:
     """The numbers, such as -999, that are listed as standing for a gap, however they are spelt."""
-    codes = (parse_number(text, ".", column.whole_percents) for text in column.missing)
+    marks = ("." if "." in text else column.decimal for text in column.missing)
+    codes = map(parse_number, column.missing, marks, repeat(column.whole_percents))
     return [] if column.date_format else [code for code in codes if code is not None]
 
 
@@ -108,7 +111,7 @@ def number_reader(column: Column) -> Callable[[Any], float]:
 
     def read(value: Any) -> float:
         number: float | None
-        if isinstance(value, (float, int, np.bool_)) and not form and abs(value) < 1e308:
+        if isinstance(value, _NUMERIC) and not form and abs(value) < 1e308:
             number = float(value)
         else:
             text = text_of(value)
@@ -151,7 +154,7 @@ def tidy(text: str) -> str:
 
 def plainest(text: str) -> str:
     """Equal for texts that differ only as a word processor or a web page makes them."""
-    return normalize("NFC", tidy(text)).translate(_PLAINER)
+    return tidy(text) if text.isascii() else normalize("NFC", tidy(text)).translate(_PLAINER)
 
 
 def spellings(column: Column) -> tuple[dict[str, str], dict[str, str]]:
@@ -166,7 +169,7 @@ def spellings(column: Column) -> tuple[dict[str, str], dict[str, str]]:
         texts = [level]
         if not column.literal:
             plain = plainest(level)
-            texts += [plain, plain.replace("'", "’"), normalize("NFD", level)]
+            texts = sorted({level, plain, plain.replace("'", "’"), normalize("NFD", level)})
         if column.spelling in ("exact", "number") or shared[level.lower()] > 1:
             exact |= dict.fromkeys(texts, level)
         else:

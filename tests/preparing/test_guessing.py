@@ -167,6 +167,11 @@ def test_the_settings_overrule_gap_codes(run, table, missing, read):
     assert run(table, columns={"age": {"missing": missing}}).values("age")[:2] == read
 
 
+def test_a_gap_code_may_have_the_files_decimal_comma(run, table, as_csv):
+    text = as_csv({"x": cycled(["1,5", "-9,9"]), "y": table["y"]}, ";")
+    assert run(text, columns={"x": {"missing": ["-9,9"]}}).values("x")[:2] == [1.5, None]
+
+
 def test_a_columns_gaps_are_its_own(run, table):
     table |= {"x": cycled([0, 1, 2]), "y": cycled([0, 1])}
     result = run(table, columns={"x": {"missing": ["0"]}})
@@ -195,6 +200,7 @@ def test_a_columns_gaps_are_its_own(run, table):
         ("非吸烟|吸烟", False),
         ("not fire|fire", False),
         ("site 2|site 10", False),
+        ("1|1,2|2", False),
         ("1-2 years|6-12 months", False),
         ("上海|北京|南京|广州|无锡", False),
     ],

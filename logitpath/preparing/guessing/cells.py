@@ -87,7 +87,8 @@ def read_cells(source: Source, wanted: Wanted) -> Cells:
     plain = texts = texts[tried]
     stacked = stacked if tried.all() else _stack([series[i] for i in texts])
     values, exported = _cast(stacked, (len(texts), height), wanted)
-    if typed := [i for i, d in enumerate(dtypes) if d.is_numeric() and i not in wanted.as_words]:
+    rest = set(range(frame.width)).difference(texts.tolist(), wanted.as_words)
+    if typed := [i for i in rest if dtypes[i].is_numeric()]:
         values = np.array([*values, *(series[i].cast(pl.Float64).to_numpy() for i in typed)])
         plain = np.r_[texts, typed]
     low, high = (end.reduce(values, axis=1, initial=0) for end in (np.fmin, np.fmax))

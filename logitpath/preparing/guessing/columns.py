@@ -2,31 +2,33 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
-from typing import Any
 
 import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.columns.column import MISSING, Column
 from logitpath.columns.forms import EXPORTED_GAPS, NUMBER_GAPS
-from logitpath.columns.inputs import code_reader
-from logitpath.columns.values import parse_number, text_of
 from logitpath.errors import UserError
 from logitpath.limits import MAX_LEVELS, MAX_SUBGROUPS
 from logitpath.params.settings import Prepare
-from logitpath.preparing.guessing import kinds, levels, typed
+from logitpath.preparing.guessing import kinds, typed
 from logitpath.preparing.guessing.cells import Cells
 from logitpath.preparing.guessing.dates import date_format, reads_most
+from logitpath.preparing.guessing.levels import spelt_twice
 from logitpath.preparing.guessing.problems import Problems, cure
 from logitpath.preparing.guessing.survey import Survey, survey
+from logitpath.preparing.guessing.told import Told
 from logitpath.preparing.labels import check_target
 from logitpath.preparing.personal import identifying
 from logitpath.preparing.roles import SINGLE, Roles, find_roles
 from logitpath.preparing.usable import DATE, useless_text
 from logitpath.reading.libsvm import LABEL
-from logitpath.reading.pieces import Declared, Source
+from logitpath.reading.pieces import Source
 from logitpath.reading.sources import Sources
 from logitpath.record import Record
+
+SET, DATED = "as the settings say", "most cells are dates or times"
+FEW_TIMES = 60  # So few dates or times, in no known form, may be the levels of a category.
 
 
 @dataclass
@@ -46,60 +48,59 @@ def read_table(
     settings: Prepare, sources: Sources, pieces: Blocks[Source], record: Record
 ) -> Table:
     if sources.sparse:
-        return _read_libsvm(settings, pieces, record)
-    roles = find_roles(settings, sources.names)
-    spelt = {name for name, own in settings.columns.items() if own.get("type") == "date"}
-    spelt |= {name for name, declared in sources.declared.items() if declared.levels}
-    spelt |= {settings.target, settings.group or settings.target}
-    coded = {i for i, name in enumerate(sources.names) if name in spelt or i in roles.categorical}
-    found = survey(settings, pieces, roles.target, coded, sources.separator)
+        return _read_libsvm(settings, pieces)
+    names, told = sources.names, Told(settings, sources.declared)
+    roles = find_roles(settings, names)
+    coded = told.coded() | {names[index] for index in roles.categorical}
+    as_words = {index for index, name in enumerate(names) if name in coded}
+    found = survey(settings, pieces, roles.target, as_words, sources.separator)
     if found.footers:
         record.note("footer_rows", rows=found.footers)
-    guess = _Guess(settings, sources.names, sources.declared, roles, found, record)
-    guess.settle_all()
-    return guess.table
+    table = _with_target(told, found, names, roles)
+    _Guess(table, told, found, Problems(settings)).settle(record)
+    return table
 
 
-def _read_libsvm(settings: Prepare, pieces: Blocks[Source], record: Record) -> Table:
+def _read_libsvm(settings: Prepare, pieces: Blocks[Source]) -> Table:
     """Column j of the matrix is named j, and the label, whatever the user calls it, comes first."""
     for key in (*SINGLE, "categorical", "columns"):
         named = getattr(settings, key) or ()
         if ({named} if isinstance(named, str) else set(named)) - {settings.target}:
             raise UserError(f"prepare.{key} cannot be used with a LIBSVM file; save it as CSV.")
     found = survey(settings, pieces, 0, {0}, None)
-    names = [str(index) for index in range(found.sparse_width)]
+    names = [LABEL, *map(str, range(found.sparse_width))]
     plain = replace(settings, target=LABEL, categorical=(), reference={}, columns={})
-    roles = find_roles(plain, [LABEL, *names])
-    table = _Guess(settings, [settings.target], {}, roles, found, record).table
-    table.names = [LABEL, *names]
-    table.types.numbers = {index + 1: Column(name, "number") for index, name in enumerate(names)}
+    table = _with_target(Told(settings, {}), found, names, find_roles(plain, names))
+    table.types.numbers = {i: Column(name, "number") for i, name in enumerate(names) if i}
     return table
 
 
-class _Guess:
-    def __init__(
-        self,
-        settings: Prepare,
-        names: list[str],
-        declared: dict[str, Declared],
-        roles: Roles,
-        found: Survey,
-        record: Record,
-    ) -> None:
-        self.settings, self.declared, self.found, self.record = settings, declared, found, record
-        self.problems = Problems(settings)
-        self.said = defaultdict[str, list[str]](list)  # the columns that each note names
-        types, target = typed.Types(), roles.target
-        labels = self._category(names[target], found.words[target], label=True)
-        check_target(settings, labels, found.words[target].total())
-        types.codes[target] = _codes(labels, found.words[target])
-        self.table = Table(found.cells, names, roles, labels, found.rows, found.sparse_width, types)
-        self.table.why[target] = "the target"
+def _with_target(told: Told, found: Survey, names: list[str], roles: Roles) -> Table:
+    words = found.words[roles.target]
+    labels, codes = told.category(told.settings.target, words, found, label=True)
+    check_target(told.settings, labels, words.total())
+    table = Table(found.cells, names, roles, labels, found.rows, found.sparse_width)
+    table.types.codes[roles.target], table.why[roles.target] = codes, "the target"
+    return table
 
-    def settle_all(self) -> None:
-        table, words = self.table, self.found.words
-        texts = [i for i in range(len(table.names)) if i != table.roles.target and self._is_text(i)]
-        worded = {i: column for i, column in table.types.numbers.items() if i in words}
+
+@dataclass
+class _Guess:
+    """Enters each column among the table's numbers or categories, or leaves it out."""
+
+    table: Table
+    told: Told
+    found: Survey
+    problems: Problems
+
+    def settle(self, record: Record) -> None:
+        table, words, roles = self.table, self.found.words, self.table.roles
+        texts = [index for index in words if index != roles.target and not self._settled(index)]
+        worded, types = table.types.numbers, table.types
+        plain = [index for index in range(len(table.names)) if index not in words]
+        table.why |= dict.fromkeys(plain, "every cell is a number or a gap")
+        types.numbers = {i: self.told.number(table.names[i], self.found.decimal) for i in plain}
+        types.numbers = dict(sorted((types.numbers | worded).items()))
         self.found.exported |= any(w.lower() in EXPORTED_GAPS for i in worded for w in words[i])
         for index in texts:
             try:
@@ -107,147 +108,110 @@ class _Guess:
             except UserError as error:
                 self.problems.lines.append(str(error))
         if worded:
-            table.cells = table.cells.map(typed.with_numbers, worded).kept()
-            labels = {table.roles.target: table.types.codes[table.roles.target]}
-            classes = len(table.labels.levels) - (MISSING in table.labels.levels)
-            strays = table.cells.sum(typed.strays_of, list(worded), labels, classes)
-            for index, (rows, stray) in sorted(strays.items()):
-                needed = index in table.roles.measured
-                self.problems.add_strays(worded[index], rows[0], sorted(set(stray)), needed)
+            self._read_numbers(worded)
         self.problems.stop_if_any()
-        self._find_gap_codes()
-        for code, names in self.said.items():
-            self.record.note(code, columns=names)
 
-    def _own(self, name: str) -> dict[str, Any]:
-        return self.settings.columns.get(name, {})
+        noted = defaultdict(list)
+        for index in filter(roles.candidates.__contains__, texts):
+            noted[kinds.NOTES.get(table.why[index], "")].append(table.names[index])
+            codes = types.codes.get(index, {})
+            if any(codes[a] == codes[b] for a, b, *_ in spelt_twice(codes)):
+                noted["cases_merged"].append(table.names[index])
+        for code in filter(None, noted):
+            record.note(code, columns=noted[code])
+        free = roles.candidates - roles.measured.keys()
+        untold = {i: c for i, c in types.numbers.items() if i in free and self.told.lacks_codes(c)}
+        for name, counts in typed.find_gap_codes(table.cells, untold).items():
+            record.note("gap_codes", column=name, codes=list(counts), cells=counts.total())
 
-    def _gaps(self, name: str) -> list[str]:
-        own = self._own(name).get("missing", ())
-        return [text_of(text).lower() for text in (*self.settings.missing, *own)]
-
-    def _label(self, name: str) -> str | None:
-        return self._own(name).get("label") or self.declared.get(name, Declared()).label or None
-
-    def _is_text(self, index: int) -> bool:
-        """If not, enter the column among the numbers, or leave it out."""
+    def _settled(self, index: int) -> bool:
+        """Whether a column of words is anything but text."""
         table, roles, name = self.table, self.table.roles, self.table.names[index]
-        words, own = self.found.words.get(index), self._own(name)
-        column = Column(name, "number", missing=self._gaps(name), label=self._label(name))
-        column.step, column.decimal = own.get("step"), self.found.decimal
-        if words is None:
-            table.types.numbers[index], table.why[index] = column, "every cell is a number or a gap"
+        words, asked = self.found.words[index], self.told.of(name, "type")
+        needed = index in roles.measured
+        if not needed and index not in roles.insisted and (reason := identifying(name, words)):
+            return self._leave_out(index, reason, "its name or its cells identify")
+        if not needed and (index in roles.categorical or (not asked and self.told.levels(name))):
+            table.why[index] = SET if index in roles.categorical else "as the file says"
             return False
-        asked, needed = own.get("type"), index in roles.measured
-        wanted = needed or index in roles.insisted
-        if not wanted and (reason := identifying(name, words)):
-            table.left_out |= {index: reason} if index in roles.candidates else {}
-            table.why[index] = "its name or its cells identify"
+        sample = kinds.sample_of(words, {*NUMBER_GAPS, *self.told.gaps(name)})
+        settled = (asked != "number" and self._dates(index, sample)) or self._numbers(index, sample)
+        table.why[index] = SET if asked else table.why[index]
+        return settled
+
+    def _leave_out(self, index: int, reason: str, why: str) -> bool:
+        if index in self.table.roles.candidates:
+            self.table.left_out[index] = reason
+        self.table.why[index] = why
+        return True
+
+    def _dates(self, index: int, sample: Counter[str]) -> bool:
+        table, name, form = self.table, self.table.names[index], self.told.settings.date_format
+        asked = self.told.of(name, "type") == "date"
+        wanted = index in table.roles.measured or index in table.roles.insisted
+        if not (form and reads_most(form, sample)):
+            if not (asked or kinds.are_dates(sample)):
+                return False
+            # A date that is not used is never read, so it can stop nothing.
+            form = date_format(name, sample, self.problems if wanted else None)
+        if not (form or asked or index in table.roles.measured or len(sample) > FEW_TIMES):
             return False
-        if not needed and index in roles.categorical:
-            table.why[index] = "as the settings say"
-            return True
-        if not (asked or needed) and self.declared.get(name, Declared()).levels:
-            table.why[index] = "as the file says"
-            return True
+        if not wanted:
+            return self._leave_out(index, DATE, DATED)
+        if form:
+            table.types.numbers[index] = replace(self.told.number(name, "."), date_format=form)
+        else:
+            self.problems.lines.append(
+                f'Column "{name}" holds dates or times, such as "{self._example(index)}", in a '
+                "form that is not known. Set prepare.date_format, or list it in prepare.drop."
+            )
+        table.why[index] = DATED
+        return True
 
-        sample = kinds.sample_of(words, {*NUMBER_GAPS, *column.missing})
-        chosen = self.settings.date_format
-        as_set = bool(chosen and asked != "number" and reads_most(chosen, sample))
-        if as_set or asked == "date" or (not asked and kinds.are_dates(sample)):
-            problems = self.problems if wanted else Problems(self.settings)
-            column.date_format = chosen if as_set else date_format(name, sample, problems)
-            table.why[index] = "as the settings say" if asked else "most cells are dates or times"
-            if column.date_format and wanted:
-                table.types.numbers[index], column.decimal = column, "."
-                return False
-            if column.date_format or asked or needed or len(sample) > 3 * kinds.FEW_VALUES:
-                if not wanted:
-                    table.left_out |= {index: DATE} if index in roles.candidates else {}
-                else:
-                    self.problems.lines.append(
-                        f'Column "{name}" holds dates or times, such as "{max(words)[:60]}"'
-                        ", in a form that is not known. Set prepare.date_format, or list it in "
-                        "prepare.drop or prepare.categorical."
-                    )
-                return False
-
+    def _numbers(self, index: int, sample: Counter[str]) -> bool:
+        table, name = self.table, self.table.names[index]
         mark, doubtful = self.found.mark_of(sample)
         reason = kinds.why_text(sample, mark, "." in self.found.marks)
-        table.why[index] = "as the settings say" if asked else reason or "its cells are numbers"
-        if needed and reason in (kinds.NO_NUMBER, kinds.UNITS):
-            key = roles.measured[index]
+        table.why[index] = reason or "its cells are numbers"
+        if (key := table.roles.measured.get(index)) and reason in (kinds.NO_NUMBER, kinds.UNITS):
             self.problems.lines.append(
                 f'prepare.{key} needs {"dates or " * (key == "time")}numbers, but "{name}" holds '
-                f'text such as "{max(words)[:60]}". Convert it, or choose another column.'
+                f'text such as "{self._example(index)}". Convert it, or choose another column.'
             )
-        elif needed or asked or (not reason and index in roles.candidates):
-            table.types.numbers[index], column.decimal = column, mark
-            if doubtful:
-                line = f'Column "{name}" holds numbers like {doubtful}: decimals, or thousands?'
-                meanings = {
-                    ".": "1,234 is a thousand and more",
-                    ",": "1.234 is a thousand and more",
-                }
-                self.problems.add_choice(line, "decimal", meanings)
-        else:
             return True
-        return False
+        numeric = not reason or self.told.of(name, "type") == "number"
+        if not key and not (numeric and index in table.roles.candidates):
+            return False
+        table.types.numbers[index] = self.told.number(name, mark)
+        if doubtful:
+            line = f'Column "{name}" holds numbers like {doubtful}: decimals, or thousands?'
+            meanings = {".": "one and a half is 1.500", ",": "one and a half is 1,500"}
+            self.problems.add_choice(line, "decimal", meanings)
+        return True
+
+    def _example(self, index: int) -> str:
+        return max(self.found.words[index])[:60]
 
     def _settle_text(self, index: int) -> None:
         table, name, words = self.table, self.table.names[index], self.found.words[index]
         used = index in table.roles.candidates
-        if used and table.why[index] in kinds.NOTES:
-            self.said[kinds.NOTES[table.why[index]]].append(name)
-        if not used and len(words) > 2 * MAX_SUBGROUPS:
-            return
         if used and index not in table.roles.insisted and (reason := useless_text(words)):
             table.left_out[index] = reason
-            return
-        if len(words) > MAX_LEVELS:
+        elif used and len(words) > MAX_LEVELS:
             raise UserError(
                 f'Column "{name}" has over {MAX_LEVELS:,} levels, which is the limit. Merge some '
-                f"of them or {cure(drop=[*self.settings.drop, name])}"
+                f"of them or {cure(drop=[*self.told.settings.drop, name])}"
             )
-        table.types.categories[index] = column = self._category(name, words, label=False)
-        table.types.codes[index] = codes = _codes(column, words)
-        if name in self.settings.reference:
-            column.reference = levels.named_level(
-                column, self.settings.reference[name], "reference"
-            )
-        if used and any(codes[a] == codes[b] for a, b, *_ in levels.spelt_twice(words)):
-            self.said["cases_merged"].append(name)
+        elif used or len(words) <= 2 * MAX_SUBGROUPS:
+            column, table.types.codes[index] = self.told.category(name, words, self.found)
+            table.types.categories[index] = column
 
-    def _category(self, name: str, words: Counter[str], label: bool) -> Column:
-        mark, gaps, exported = self.found.decimal, self._gaps(name), self.found.exported
-        column = levels.category(name, words, mark, gaps, exported=exported, label=label)
-        column.label = self._label(name)
-        if order := self._own(name).get("levels"):
-            if others := levels.put_in_order(column, order):
-                for level in order:  # With some left over, one that no row has is likely mistyped.
-                    levels.named_level(column, level, "columns")
-            column.reference, column.ordered = column.levels[0], not others
-        elif (declared := self.declared.get(name)) and declared.levels:
-            natural = column.levels
-            levels.put_in_order(column, declared.levels)
-            column.ordered = declared.ordered or (column.ordered and natural == column.levels)
-        return column
-
-    def _find_gap_codes(self) -> None:
-        table, columns = self.table, {}
-        for index, column in table.types.numbers.items():
-            # A list of words alone says nothing of the numbers.
-            own = self._own(column.name).get("missing")
-            told = own is not None and (
-                not own or any(parse_number(t, ".") is not None for t in own)
-            )
-            if index in table.roles.candidates and not (
-                told or column.date_format or index in table.roles.measured
-            ):
-                columns[index] = column
-        for name, counts in typed.find_gap_codes(table.cells, columns).items():
-            self.record.note("gap_codes", column=name, codes=list(counts), cells=counts.total())
-
-
-def _codes(column: Column, words: Counter[str]) -> dict[str, int]:
-    return dict(zip(words, map(code_reader(column), words), strict=True))
+    def _read_numbers(self, worded: dict[int, Column]) -> None:
+        table, target = self.table, self.table.roles.target
+        table.cells = table.cells.map(typed.with_numbers, worded).kept()
+        labels = {target: table.types.codes[target]}
+        classes = len(table.labels.levels) - (MISSING in table.labels.levels)
+        strays = table.cells.sum(typed.strays_of, list(worded), labels, classes)
+        for index, (rows, words) in sorted(strays.items()):
+            needed = index in table.roles.measured
+            self.problems.add_strays(worded[index], rows[0], sorted(set(words)), needed)

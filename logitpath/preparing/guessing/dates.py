@@ -38,7 +38,7 @@ def reads_most(form: str, texts: Collection[str]) -> bool:
     return sum(parse_date(text, form) is None for text in texts) < len(texts) / 2
 
 
-def date_format(name: str, texts: Collection[str], problems: Problems) -> str | None:
+def date_format(name: str, texts: Collection[str], problems: Problems | None) -> str | None:
     """The format that reads the most of these texts, or None if none reads half."""
     other = [text for text in texts if parse_date(text, ISO) is None]
     timed = any(":" in text for text in other)
@@ -53,11 +53,11 @@ def date_format(name: str, texts: Collection[str], problems: Problems) -> str | 
     ]
     if fewest >= len(texts) / 2:
         return None
-    if rivals:
+    if problems and rivals:
         line = f'Column "{name}" holds dates where the day or the month could come first.'
         meanings = {f: f"31 January is {EXAMPLE_DAY.strftime(f)}" for f in (best, rivals[0])}
         problems.add_choice(line, "date_format", meanings)
-    elif "%y" in best and max(day or 0 for day in days[best]) > _YEAR_2040:
+    elif problems and "%y" in best and max(day or 0 for day in days[best]) > _YEAR_2040:
         line = f'Column "{name}" holds years that could be 19xx or 20xx. Save it with all 4 digits.'
         problems.add_choice(line, "date_format", {best: "the years up to 68 are 20xx"})
     return best

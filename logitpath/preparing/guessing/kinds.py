@@ -42,7 +42,7 @@ def why_text(words: Counter[str], decimal: str, others_pointed: bool) -> str | N
     if not numbers:
         with_units = len(words) > FEW_VALUES and all(map(_MEASURE.fullmatch, words))
         return UNITS if with_units else NO_NUMBER
-    if any(map(_LONG.fullmatch, words)):
+    if sum(bool(_LONG.fullmatch(word)) for word in words) >= len(words) / 2:
         return "codes too long to be numbers"
     if _are_padded_codes(words):
         return PADDED

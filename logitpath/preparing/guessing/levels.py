@@ -23,7 +23,7 @@ _ANSWERS = {"YES", "NO", "TRUE", "FALSE", "GOOD", "BAD", "PASS", "FAIL", "POS", 
 
 
 def category(
-    name: str, words: Counter[str], decimal: str, missing: list[str], *, exported: bool, label: bool
+    name: str, words: Counter[str], decimal: str, missing: list[str], exported: bool, label: bool
 ) -> Column:
     """`exported`: the file writes gaps as NA or the like."""
     missing = [*missing, *sorted({word.lower() for word in words}.intersection(PACKAGE_GAPS))]
@@ -45,8 +45,9 @@ def category(
         column.levels = sorted(levels, key=float)
     else:
         column.levels, column.ordered = natural_order(levels)
-    read = level_reader(column)
-    column.aliases = {tidy(word): text for word, text in level.items() if read(word) != text}
+    if unsure := [word for word in level if not word.isascii()]:
+        read = level_reader(column)
+        column.aliases = {tidy(word): level[word] for word in unsure if read(word) != level[word]}
     column.levels += [MISSING] * (len(level) < len(words) or MISSING in level.values())
     return column
 

@@ -2,14 +2,15 @@
 
 import re
 import tomllib
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 from unicodedata import normalize
 
 _WORDS = tomllib.loads(Path(__file__).with_suffix(".toml").read_text("utf-8"))
-_ABSENT, _VAGUE, _NEGATED, _BELOW, _ABOVE, _BETWEEN, _GRADE = (
+_ABSENT, _VAGUE, _NEGATED, _BELOW, _ABOVE, _BETWEEN, _RANGE, _GRADE = (
     re.compile(_WORDS[key])
-    for key in ("absent", "vague", "negated", "below", "above", "between", "grade")
+    for key in ("absent", "vague", "negated", "below", "above", "between", "range", "grade")
 )
 _SCALES = [
     {word: rank for rank, words in enumerate(scale.split(" < ")) for word in words.split("/")}
@@ -40,7 +41,7 @@ def natural_order(levels: list[str]) -> tuple[list[str], bool]:
     return sorted(levels, key=place), bool(ranks) and not vague
 
 
-def _ranks(texts: dict[str, str]) -> dict[str, tuple[float, ...]] | None:
+def _ranks(texts: dict[str, str]) -> Mapping[str, tuple[float, ...]] | None:
     """By a scale of words, or as bands of numbers that are all in one unit."""
     bare = {level: _GRADE.sub("", text).strip(" -") for level, text in texts.items()}
     for scale in _SCALES:
@@ -53,7 +54,7 @@ def _ranks(texts: dict[str, str]) -> dict[str, tuple[float, ...]] | None:
         side = -1 if _BELOW.search(text) else 1 if _ABOVE.search(text) else 0
         number, times = numbers[0][0], numbers[0][1] or numbers[-1][1]
         ranks[level] = float(number.replace(",", "")) * _TIMES[times], float(side)
-        banded |= side != 0 or len(numbers) == 2
+        banded |= side != 0 or (len(numbers) == 2 and bool(_RANGE.search(text)))
         words = _BETWEEN.sub("", _ABOVE.sub("", _BELOW.sub("", _NUMBER.sub("", text))))
         units.add("".join(filter(str.isalpha, words)).removesuffix("s"))
     return ranks if banded and len(units - {""}) <= 1 else None

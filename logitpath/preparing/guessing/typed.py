@@ -1,6 +1,6 @@
 """From a piece's cells to numbers and codes, once each column's type is known."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -80,13 +80,13 @@ def find_gap_codes(cells: Blocks[Cells], columns: dict[int, Column]) -> dict[str
     low, high = np.fmin.reduce(lows), np.fmax.reduce(highs)
     # The nearest run that is far, and not the extreme itself, which is somebody's own value.
     nearest = np.r_[_RUNS, 1e11][np.searchsorted(_RUNS, FAR * np.array([-low, high]), "right")]
-    listed, found = list(columns.values()), {}
+    listed, found = list(columns.values()), defaultdict[str, Counter[str]](Counter)
     for column, below, above in zip(listed, *nearest.tolist(), strict=True):
         column.usual = [-below, above]
     for (row, run), count in sorted(sum(runs, Counter()).items()):
         if not (column := listed[row]).usual[0] < run < column.usual[1]:
             column.missing = [*column.missing, number_text(run)]
-            found.setdefault(column.name, Counter[str]())[number_text(run)] = count
+            found[column.name][number_text(run)] = count
     return found
 
 
