@@ -6,7 +6,7 @@ from pathlib import Path
 
 from logitpath.cli.model_option import add_model_option, model_path, open_model
 from logitpath.errors import UserError
-from logitpath.export.sql.dialects import DIALECTS
+from logitpath.export.sql.engines import DIALECTS
 from logitpath.files import table_to_csv, write_csv, write_text
 
 ALIASES = {"postgres": "postgresql"}

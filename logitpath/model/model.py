@@ -13,6 +13,7 @@ from logitpath.columns.column import Column
 from logitpath.columns.inputs import UNSEEN, Inputs, Reader
 from logitpath.solver.families import Family
 from logitpath.terms.basis import Basis
+from logitpath.terms.expression import Expression
 from logitpath.terms.term import Term
 
 if TYPE_CHECKING:
@@ -135,6 +136,10 @@ class Model:
         starts = self.basis.starts
         for at, term in enumerate(self.terms):
             yield Part(term, self.coef[:, starts[at] : starts[at + 1]], self.averages[at])
+
+    def effects(self, k: int) -> list[Expression]:
+        """What each term adds to one score: all that an export needs."""
+        return [term.effect(coef[k].tolist(), average[k]) for term, coef, average in self.parts()]
 
     def with_parts(self, columns: list[Column], parts: Sequence[Part]) -> "Model":
         k = len(self.coef)

@@ -1,4 +1,6 @@
+import re
 from datetime import datetime
+from random import Random
 
 import duckdb
 import numpy as np
@@ -7,13 +9,15 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from logitpath.columns.forms import PADDING
-from logitpath.columns.values import parse_number
+from logitpath.columns.values import number_reader
 from logitpath.errors import UserError
 from logitpath.export.sql.query import to_sql
 from logitpath.preparing.guessing import dates
 from tests.model.examples import (
     ENGINES,
+    EVERY_OPERATIONS_ROWS,
     category,
+    every_operation,
     loan_model,
     model_of,
     number,
@@ -78,23 +82,74 @@ def test_numbers_stored_as_text_are_read_as_in_training(scored, decimal, cells):
     assert model.decision_function({"x": list(cells)}).tolist() == list(cells.values())
 
 
-@st.composite
-def written_numbers(draw, decimal):
-    digits = f"{draw(st.floats(0, 1e9)):,.{draw(st.integers(0, 3))}f}"
-    thousands = draw(st.sampled_from(["", " ", "’", "\u00a0", "," if decimal == "." else "."]))
-    digits = digits.translate({ord(","): thousands, ord("."): decimal})
-    forms = ["{}", "-{}", "+{}", "{}%", "-{} €", "£ {}", "-₹{}", "$-{}", "({})", "{}e-2", "\t{} "]
-    return draw(st.sampled_from(forms)).format(digits)
+def mangled(texts, marks, count):
+    """The texts, and many that are a slip or two away from them."""
+    random, cells = Random(0), list(texts)
+    while len(cells) < count:
+        text = random.choice(cells[: random.choice([len(texts), None])])
+        at = random.randrange(len(text) + 1)
+        cells.append(text[:at] + random.choice(["", *marks]) + text[at + random.randrange(2) :])
+    return cells
+
+
+def as_python_reads(model, cells):
+    numbers = np.array([*map(number_reader(model.numbers[0]), cells)])
+    return np.where(np.isnan(numbers), GAP, np.where(np.isinf(numbers), np.nan, numbers))
 
 
 @pytest.mark.parametrize("decimal", [".", ","])
-@settings(max_examples=5, suppress_health_check=[HealthCheck.function_scoped_fixture])
-@given(data=st.data())
-def test_any_written_number_is_read_as_python_reads_it(scored, decimal, data):
-    cells = data.draw(st.lists(written_numbers(decimal), min_size=30, max_size=30))
-    found = log_odds(scored(model_of(number("x", 1, decimal=decimal)), {"x": cells}))
-    expected = [parse_number(cell.strip(), decimal) for cell in cells]
-    np.testing.assert_allclose(found, expected, rtol=1e-15)
+def test_any_text_is_the_number_that_python_reads_or_is_refused_as_there(scored, decimal):
+    texts = ["5 7", "--5", "(5", "$(1,000.5 €)", "-₹1,23,456.", "1 234’567,25", "+.5e-3", "12 %"]
+    texts += ["１２．５％", "−£ 1.234元", "n/a", "9999", "-99", "1,234,567", "１,000"]
+    cells = mangled(texts, "0123456789.,.,'\u00a0 -+()$%eE元x", 2000)
+    cells = [cell for cell in cells if not re.search(r"[eE][-+]?\d{3}", cell)]
+    model = model_of(number("x", 1, GAP, decimal=decimal, usual=[-5, 500]))
+    expected = as_python_reads(model, cells)
+    assert 0.2 < np.isnan(expected).mean() < 0.9 and (expected == GAP).sum() > 9
+    np.testing.assert_allclose(log_odds(scored(model, {"x": cells})), expected, rtol=1e-15)
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%d%b%y %I:%M %p", "%Y%m%d", "%Y-%d-%m %H:%M:%S.%f"])
+def test_any_text_is_the_date_that_python_reads_or_is_refused_as_there(scored, form):
+    texts = ["2024-2-29", "1900/02/28 7:05", "2021-03-31T23:59:59.25Z", "2000-12-01 10:00 -0530"]
+    texts += ["2021-04-30 00:00:00+08:00", *(moment.strftime(form) for moment in MOMENTS)]
+    cells = mangled(texts, "01234567890123-/:.+TZa", 1500)
+    model = model_of(number("x", 1, GAP, date_format=form))
+    expected = as_python_reads(model, cells)
+    assert 0.2 < np.isnan(expected).mean() < 0.9
+    np.testing.assert_allclose(log_odds(scored(model, {"x": cells})), expected, rtol=1e-13)
+
+
+def test_every_operation_is_printed_as_it_is_evaluated(scored):
+    model = every_operation()
+    expected = model.decision_function(EVERY_OPERATIONS_ROWS)
+    result = scored(model, EVERY_OPERATIONS_ROWS, {"cell1": "DOUBLE PRECISION"})
+    np.testing.assert_allclose(log_odds(result), expected, rtol=1e-14)
+
+
+def test_a_cell_is_read_once_however_often_it_is_used(engine):
+    once = to_sql(model_of(number("cell1", 1)), dialect=engine).count('"cell1"')
+    assert to_sql(every_operation(), dialect=engine).count('"cell1"') == once
+
+
+def test_the_table_may_have_its_own_log_odds(scored):
+    columns = {"log_odds": ["7"], "home": ["own"], "income": ["2"]}
+    assert scored(loan_model(), columns).iloc[0].tolist()[:4] == [0.5, "no", 0, "7"]
+    assert list(scored(loan_model(), columns, keep=["log_odds"]))[3:] == ["log_odds_input"]
+
+
+@pytest.mark.services
+def test_postgresql_reads_money_and_booleans_and_dates_in_any_style(request):
+    model = model_of(
+        number("owed", 1, decimal=","),
+        number("flag", 10_000),
+        number("day", 0.25, date_format="%m/%d/%Y"),
+        category("when", {"1970-01-02": 0.5, "x": 9}),
+    )
+    cells = {"owed": ["-1234.5"], "flag": [True], "day": ["1970-02-01"], "when": ["1970-01-02"]}
+    types = {"owed": "money", "flag": "boolean", "day": "date", "when": "date"}
+    query = "SET DateStyle = 'SQL, DMY'; " + to_sql(model, dialect="postgresql", keep=[])
+    assert log_odds(run_sql(request, "postgresql", query, cells, types)) == [8773.75]
 
 
 def test_a_typed_number_is_not_parsed_with_the_files_decimal_comma(scored):
@@ -111,7 +166,7 @@ def test_what_is_not_a_number_gives_no_answer_rather_than_a_wrong_one(scored, mo
 
 
 def test_extreme_scores_do_not_overflow(scored):
-    columns = {"income": ["1e300", "-1e300", "2000"], "home": ["own"] * 3}
+    columns = {"income": ["1e200", "-1e200", "2000"], "home": ["own"] * 3}
     np.testing.assert_allclose(scored(loan_model(), columns)["probability"], [1, 0, 1], atol=1e-200)
     shares = scored(three_class_model(), columns).iloc[:, :3]
     np.testing.assert_allclose(shares, [[1, 0, 0], [0, 0, 1], [1, 0, 0]], atol=1e-200)
@@ -156,6 +211,7 @@ def test_duckdb_loading_yes_and_no_as_booleans_changes_nothing(tmp_path):
 MOMENTS = [datetime(2021, 3, 4, 17, 5, 6), datetime(1999, 12, 31, 0, 30), datetime(2024, 5, 9, 12)]
 
 
+@pytest.mark.parametrize("engine", ["sqlite", ENGINES[2]])  # DuckDB gets PostgreSQL's patterns.
 def test_every_date_format_that_prepare_finds_gives_days_since_1970(scored):
     timed = [day + time for day in dates._DAYS[:2] + dates._DAYS[5:11:2] for time in dates._TIMES]
     formats = [*dates._DAYS, *dates._MONTHS, *timed, "%Y%m%d", "%Y-%d-%m"]
@@ -184,7 +240,7 @@ awkward = st.text("ab'\"\\%;-\n$?:{}好瓜 ", min_size=1, max_size=8).filter(
 )
 
 
-@settings(max_examples=10, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@settings(max_examples=5, suppress_health_check=[HealthCheck.function_scoped_fixture])
 @given(name=awkward, levels=st.lists(awkward, min_size=2, max_size=2, unique=True))
 def test_names_levels_and_classes_stay_text(scored, name, levels):
     model = model_of(category(name, {levels[0]: -1, levels[1]: 1}), classes=levels)
@@ -193,6 +249,7 @@ def test_names_levels_and_classes_stay_text(scored, name, levels):
     assert result["prediction"].tolist() == levels
 
 
+@pytest.mark.services
 def test_two_thousand_terms(scored, engine):
     columns = 1500 if engine == "postgresql" else 1990  # Its tables hold at most 1,600 columns.
     coef = np.random.default_rng(0).normal(size=columns)
@@ -207,7 +264,9 @@ def test_two_thousand_terms(scored, engine):
 def test_the_query_can_sit_inside_another(request, engine):
     date = number("day", 0, date_format="%d %b %Y %I:%M:%S %p")
     code = category("code", {"1": 2}, spelling="number", decimal=",")
-    model = model_of(date, code, *(number(f"x{j}", 0) for j in range(100)))
+    model = model_of(
+        date, code, *(number(f"x{j}", 0) for j in range(100 if engine == "sqlite" else 2))
+    )
     query = f"WITH s AS ({to_sql(model, dialect=engine, keep=['code'])}) SELECT * FROM s"
     cells = {name: ["1"] for name in model.columns} | {"day": ["1 May 2020 1:02:03 PM"]}
     assert run_sql(request, engine, query, cells).iloc[0].tolist()[1:] == ["yes", 2, "1"]

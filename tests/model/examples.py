@@ -11,9 +11,11 @@ import pytest
 from logitpath.columns.column import Column
 from logitpath.model.model import Model, Part, Spread
 from logitpath.solver.families import family_of
+from logitpath.terms import expression
 from logitpath.terms.basis import Basis
 from logitpath.terms.levels import Levels
 from logitpath.terms.linear import Linear
+from logitpath.terms.term import Entry, Term
 
 ENGINES = ["sqlite", "duckdb", pytest.param("postgresql", marks=pytest.mark.services)]
 
@@ -58,6 +60,38 @@ def three_class_model():
     return model_of(
         number("income", [1, 0, -1]), home, intercept=[0, 1, 0], classes=("a", "b", "c")
     )
+
+
+class EveryOperation(Term):
+    learn = None
+
+    def names(self):
+        return list("abcdefg")
+
+    def entries(self):
+        x, home = (
+            expression.number("cell1", 2.5),
+            expression.level("home", {"own": 0, "租房": 1}, 2),
+        )
+        return [
+            Entry(expression.log(expression.positive(x + -1) + 0.5) * x, [0]),
+            Entry(expression.gap("cell1") * -1 + 1, [1, 2, 3], expression.bin_of(x, [0.3, 2.5])),
+            Entry(x * x, [4, 5, 6], home),
+        ]
+
+
+def every_operation():
+    """The number is named as the queries name their own values."""
+    term = EveryOperation(["cell1", "home"], [0.0] * 7, [1.0] * 7)
+    columns = [Column("cell1", "number"), Column("home", "category", ["租房", "rent", "own"])]
+    coef = np.array([[0.3, -1, 0.5, 2, 0.01, -0.2, 0.07]])
+    return model_of().with_parts(columns, [Part(term, coef, np.zeros(1))])
+
+
+EVERY_OPERATIONS_ROWS = {
+    "cell1": [-3.0, 0.3, 1.0, 2.5, 4.0, None],
+    "home": ["own", "租房", "rent", "boat", None, "own"],
+}
 
 
 def quoted(name):

@@ -1,13 +1,14 @@
-"""Add up the cells' effects, and turn the scores into probabilities and a prediction."""
+"""One SELECT: the scores, and from them the probabilities and a prediction."""
 
 import csv
-import math
 from collections.abc import Sequence
+from itertools import pairwise
 
 from logitpath.errors import UserError
 from logitpath.export.sql.cells import ROW, Cell
-from logitpath.export.sql.dialects import DIALECTS, Dialect, case, name, number
-from logitpath.export.sql.printing import printed
+from logitpath.export.sql.dialect import Dialect, case, number
+from logitpath.export.sql.engines import DIALECTS
+from logitpath.export.sql.terms import PLUS, total
 from logitpath.model.model import Model
 
 # exp() of this, summed over every class, neither overflows nor underflows.
@@ -26,52 +27,57 @@ def to_sql(
     """The probabilities, prediction and scores, then the table's columns in `keep` (None: all)."""
     engine = DIALECTS[dialect]
     _check_names(model, engine)
-    scores = ["log_odds"] if model.binary else [f"score_{label}" for label in model.classes]
-    sums = [f"{_score(model, k, engine, typed)} AS {name(s)}" for k, s in enumerate(scores)]
+    cells = {c.name: Cell(c, engine, typed or engine.only_typed) for c in model.basis.columns}
+    ordinal = model.family.name == "ordinal"
+    names = [f"score_{label}" for label in model.classes]
+    names = ["log_odds"] if model.binary else ["score"] if ordinal else names
+    sums = {}
+    for k, name in enumerate(names):
+        start = engine.to_double(number(0 if ordinal else model.intercept[k]))
+        sums[name] = PLUS.join([start, *total(model.effects(k), cells, engine)])
+    z = [f"scored.{engine.name(name)}" for name in names]
+    shares = _probabilities(model, z)
+    results = dict(zip(model.probability_names, shares, strict=True))
+    results["prediction"] = _prediction(model, shares if ordinal else z, engine)
     if keep is None:
         kept = [f"{ROW}.*"] if len(model.columns) <= MOST_COLUMNS_KEPT else []
     else:
-        kept = [f"{ROW}.{name(column)}" for column in keep]
-    z = [f"scored.{name(score)}" for score in scores]
-    results = [*_probabilities(model, z), f"{_prediction(model, z, engine)} AS prediction"]
+        clashing = {name: f"{name}_input" for name in keep if name in results or name in sums}
+        kept = [f"{ROW}.{engine.name(c)} AS {engine.name(clashing.get(c, c))}" for c in keep]
+    outer, inner = ([f"{v} AS {engine.name(n)}" for n, v in d.items()] for d in (results, sums))
+    source = f"{_table_name(table, engine)} AS {ROW}"
+    if engine.lateral:  # Then a column of the table cannot be taken for a score of its name.
+        outer, before, after = [*outer, "scored.*", *kept], f"{source}, LATERAL ", ""
+    else:
+        outer, inner, before, after = [*outer, "scored.*"], inner + kept, "", f"FROM {source} "
     return (
         "SELECT\n  "
-        + ",\n  ".join([*results, "scored.*"])
-        + "\nFROM (\n  SELECT\n    "
-        + ",\n    ".join([*sums, *kept])
-        + f"\n  FROM {_table_name(table)} AS {ROW} {engine.fence}".rstrip()
+        + ",\n  ".join(outer)
+        + f"\nFROM {before}(\n  SELECT\n    "
+        + ",\n    ".join(inner)
+        + f"\n  {after}{engine.fence}".rstrip()
         + "\n) AS scored\n"
     )
 
 
-def _score(model: Model, k: int, engine: Dialect, typed: bool) -> str:
-    terms = [f"CAST({number(model.intercept[k])} AS DOUBLE PRECISION)"]
-    cells = {column.name: Cell(column, engine, typed) for column in model.basis.columns}
-    terms += [printed(t.effect(coef[k], average[k]), cells) for t, coef, average in model.parts()]
-    # A plain sum is as deep as it is long, and engines refuse a depth of 1,000.
-    plus, size = "\n    + ", max(100, math.isqrt(len(terms)))
-    groups = [plus.join(terms[first : first + size]) for first in range(0, len(terms), size)]
-    return groups[0] if len(groups) == 1 else plus.join(f"({group})" for group in groups)
-
-
 def _probabilities(model: Model, z: list[str]) -> list[str]:
-    """pₖ = 1 / Σⱼ exp(zⱼ − zₖ). With two classes the other's score is 0."""
     if model.binary:
-        return [f"{_share([f'-{z[0]}'])} AS probability"]
-    return [
-        f"{_share([f'{other} - {own}' for other in z if other != own])} AS {name(label)}"
-        for own, label in zip(z, model.probability_names, strict=True)
-    ]
+        return [_share([f"-{z[0]}"])]
+    if model.family.name == "ordinal":
+        above = [_share([f"-({z[0]} + {number(each)})"]) for each in model.intercept]
+        return [f"({more} - {fewer})" for more, fewer in pairwise(["1", *above, "0"])]
+    return [_share([f"{other} - {own}" for other in z if other != own]) for own in z]
 
 
 def _share(leads: list[str]) -> str:
+    """1 / Σⱼ exp(zⱼ − zₖ), from each other class's lead over this one."""
     # By CASE, since greatest() and least() would make a number of NULL.
     bounded = (case([(f"abs({x}) > {FAR}", f"{FAR} * sign({x})")], x) for x in leads)
     return f"1 / (1 + {' + '.join(f'exp({lead})' for lead in bounded)})"
 
 
 def _prediction(model: Model, z: list[str], engine: Dialect) -> str:
-    labels = [engine.text(label) for label in model.classes]
+    labels = [engine.literal(label) for label in model.classes]
     if not model.binary:
         return case(zip(z, labels, strict=True), of=f"{engine.greatest}({', '.join(z)})")
     share = _share([f"-{z[0]}"])
@@ -79,12 +85,12 @@ def _prediction(model: Model, z: list[str], engine: Dialect) -> str:
     return case([(positive, labels[1]), (f"{z[0]} IS NOT NULL", labels[0])])
 
 
-def _table_name(table: str) -> str:
+def _table_name(table: str, engine: Dialect) -> str:
     """`schema.table`, where a part that holds a dot is given in double quotes."""
     parts = next(csv.reader([table.replace("\n", " ")], delimiter="."))
     if not parts or not all(parts):
         raise UserError(f'"{table}" is not the name of a table. Give "name" or "schema.name".')
-    return ".".join(map(name, parts))
+    return ".".join(map(engine.name, parts))
 
 
 def _check_names(model: Model, engine: Dialect) -> None:
