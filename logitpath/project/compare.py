@@ -38,7 +38,7 @@ SPLIT_SETTINGS = [
 STANDINGS = (
     "The project's current data and split.",
     "The project's current data, with another target or split.",
-    "Other data than the project has now, so these settings would now give other models.",
+    "Other data than the project's table holds now.",
 )
 
 
@@ -71,11 +71,11 @@ def compare(location: Location, params: Params, wanted: Sequence[str] = ()) -> C
     with suppress(UserError, OSError):  # A fresh clone has no table yet.
         current = data_hash(table_files(Path(params.prepare.data).expanduser()))
     placed = [(_standing([*g.values()], params, current), [*g.values()]) for g in by_rows.values()]
-    placed.sort(key=lambda pair: pair[0])
-    groups = [
-        _group(members, every, location) | {"standing": STANDINGS[standing] if current else ""}
-        for standing, members in placed
-    ]
+    groups: list[dict[str, Any]] = []
+    for standing, members in sorted(placed, key=lambda pair: pair[0]):
+        # Only one is current: an earlier release may have split by the same settings otherwise.
+        said = STANDINGS[max(standing, bool(groups))] if current else ""
+        groups.append(_group(members, every, location) | {"standing": said})
     failed = [run for run in runs if run.error]
     return Comparison(
         groups,
