@@ -99,7 +99,7 @@ def _print_tests(paired: dict[str, Any], shown: list[dict[str, Any]]) -> None:
 
     ranks = {row["rank"] for row in shown}
     if tests := [test for test in paired["tests"] if test["rank"] in ranks]:
-        print(f"\nDeLong's paired test against rank 1, on the {paired['rows']}:")
+        print(f"\nDeLong's test against rank {paired['against']}, on the {paired['rows']}:")
         print("rank     AUC  difference (95%)              p")
     for test in tests:
         p = f"{test['p_value']:.2g}" if defined(test["p_value"]) else "none: ranks the rows alike"

@@ -164,7 +164,8 @@ def _first_test_time(settings: Prepare, column: Column, time: np.ndarray) -> flo
 
 def _split_hash(classes: list[str], label: np.ndarray, fold: np.ndarray, weight: np.ndarray) -> str:
     """The same whichever class is the positive one."""
-    rounded = weight.astype(np.float32)  # scaling sampling weights changes their last digits
+    # Scaling sampling weights changes their last digits. Stored runs hashed them as doubles.
+    rounded = weight.astype(np.float32).astype(float)
     digest = hashlib.sha256("\n".join(sorted(classes)).encode())
     for array in (np.argsort(np.argsort(classes)).astype(np.int8)[label], fold, rounded):
         digest.update(array.tobytes())

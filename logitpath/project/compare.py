@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from logitpath.errors import UserError
-from logitpath.evaluation.ranking import rank
+from logitpath.evaluation.ranking import TIE_PLACES, rank
 from logitpath.files import Table, table_from_csv
 from logitpath.params.settings import SECTIONS, Params
 from logitpath.preparing.preparation import data_hash
@@ -63,7 +63,8 @@ def compare(location: Location, params: Params, wanted: Sequence[str] = ()) -> C
             # A user's own stage makes another table of the same rows for each of its settings.
             is_derived = any(name.partition(".")[0] not in SECTIONS for name in run.params)
             # After an upgrade, the same settings give a new run with the same result.
-            result = repr([departures(run.params), f"{run.metrics['cv_log_loss']:.9f}"])
+            loss = round(run.metrics["cv_log_loss"], TIE_PLACES)
+            result = repr([departures(run.params), run.params["prepare.positive"], loss])
             rows = run.split, "" if is_derived else run.data_hash
             by_rows[rows].setdefault(run.id if wanted else result, run)
 
@@ -75,7 +76,8 @@ def compare(location: Location, params: Params, wanted: Sequence[str] = ()) -> C
     for standing, members in sorted(placed, key=lambda pair: pair[0]):
         # Only one is current: an earlier release may have split by the same settings otherwise.
         said = STANDINGS[max(standing, bool(groups))] if current else ""
-        groups.append(_group(members, every, location) | {"standing": said})
+        said += f" (Data {members[0].data_hash[:6]}, split {members[0].split[:6]}.)"
+        groups.append(_group(members, every, location) | {"standing": said.strip()})
     failed = [run for run in runs if run.error]
     return Comparison(
         groups,
@@ -126,8 +128,7 @@ def _title(run: Run) -> str:
     )
     return (
         f"{target} in {Path(data).name}: {run.metrics['train_rows']:,.0f} training rows, "
-        f"{folds} folds, test size {float(test_size):g}, seed {seed} "
-        f"(data {run.data_hash[:6]}, split {run.split[:6]})"
+        f"{folds} folds, test size {float(test_size):g}, seed {seed}"
     )
 
 

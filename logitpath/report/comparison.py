@@ -15,7 +15,7 @@ def comparison_page(groups: list[dict], failed: Table) -> str:
     warnings  those that all its runs have
     runs      best first: rank, name, series, C, cv_log_loss, cv_log_loss_se, cv_roc_auc, nonzero,
               difference, difference_low, difference_high, tuned, mark, leak, warnings (one a line)
-    paired    DeLong's: {"tests": [{rank, auc, value, low, high, p_value}], "rows", "note"}
+    paired    {"tests": [{rank, auc, value, low, high, p_value}], "against", "rows", "note"}
     roc       name, fpr, tpr
     paths     series, C, term, standardized
     best, simplest   each {"name", "command"}; absent if every run has a suspected leak

@@ -16,14 +16,14 @@ LONGEST_NAME = 120
 LONGEST_WORD = 40
 SHORT_KEY = 6
 
-# These say which table is meant and how to read it, not what was tried on it.
+# These say which table is meant and how to read and show it, not what was tried on it.
 UNNAMED = {
     f"prepare.{key}"
     for key in (
         *("data", "target", "positive", "engine", "encoding", "separator", "decimal"),
         *("header", "skip_rows", "sheet", "date_format"),
     )
-}
+} | {"plot.language"}
 ALWAYS_NAMED = ("train.C", "train.l1_ratio")
 
 

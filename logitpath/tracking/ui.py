@@ -25,12 +25,25 @@ USUAL_PORT = 5050  # MLflow's own, 5000, is AirPlay's on a Mac.
 
 # The table of runs as the UI's own "Share" button would store it.
 VIEW = "logitpath"
-COLUMNS = (
-    *(f"metrics.`{name}`" for name in ("C", "cv_log_loss", "cv_roc_auc", "nonzero")),
-    "params.`train.penalty`",
-    f"tags.`{LEAK_TAG}`",
-)
-VIEW_STATE = {"orderByKey": "metrics.`cv_log_loss`", "orderByAsc": True, "selectedColumns": COLUMNS}
+# In pixels, so that the scores are in view at 1280 even beside the assistant's panel.
+WIDTHS = {
+    "attributes.`Run Name`": 200,
+    "runDateAndNestInfo": 36,
+    "duration": 20,
+    "params.`train.penalty`": 98,
+    "metrics.`C`": 62,
+    "metrics.`cv_log_loss`": 112,
+    "metrics.`cv_roc_auc`": 98,
+    "metrics.`nonzero`": 90,
+    f"tags.`{LEAK_TAG}`": 130,
+}
+VIEW_STATE = {
+    "orderByKey": "metrics.`cv_log_loss`",
+    "orderByAsc": True,
+    "selectedColumns": [*WIDTHS][3:],
+    "columnOrder": [*WIDTHS],
+    "columnWidths": WIDTHS,
+}
 
 
 def serve(location: Location, experiment: str, port: int | None) -> None:

@@ -66,7 +66,7 @@ def test_a_sweep_resumes_after_ctrl_c_and_after_a_kill(project):
 def test_compare_keeps_splits_apart_and_its_command_gives_the_best_run(project):
     output = project.run("logitpath sweep -S train.C=0.0001,0.3 -S prepare.seed=0,1")
     assert "2 different data sets or splits" in output and output.count("<- best") == 2
-    current, _, other = output.partition("seed 1 (")
+    current, _, other = output.partition("seed 1\n")
     assert "current data and split" in current and "another target or split" in other
     project.run(re.search("logitpath use .*", other)[0])
     assert '"C": 0.3' in (project.path / "reports/metrics.json").read_text()
