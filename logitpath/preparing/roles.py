@@ -1,6 +1,7 @@
 """What the settings ask of each column, checked against the table's names."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from logitpath.columns.column import spelt_as_in
@@ -24,7 +25,7 @@ class Roles:
     insisted: frozenset[int]  # are features whatever they look like
     categorical: frozenset[int]
 
-    @property
+    @cached_property
     def measured(self) -> dict[int, str]:
         """The columns that must hold numbers, and the key that names each."""
         named = {getattr(self, key): key for key in SINGLE if key != "group"}

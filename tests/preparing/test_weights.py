@@ -58,14 +58,19 @@ def test_four_counts_are_a_table(run):
     assert weight[fold == TEST].sum() == pytest.approx(2e7, rel=1e-3)
 
 
-def test_trials_equal_r(tmp_path):
-    record = evaluated(
-        tmp_path, pd.DataFrame(BUDWORMS), {"penalty": "none"}, test_size=0, trials="N"
-    )
-    found = frame(record, "coefficients")
-    # glm(cbind(y, n - y) ~ ldose + sex, binomial)
-    assert_allclose(found.coefficient, [-3.473155307, 1.064213970, 1.100743363], rtol=1e-6)
-    assert_allclose(found.std_error, [0.4685203792, 0.1310774895, 0.3558271309], rtol=1e-6)
+@pytest.mark.parametrize(
+    ("offset", "coefficients", "errors"),
+    [  # R's glm(cbind(y, n - y) ~ ldose + sex, binomial), and with offset(ldose)
+        (None, [-3.473155307, 1.06421397, 1.100743363], [0.4685203792, 0.1310774895, 0.3558271309]),
+        ("LDOSE", [-3.277506282, 1.052990696], [0.2378670827, 0.3343672281]),
+    ],
+)
+def test_trials_equal_r(tmp_path, offset, coefficients, errors):
+    rows, train = pd.DataFrame(BUDWORMS), {"penalty": "none"}
+    record = evaluated(tmp_path, rows, train, test_size=0, trials="N", offset=offset)
+    found = frame(record, "coefficients").dropna(subset="std_error")
+    assert_allclose(found.coefficient, coefficients, rtol=1e-6)
+    assert_allclose(found.std_error, errors, rtol=1e-6)
 
 
 def test_beside_trials_other_forms_of_the_outcome_are_left_out(run):
