@@ -12,6 +12,7 @@ from logitpath.reading.options import Reading
 # Offered every encoding there is, a detector takes short Western files for Icelandic or Hebrew.
 LIKELY_ENCODINGS = ("utf_16", "utf_16_le", "utf_16_be", "gb18030", "cp1252")
 SAMPLE_BYTES, MOST_LINES_IN_A_CELL = 2**16, 1000
+_UTF_16 = re.compile(rb"(?s)\xff\xfe|\xfe\xff|.?\0")
 _ASK = "Set prepare.encoding (such as gbk, big5, cp1252 or cp1251), or save it as CSV in UTF-8."
 
 
@@ -24,7 +25,7 @@ def text_chunks(
     while not ended:
         data = take(size)
         ended = len(data) < size
-        if not encoding and (not data.isascii() or b"\0" in data[:100]):
+        if not encoding and (not data.isascii() or _UTF_16.match(data)):
             encoding = _encoding_of(data, options)
         if encoding:
             try:
@@ -49,21 +50,19 @@ def unify_line_ends(data: bytes) -> bytes:
 
 
 def _encoding_of(data: bytes, options: Reading) -> str:
-    start = max(0, re.search(rb"[\0\x80-\xff]", data).start() - 500)  # type: ignore[union-attr]
-    sample, likely = data[start : start + SAMPLE_BYTES], [*LIKELY_ENCODINGS]
-    likely += filter(None, [options.trained_encoding])
-    if b"\0" not in sample:
+    likely = [*LIKELY_ENCODINGS, *filter(None, [options.trained_encoding])]
+    sample = data[:SAMPLE_BYTES]
+    if not _UTF_16.match(data):
+        start = max(0, len(data) - len(data.lstrip(bytes(range(128)))) - 500)
+        sample = data[start : start + SAMPLE_BYTES]
         whole = sample.rstrip(bytes(range(128, 256)))  # the last character may be cut in two
         sample = sample if whole.isascii() else whole
         # 女 in GBK is Ů in UTF-8: only the model's own words tell them apart.
-        if known := _foreign_words(options.known):
-            readings = {
-                e: _foreign_words([sample.decode(e, "replace")]) for e in ["utf_8", *likely]
-            }
-            best = max(readings, key=lambda e: len(readings[e] & known))
-            if readings[best] & known:
-                return best
-        # The detector would take one in twenty UTF-8 tables with few accents for something else.
+        if known := _words(" ".join(text for text in options.known if not text.isascii())):
+            hits = {e: len(known & _words(sample.decode(e, "replace"))) for e in ["utf_8", *likely]}
+            if any(hits.values()):
+                return max(hits, key=hits.__getitem__)
+        # The detector takes one in twenty UTF-8 tables with few accents for something else.
         with suppress(UnicodeDecodeError):
             if not codecs.getincrementaldecoder("utf_8")().decode(sample).isascii():
                 return "utf_8"
@@ -74,8 +73,8 @@ def _encoding_of(data: bytes, options: Reading) -> str:
     raise UserError(f"The file is not text in an encoding that can be told. {_ASK}")
 
 
-def _foreign_words(texts: Collection[str]) -> set[str]:
-    return set(re.findall(r"[A-Za-z]*[^\0-\x7f]+[A-Za-z]*", " ".join(texts).replace("，", " ")))
+def _words(text: str) -> set[str]:
+    return {word for word in re.findall(r"[^\W\d]+", text) if not word.isascii()}
 
 
 def _last_row_end(text: bytes) -> int:
