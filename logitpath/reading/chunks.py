@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 
 from logitpath.errors import UserError
@@ -33,7 +33,9 @@ def text_chunks(
                 encoding = codecs.lookup(encoding).name
                 decoder = decoder or codecs.getincrementaldecoder(encoding)()
                 text = decoder.decode(data, ended)
-            except (LookupError, UnicodeError):
+            except LookupError:
+                raise UserError(f'There is no encoding "{encoding}". {_ASK}') from None
+            except UnicodeError:
                 raise UserError(f"The file is not {encoding} text throughout. {_ASK}") from None
             data = data if encoding == "utf-8" else text.encode()
         data = rest + data

@@ -11,11 +11,11 @@ READ = {
     "Stata": rb"<stata_dta>|[f-s][\x01\x02]\x01",
     "SAS": rb"\0{12}\xc2\xea\x81\x60",
     "SAS transport": rb"HEADER RECORD\*{7}LIB",
-    "ARFF": rb"(?i)(\s*%[^\n]*\n)*\s*@relation\s",
 }
 NOT_READ = {
     "JSON": rb'\s*(\{\s*"|\[\s*[\[{])',
     "HTML or XML": rb"(?i)\s*<(\?xml|!doctype|html|table)",
+    "a Word document": rb"(?s)PK\x03\x04.*word/(_rels/)?document\.xml",
     "PDF": rb"%PDF",
     "R data": rb"RD[ABX][23]\n|X\n\0\0\0",
     "Arrow or Feather": rb"ARROW1|FEA1",
@@ -30,7 +30,7 @@ NOT_READ = {
 
 def format_of(head: bytes) -> str:
     head = head.removeprefix("\ufeff".encode())
-    name = next((name for name, start in (READ | NOT_READ).items() if re.match(start, head)), "")
+    name = next((name for name, start in (NOT_READ | READ).items() if re.match(start, head)), "")
     if name in NOT_READ:
         raise UserError(f"The file is {name}, which is not read. Save the table as CSV or Parquet.")
     return name or "text"

@@ -64,9 +64,11 @@ def from_pandas(cells: Any) -> pl.Series:
         cells = cells.dt.tz_convert(None)
     elif isinstance(cells.dtype, pd.SparseDtype):
         cells = cells.sparse.to_dense()
+    elif cells.dtype == object and "float" in pd.api.types.infer_dtype(cells):
+        cells = pd.to_numeric(cells)
     if cells.dtype.kind in "Oc" and not isinstance(cells.dtype, pd.StringDtype):
         return _texts(cells.tolist())
-    return pl.from_pandas(cells.rename(""))
+    return pl.Series(cells.rename(""), nan_to_null=True)
 
 
 def _texts(cells: list[Any]) -> pl.Series:

@@ -13,6 +13,7 @@ from logitpath.reading.pieces import Declared
 from logitpath.reading.unpack import decoding
 
 READERS = {"SPSS": "sav", "Stata": "dta", "SAS": "sas7bdat", "SAS transport": "xport"}
+ARFF = re.compile(rb"(?i)(\xef\xbb\xbf)?(\s*%[^\r\n]*+)*+\s*@relation\s")
 
 
 def read_labelled(
@@ -22,6 +23,8 @@ def read_labelled(
     import pyreadstat
 
     with decoding(f"{kind} file", "Copy it again; if its text is at fault, set prepare.encoding."):
+        if kind == "SAS transport" and len(content) % 80:  # it does not say how many rows it has
+            raise EOFError("it ends within a record")
         read = getattr(pyreadstat, f"read_{READERS[kind]}")
         frame, meta = read(io.BytesIO(content), encoding=options.encoding, output_format="polars")
     frame, declared, partly = plain_frame(frame), {}, []

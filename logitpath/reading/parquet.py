@@ -69,7 +69,7 @@ class Parquet:
                 scan = pl.scan_parquet(self.source, glob=False, hive_partitioning=False)
                 frame = scan.slice(number * step, step).collect()
                 columns = [frame.to_series(j).alias("") for j in self.places.values()]
-        rows = len(columns[0])
+        rows = max(map(len, columns), default=0)
         columns += [pl.repeat(t, rows, dtype=pl.String, eager=True) for t in self.added.values()]
         return pl.DataFrame(dict(zip(self.names, map(plain_column, columns), strict=True)))
 

@@ -18,7 +18,7 @@ from logitpath.reading.delimited import count_lines
 from logitpath.reading.dialect import Dialect, find_dialect
 from logitpath.reading.formats import format_of
 from logitpath.reading.frames import typed_table
-from logitpath.reading.labelled import READERS, read_arff, read_labelled
+from logitpath.reading.labelled import ARFF, READERS, read_arff, read_labelled
 from logitpath.reading.libsvm import LABEL, is_libsvm
 from logitpath.reading.options import Reading
 from logitpath.reading.pieces import Declared, Source, parse_text, parse_typed, stamp_of
@@ -107,7 +107,8 @@ class Reader:
 
     def _pieces(self, content: Unpacked, path: Path | None, folder: Path) -> Iterator[Source]:
         """`path` is given if it holds the very bytes of `content`."""
-        kind, options, take = format_of(content.head), self.options, content.take
+        kind, options = format_of(content.head), self.options
+        take: Callable[[int], bytes] = content.take
         if kind == "Parquet":
             from logitpath.reading.parquet import Parquet
 
@@ -126,7 +127,10 @@ class Reader:
             options = replace(options, encoding="utf-8", separator=",")
             take, path = io.BytesIO(text).read, None
         chunks = text_chunks(take, self.piece_bytes, options)
-        if kind == "ARFF":
+        if (first := next(chunks, None)) is None:
+            raise UserError("The file is empty.")
+        chunks = chain([first], chunks)
+        if ARFF.match(first[0]):
             return self.frame(read_arff(unify_line_ends(b"".join(data for data, _ in chunks))))
         return self._text(chunks, options, path)
 
@@ -165,8 +169,6 @@ class Reader:
                     stored = self.scratch, file.tell(), file.write(data)
             yield Source(partial(parse_text, stored, dialect, line), len(data), self.names)
             line, start = line + count_lines(data), start + len(data)
-        if not line:
-            raise UserError("The file is empty.")
 
     def _dialect(self, data: bytes, options: Reading) -> Dialect | None:
         data = unify_line_ends(data)

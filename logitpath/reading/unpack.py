@@ -69,7 +69,7 @@ class Unpacked(io.RawIOBase):
         buffered = io.BufferedReader(self)
         with decoding("file"):
             self._content: Any = xopen(buffered, "rb", threads=0)
-            self.head = self._content.peek(4096)
+            self.head = self._content.peek(4096)  # type: ignore[attr-defined]
             self.packed = self._content is not buffered
             if self.head.startswith(b"PK\x03\x04") and not self.packed:
                 self._open_archive(stream if stream.seekable() else io.BytesIO(buffered.read()))

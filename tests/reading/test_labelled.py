@@ -70,11 +70,13 @@ def test_sas_transport(tmp_path):
     pyreadstat.write_xport(ROWS, tmp_path / "table")
     (batch,) = read_batches(tmp_path / "table")
     assert batch.frame.to_dict(as_series=False) == ROWS.to_dict("list")
+    with pytest.raises(UserError, match="cut short"):
+        list(read_batches(io.BytesIO((tmp_path / "table").read_bytes()[:-50])))
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "gbk"])
 def test_arff(tmp_path, encoding):
-    (tmp_path / "table").write_text(ARFF, encoding, newline="\r\n")
+    (tmp_path / "table").write_text("% A long preamble\n" * 1000 + ARFF, encoding, newline="\r\n")
     sources = sources_of(tmp_path / "table", tmp_path)
     assert sources.pieces[0].read().frame.to_dict(as_series=False) == {
         "body mass": [1.5, None, 3],
