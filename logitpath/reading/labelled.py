@@ -52,8 +52,10 @@ def read_labelled(
 def read_arff(content: bytes) -> pl.DataFrame:
     import arff  # SciPy's reader fails on text columns, and on quotes that the first row lacks
 
-    text = content.decode("utf-8-sig")
-    text = re.sub(r"""(?im)^(\s*@attribute\s+('.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", text)
+    # It knows no dates, and would cut the fraction off an "integer", which Weka does not.
+    attribute = r"""(?im)^([ \t]*@attribute\s+(?>'.*?'|".*?"|\S+)\s+)"""
+    text = re.sub(attribute + r"date\b.*", r"\1string", content.decode("utf-8-sig"))
+    text = re.sub(attribute + r"(integer|real)\b.*", r"\1numeric", text)
     with decoding("ARFF file", "Correct it, or save it as CSV."):
         table = arff.loads(text)
         kinds = {n: pl.Enum(k) if isinstance(k, list) else None for n, k in table["attributes"]}

@@ -19,7 +19,7 @@ LABELS = {
 }
 ARFF = """% A comment
 @RELATION visits
-@attribute 'body mass' numeric
+@attribute 'birth date or mass' integer
 @attribute seen date "yyyy-MM-dd"
 @attribute 性别 {男, 女, 'not known'}
 @data
@@ -79,7 +79,7 @@ def test_arff(tmp_path, encoding):
     (tmp_path / "table").write_text("% A long preamble\n" * 1000 + ARFF, encoding, newline="\r\n")
     sources = sources_of(tmp_path / "table", tmp_path)
     assert sources.pieces[0].read().frame.to_dict(as_series=False) == {
-        "body mass": [1.5, None, 3],
+        "birth date or mass": [1.5, None, 3],
         "seen": ["2024-01-31", "2024-02-01", None],
         "性别": ["女", "not known", None],
     }
