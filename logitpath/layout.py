@@ -6,6 +6,7 @@ STAGES = ("prepare", "scale", "train", "evaluate", "plot")
 
 PARAMS = Path("params.yaml")
 PIPELINE = Path("dvc.yaml")
+LOCK = Path("dvc.lock")
 
 # Rows, and what is known of single rows, stay under data/ and never reach MLflow.
 RAW = Path("data/raw")

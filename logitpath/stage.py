@@ -10,12 +10,14 @@ from typing import Any
 from logitpath.layout import REPORTS
 from logitpath.params.load import load_params
 from logitpath.params.settings import Params
+from logitpath.pipeline.watch import watching
 from logitpath.record import Record
 from logitpath.terminal import describe, short_errors
 from logitpath.wording import in_words
 
 # Imported on first use, so that each stage starts with only what it needs.
 HOMES = {
+    "check": "logitpath.project.check:check",
     "prepare": "logitpath.preparing.preparation:prepare_files",
     "Prepared": "logitpath.rows.prepared:Prepared",
     "scale": "logitpath.terms.learning:scale",
@@ -38,7 +40,7 @@ def __getattr__(name: str) -> Any:
 @contextmanager
 def stage(name: str) -> Iterator[tuple[Params, Record]]:
     """Read the params, keep a record, and report a failure."""
-    with short_errors():
+    with short_errors(), watching(name) as confirm_inputs:
         params = load_params()
         record = Record(REPORTS / name, params=params.effective(name))
         shutil.rmtree(record.folder, ignore_errors=True)
@@ -49,6 +51,7 @@ def stage(name: str) -> Iterator[tuple[Params, Record]]:
             if record.headline:
                 print(record.headline)
         except Exception as error:
+            confirm_inputs()  # If they changed, that is the cause, and no run has failed.
             from logitpath.tracking.outbox import track_failure
 
             track_failure(params, name, describe(error))

@@ -10,8 +10,10 @@ from logitpath.terminal import short_errors
 
 COMMANDS = {
     "new": "make a project round a table, and run it",
+    "add": "make a file the project's table, tracked by DVC",
     "sweep": "run a grid of settings as DVC experiments, and compare them",
     "compare": "rank the project's runs, and write a page to choose from",
+    "use": "take a run's settings, and run them",
     "ui": "start the MLflow UI on this machine",
     "restore": "bring back a run that was deleted in MLflow, or that it refused",
     "predict": "score the rows of a file",

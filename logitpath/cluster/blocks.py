@@ -16,6 +16,7 @@ from distributed import Future, get_worker
 
 from logitpath.blocks import Block, Blocks, Result, add
 from logitpath.cluster.connection import client, cluster_errors, results
+from logitpath.cluster.versions import require_same_code
 
 KEPT_SHARE = 0.4  # of a worker's memory limit; Dask starts to spill at 0.6
 # A task costs the scheduler about a millisecond, so one takes a bundle of blocks. The cut never
@@ -74,6 +75,7 @@ class DaskBlocks(Blocks[Block]):
 
     def _submit(self, task: Callable[..., Any]) -> list[Future]:
         with cluster_errors():
+            require_same_code(client())
             # Sent once to each worker, not once for each task.
             steps = client().submit(cloudpickle.loads, cloudpickle.dumps(self.steps), pure=False)
             return client().map(task, self.bundles, [steps] * len(self.bundles), pure=False)

@@ -16,6 +16,7 @@ from distributed.client import ClosedClientError
 from distributed.comm import CommClosedError
 
 from logitpath.blocks import cores
+from logitpath.cluster.versions import require_same_code
 from logitpath.errors import UserError
 
 PATIENCE_SECONDS = 10
@@ -69,9 +70,10 @@ def results(futures: list[Future]) -> list[Any]:
         while True:
             with suppress(TimeoutError):
                 wait(futures, timeout=PATIENCE_SECONDS)
-                return client().gather(futures)
-            if any(future.status == "error" for future in futures):
-                return client().gather(futures)  # raises that error
+            require_same_code(client())
+            failed = any(future.status == "error" for future in futures)
+            if failed or all(future.done() for future in futures):
+                return client().gather(futures)  # raises the error, if there is one
             try:
                 client().wait_for_workers(1, timeout=PATIENCE_SECONDS)
             except TimeoutError:

@@ -1,6 +1,7 @@
 """Evaluate a trained model, and log every table, score and caveat to the stage's record."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 import numpy as np
 
@@ -67,7 +68,7 @@ def evaluate(prepared: Prepared, trained: Trained, params: Params, record: Recor
 
 
 def save_results(model: Model, record: Record) -> None:
-    save(model, MODEL)
+    save(replace(model, made_by=Record.load("prepare").facts.get("made_by")), MODEL)
     write_csv(COEFFICIENTS, record.tables["coefficients"])
     write_json(METRICS, flat_metrics(record.metrics, Record.load("train").metrics))
 

@@ -59,6 +59,7 @@ class Model:
     threshold: float | None = None  # None: the likeliest class is predicted.
     weight: str | None = None
     spreads: dict[str, Spread] = field(default_factory=dict)
+    made_by: str | None = None  # the user's stage that wrote the columns, if they are not raw
 
     def predict_proba(self, rows: Any) -> np.ndarray:
         """(n, classes), in the order of `classes`."""

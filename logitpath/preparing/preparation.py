@@ -12,6 +12,7 @@ from logitpath.cluster.engine import choose_engine, open_blocks
 from logitpath.errors import UserError
 from logitpath.layout import PREPARED
 from logitpath.params.settings import Prepare
+from logitpath.pipeline.steps import maker_of, steps
 from logitpath.preparing.checks.run import check_rows
 from logitpath.preparing.features import Selection, choose_features, only_selected
 from logitpath.preparing.guessing.columns import Table, read_table
@@ -49,6 +50,7 @@ def prepare_files(
         prepared = prepare(settings, sources, record, Path(name) if engine == "dask" else None)
         prepared.save(folder)
     record.facts["data_hash"] = data_hash(sources.files, engine)
+    record.facts["made_by"] = maker_of(root, steps())
     record.headline = headline(record)
     return prepared.schema
 

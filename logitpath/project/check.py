@@ -7,10 +7,11 @@ from logitpath.files import write_text
 from logitpath.layout import CODE, UNFINISHED
 from logitpath.params.load import load_params
 from logitpath.params.quoting import check_quoting
-from logitpath.project import tables, watch
+from logitpath.pipeline import watch
+from logitpath.pipeline.steps import maker_of, steps
+from logitpath.project import tables
 from logitpath.project.ascii_cache import ensure_ascii_cache
 from logitpath.project.fingerprint import fingerprints
-from logitpath.project.pipeline import maker_of, steps
 from logitpath.terminal import short_errors
 from logitpath.tracking.location import Location
 

@@ -12,19 +12,29 @@ from importlib import metadata
 from pathlib import Path
 
 import logitpath
+from logitpath.project.template import require_current
 from logitpath.stage import HOMES
 
 LIBRARY = Path(logitpath.__file__).parent
 
 # Several times quicker than parsing, and this runs on every `dvc repro`.
 IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|.*)", re.MULTILINE)
-DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml"}
+DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml", "ruamel": "ruamel.yaml"}
 # These cannot change what a stage writes, and some are optional.
-NO_EFFECT = ("logitpath.tracking", "tqdm", "psutil", "dask", "distributed")
+NO_EFFECT = (
+    "logitpath.tracking",
+    "logitpath.project",
+    "dvc",
+    "tqdm",
+    "psutil",
+    "dask",
+    "distributed",
+)
 
 
 def fingerprints(project: Path = Path()) -> dict[str, str]:
     """By the name of each module in stages/."""
+    require_current(project)  # Here, since the check stage of every release calls this.
 
     @cache
     def described(module: str) -> tuple[str, list[str]]:

@@ -79,10 +79,6 @@ def set_values(params: Path, values: Mapping[str, Any]) -> None:
     write_text(params, text_out.getvalue())
 
 
-def spelt_out(override: str) -> str:
-    return override
-
-
 def _sides(override: str) -> tuple[str, str]:
     name, first, *rest = split(override.removeprefix("params.yaml:").lstrip("+"), "=")
     return name, "=".join([first, *rest])

@@ -18,9 +18,9 @@ from logitpath.files import remove
 from logitpath.layout import PRIVATE
 from logitpath.params.load import load_params
 from logitpath.params.quoting import check_quoting
+from logitpath.pipeline.steps import files_of, steps
 from logitpath.project import overrides, tables, warm
 from logitpath.project.ascii_cache import ensure_ascii_cache
-from logitpath.project.pipeline import files_of, steps
 from logitpath.project.template import require_current
 from logitpath.sweep.points import Point
 from logitpath.sweep.pool import Pool

@@ -12,9 +12,9 @@ from dvc.repo import Repo
 
 from logitpath.layout import PARAMS
 from logitpath.params.load import load_params
+from logitpath.pipeline.steps import files_of
 from logitpath.project import warm
 from logitpath.project.fingerprint import fingerprints
-from logitpath.project.pipeline import files_of
 from logitpath.sweep.points import Point
 from logitpath.sweep.snapshot import Copy, Snapshot
 from logitpath.terminal import describe

@@ -15,6 +15,7 @@ from logitpath.files import read_json, write_json
 from logitpath.layout import REPORT, STAGES
 from logitpath.params.load import load_params
 from logitpath.params.settings import Params
+from logitpath.pipeline.watch import confirm_last_stage
 from logitpath.record import Record
 from logitpath.terminal import quick_imports, short_errors
 from logitpath.tracking.location import Location
@@ -35,6 +36,7 @@ class Arrival(NamedTuple):
 def track_stages() -> None:
     """The track stage's work."""
     with short_errors():
+        confirm_last_stage()
         name = track(load_params().track.experiment, [Record.load(stage) for stage in STAGES])
         print(f"The run is {name}. Read {REPORT}, or compare runs with `logitpath ui`.")
 

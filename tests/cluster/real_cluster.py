@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
@@ -16,6 +17,7 @@ class Cluster(NamedTuple):
     address: str
     scheduler: subprocess.Popen
     workers: list[subprocess.Popen]
+    start: Callable
 
 
 @contextmanager
@@ -23,16 +25,17 @@ def real_cluster(workers=2, memory="1GB"):
     started = []
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
 
-        def start(*words):
+        def start(*words, **variables):
             command = [Path(sys.executable).with_name("dask"), *words, "--host", "127.0.0.1"]
             command += ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
             quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-            environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": folder}
+            environment = os.environ | {"DASK_TEMPORARY_DIRECTORY": folder} | variables
             started.append(
                 subprocess.Popen(
                     command, cwd=folder, env=environment, start_new_session=True, **quiet
                 )
             )
+            return started[-1]
 
         try:
             file = Path(folder, "scheduler.json")
@@ -43,7 +46,7 @@ def real_cluster(workers=2, memory="1GB"):
             address = json.loads(file.read_text())["address"]
             for _ in range(workers):
                 start("worker", address, "--nthreads", "1", "--memory-limit", memory)
-            yield Cluster(address, started[0], started[1:])
+            yield Cluster(address, started[0], started[1:], start)
         finally:
             for process in started:
                 kill(process)

@@ -147,6 +147,25 @@ def test_a_cluster_that_dies_is_a_short_error(join, monkeypatch, lost):
             open_blocks([60], "dask").collect(time.sleep)
 
 
+@pytest.mark.parametrize(
+    ("source", "said"),
+    [
+        ("__version__ = '0.0.1'", r"has logitpath 0\.0\.1"),
+        ("raise ImportError", "has no logitpath"),
+    ],
+)
+def test_a_worker_with_other_code_is_refused_whenever_it_joins(join, tmp_path, source, said):
+    (tmp_path / "logitpath").mkdir()
+    (tmp_path / "logitpath/__init__.py").write_text(source)
+    with real_cluster(workers=0) as cluster:
+        join(cluster.address)
+        connection.client()
+        cluster.start("worker", cluster.address, "--no-nanny", PYTHONPATH=str(tmp_path))
+        connection.client().wait_for_workers(1)
+        with pytest.raises(UserError, match=said):
+            open_blocks([1], "dask").sum(abs)
+
+
 def test_an_unreachable_scheduler_is_a_short_error(join, free_port, monkeypatch):
     monkeypatch.setattr(connection, "PATIENCE_SECONDS", 1)
     join(f"tcp://127.0.0.1:{free_port()}")

@@ -6,16 +6,15 @@ word of what it saw, and the next one looks again.
 """
 
 import os
-import shutil
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from logitpath.errors import UserError
-from logitpath.files import read_json, write_json
-from logitpath.layout import PARAMS, PRIVATE, REPORTS
-from logitpath.project.pipeline import files_of, maker_of, steps
+from logitpath.files import read_json, remove, write_json
+from logitpath.layout import LOCK, PARAMS, PRIVATE
+from logitpath.pipeline.steps import files_of, maker_of, steps
 
 LAST_SEEN = PRIVATE / "last-stage.json"
 
@@ -30,14 +29,17 @@ def start_run() -> None:
 
 
 @contextmanager
-def watching(stage: str) -> Iterator[None]:
+def watching(stage: str) -> Iterator[Callable[[], None]]:
+    """Yields the test that ends the block, for use before that."""
     confirm_last_stage(unless=stage)
     seen = _inputs(stage)
-    try:
-        yield
-    finally:  # A change also explains an error better than the error does.
+
+    def confirm() -> None:
         if what := _changed(stage, seen):
             raise InputsChanged(stage, what)
+
+    yield confirm
+    confirm()
     if "DVC_STAGE" in os.environ:
         write_json(LAST_SEEN, [stage, seen])
 
@@ -48,17 +50,24 @@ def confirm_last_stage(unless: str = "") -> None:
     (stage, seen), ended = read_json(LAST_SEEN), LAST_SEEN.stat().st_mtime_ns
     what = stage != unless and _changed(stage, seen)
     if what:
-        from dvc.repo import Repo
-
-        # With its record gone and no entry in the run cache, DVC runs the stage again.
-        shutil.rmtree(REPORTS / stage, ignore_errors=True)
-        with Repo() as repo:
-            for entry in Path(repo.stage_cache.cache_dir).glob("*/*/*"):
-                if entry.stat().st_mtime_ns >= ended:
-                    entry.unlink()
+        _forget(stage, ended)
     LAST_SEEN.unlink()
     if what:
         raise InputsChanged(stage, what)
+
+
+def _forget(stage: str, ended: int) -> None:
+    """Take back what DVC has recorded of the stage, in its lock file and its run cache."""
+    from dvc.repo import Repo
+    from dvc.utils.serialize import modify_yaml
+
+    with Repo() as repo:
+        for entry in list(Path(repo.stage_cache.cache_dir).glob("*/*")):
+            if entry.stat().st_mtime_ns >= ended:
+                remove(entry)
+    if LOCK.exists():
+        with modify_yaml(LOCK) as lock:
+            lock["stages"].pop(stage, None)
 
 
 def _changed(stage: str, seen: dict[str, Any]) -> str | None:
