@@ -73,7 +73,7 @@ def test_no_rows_reach_git_and_any_run_can_be_had_back(project, tmp_path):
     (project.path / "feb.unusual").unlink()
     (project.path / "feb.unusual.dvc").unlink()
     project.set(train={"C": 7, "penalty": "l1"})
-    (run,) = [run for run in project.runs() if run.data.metrics["C"] == 0.1]
+    (run,) = [run for run in project.runs() if "feb" in run.data.params["prepare.data"]]
     said = project.run(f"logitpath use {run.info.run_id}")
     assert "train.C is now 0.1; it was 7" in said and "The data differ" in said
     assert table.read_text() == newest and scores(project)["C"] == 0.1
