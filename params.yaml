@@ -29,6 +29,8 @@ prepare:
   missing: []          # more values that mean "not known"
 scale:
   method: standard     # none
+  terms: {}            # age: {shape: spline, knots: 4}; shape: linear, log, spline; trend: up, down
+  pairs: []            # interactions: [[smoke, race]]
 train:
   C: 1.0               # larger is a WEAKER penalty; auto: chosen by cross-validation
   penalty: l2          # l1, elasticnet, none, firth

@@ -11,7 +11,7 @@ from logitpath.files import Table
 from logitpath.model.model import Model
 from logitpath.rows.block import Rows
 from logitpath.terms.basis import Basis
-from logitpath.terms.linear import Linear
+from logitpath.terms.kinds.linear import Linear
 
 CELLS = 30  # along each axis, at most
 FARTHEST = 4  # standard deviations from the mean

@@ -10,7 +10,7 @@ from logitpath.columns.column import MISSING
 from logitpath.errors import UserError, nearest
 from logitpath.files import Table
 from logitpath.model.model import Model
-from logitpath.terms.linear import Linear
+from logitpath.terms.kinds.linear import Linear
 
 BASE = "(base)"
 PER_UNIT = "(per unit)"

@@ -18,7 +18,8 @@ from logitpath.model.format_1 import converted
 from logitpath.model.model import Model, Part, Spread
 from logitpath.solver.families import family_of
 from logitpath.terms.basis import Basis
-from logitpath.terms.kinds import from_json, to_json
+from logitpath.terms.kinds.table import from_json, to_json
+from logitpath.terms.term import Term
 
 FORMAT = "logitpath-model"
 FORMAT_VERSION = 2
@@ -132,6 +133,8 @@ def _checked(entry: dict[str, Any], key: str, hint: Any) -> Any:
 def _conforms(value: Any, hint: Any) -> bool:
     if hint is float:
         return type(value) in (int, float) and math.isfinite(value)
+    if hint is Term:
+        return all(_conforms(vars(value)[k], own) for k, own in _hints(type(value)).items())
     if type(hint) is type:
         return type(value) is hint
     if get_origin(hint) is UnionType:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from logitpath.errors import UserError
-from logitpath.params.columns import COLUMNS
+from logitpath.params.columns import COLUMN_PAIRS, COLUMNS, TERMS
 from logitpath.params.values import (
     COSTS,
     NAMES,
@@ -89,6 +89,13 @@ class Prepare(Section):
 @dataclass(frozen=True)
 class Scale(Section):
     method: str = key("standard", word("standard", "none"))
+    terms: dict[str, dict[str, Any]] = key({}, TERMS)
+    pairs: list[list[str]] = key([], COLUMN_PAIRS)
+
+    def of(self, column: str) -> dict[str, Any]:
+        """One column's settings, under its name in any letter case."""
+        alike = (own for name, own in self.terms.items() if name.casefold() == column.casefold())
+        return self.terms.get(column) or next(alike, {})
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ from logitpath.columns.column import Column
 from logitpath.files import read_json, write_json
 from logitpath.layout import SCALED
 from logitpath.terms.expression import ONE, Expression, as_slice, evaluate, lookup, stacked
-from logitpath.terms.kinds import from_json, to_json
+from logitpath.terms.kinds.table import from_json, to_json
 from logitpath.terms.term import AVERAGE, Term
 
 FILE = "terms.json"

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import operator
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
@@ -42,11 +43,14 @@ class Term(ABC):
     std: list[float]
 
     @classmethod
-    @abstractmethod
     def learn(
         cls, columns: list[Column], schema: Schema, rows: Blocks[Rows], settings: Scale
     ) -> Sequence[Term]:
-        """The terms of all the columns of this kind, in as few passes as for one."""
+        """The terms of all the columns of this kind, in as few passes as for one.
+
+        It may leave `mean` and `std` empty, to have them measured.
+        """
+        raise NotImplementedError
 
     @abstractmethod
     def names(self) -> list[str]:
@@ -62,7 +66,7 @@ class Term(ABC):
 
     @property
     def sparse(self) -> bool:
-        return len(self.mean) > MOST_DENSE
+        return len(self.mean or self.names()) > MOST_DENSE
 
     @property
     def pool(self) -> int:
@@ -74,6 +78,10 @@ class Term(ABC):
         """The coefficients without which it is a straight line."""
         return ()
 
+    def bounds(self, trend: str) -> tuple[list[float], list[float]] | None:
+        """The least and most of each coefficient, for it to go only up or only down."""
+        return None
+
     def penalties(self, standardize: bool) -> list[float]:
         """The penalty applies to each coefficient times this."""
         return [std if standardize and std > 0 else 1.0 for std in self.std]
@@ -83,3 +91,10 @@ class Term(ABC):
         by_slot = [*coef, average, 0.0]
         parts = (e.value * lookup(e.key, [by_slot[s] for s in e.slots]) for e in self.entries())
         return reduce(operator.add, parts)
+
+
+def one_way(trend: str, is_bound: Sequence[bool]) -> tuple[list[float], list[float]]:
+    """Bounds that give some coefficients the sign of the trend."""
+    ends = [0.0 if bound else math.inf for bound in is_bound], [math.inf] * len(is_bound)
+    below, above = ends if trend == "up" else ends[::-1]
+    return [-end for end in below], above

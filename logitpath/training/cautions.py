@@ -6,7 +6,7 @@ from logitpath.blocks import Blocks
 from logitpath.record import Record
 from logitpath.rows.block import Rows
 from logitpath.rows.schema import Schema
-from logitpath.terms.linear import Linear
+from logitpath.terms.kinds.linear import Linear
 from logitpath.training.procedure import Learnt
 
 EVENTS_PER_TERM = 10

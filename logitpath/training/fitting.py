@@ -10,7 +10,7 @@ from logitpath.errors import UserError, listed
 from logitpath.params.settings import Train
 from logitpath.solver.design import Design
 from logitpath.solver.fit import Fit, NotConverged, fit
-from logitpath.terms.levels import Levels
+from logitpath.terms.kinds.levels import Levels
 from logitpath.training.problem import Posed
 
 

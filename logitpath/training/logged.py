@@ -9,7 +9,7 @@ from logitpath.model.model import Model
 from logitpath.record import Record
 from logitpath.rows.schema import Schema
 from logitpath.terms.basis import Basis
-from logitpath.terms.levels import Levels
+from logitpath.terms.kinds.levels import Levels
 from logitpath.terms.term import FEWEST_ROWS
 from logitpath.training import metrics
 from logitpath.training.metrics import mean_and_error

@@ -13,8 +13,8 @@ from logitpath.model.model import Model, Part, Spread
 from logitpath.solver.families import family_of
 from logitpath.terms import expression
 from logitpath.terms.basis import Basis
-from logitpath.terms.levels import Levels
-from logitpath.terms.linear import Linear
+from logitpath.terms.kinds.levels import Levels
+from logitpath.terms.kinds.linear import Linear
 from logitpath.terms.term import Entry, Term
 
 ENGINES = ["sqlite", "duckdb", pytest.param("postgresql", marks=pytest.mark.services)]

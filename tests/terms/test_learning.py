@@ -92,7 +92,8 @@ def test_a_large_constant_has_no_spread_and_a_large_offset_loses_none(run, table
 def test_the_file_gives_the_basis_back(run, table, tmp_path):
     basis = run(table).basis()
     basis.save(tmp_path)
-    assert vars(Basis.load(tmp_path)) == {"columns": basis.columns, "terms": basis.terms}
+    loaded = Basis.load(tmp_path)
+    assert (loaded.columns, loaded.terms) == (basis.columns, basis.terms)
 
 
 @pytest.mark.parametrize(("rare_rows", "scored_as_pool"), [(8, False), (60, True)])

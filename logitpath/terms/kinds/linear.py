@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from logitpath.columns.column import MISSING, Column
 from logitpath.rows.moments import number_moments
 from logitpath.terms.expression import gap, number
-from logitpath.terms.term import FEWEST_ROWS, Entry, Term
+from logitpath.terms.term import FEWEST_ROWS, Entry, Term, one_way
 
 if TYPE_CHECKING:
     from logitpath.blocks import Blocks
@@ -40,6 +40,9 @@ class Linear(Term):
 
     def names(self) -> list[str]:
         return [self.label] * self.slope + [f"{self.label}={MISSING}"] * self.indicator
+
+    def bounds(self, trend: str) -> tuple[list[float], list[float]]:
+        return one_way(trend, [True] * self.slope + [False] * self.indicator)
 
     def entries(self) -> list[Entry]:
         line = [Entry(number(self.label, self.mean[0]), [0])] if self.slope else []
