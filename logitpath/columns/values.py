@@ -4,7 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
-from datetime import UTC, date, datetime
+from datetime import UTC, date, datetime, timedelta
 from itertools import repeat
 from string import ascii_lowercase, ascii_uppercase
 from typing import Any
@@ -52,6 +52,10 @@ def text_of(value: Any) -> str:
         return value.strip(PADDING)
     if isinstance(value, float):
         return "" if math.isnan(value) else number_text(float(value))
+    if isinstance(value, bytes):
+        return text_of(value.decode(errors="backslashreplace"))
+    if isinstance(value, timedelta):
+        return text_of(value / timedelta(days=1))
     text = str(value)
     return _TYPED.get(text, text)
 

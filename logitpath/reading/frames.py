@@ -72,5 +72,4 @@ def from_pandas(cells: Any) -> pl.Series:
 
 
 def _texts(cells: list[Any]) -> pl.Series:
-    texts = (c.decode(errors="backslashreplace") if type(c) is bytes else c for c in cells)
-    return pl.Series([text_of(cell) or None for cell in texts], dtype=pl.String)
+    return pl.Series([text_of(cell) or None for cell in cells], dtype=pl.String)

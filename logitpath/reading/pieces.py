@@ -88,7 +88,7 @@ def _footer(frame: pl.DataFrame, known: Collection[str]) -> list[int]:
         filled = {j: text for j, cell in enumerate(frame.row(row)) if (text := text_of(cell))}
         alone = frame.width > 2 and len(filled) == 1
         marked = (
-            (as_text(frame.to_series(j).alias("")).str.strip_chars(PADDING) == text).sum() == 1
+            (as_text(frame.to_series(j)).str.strip_chars(PADDING) == text).sum() == 1
             for j, text in filled.items()
             if j < 3 and text not in known
             if TOTALS.fullmatch(text.rstrip(":：")) or (alone and re.search(r"[\s:：]", text))

@@ -10,6 +10,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+import logitpath
 from logitpath.errors import UserError
 from logitpath.reading.pieces import Declared
 from logitpath.reading.read import Reading, read_batches
@@ -99,3 +100,12 @@ def test_parquet_from_spark_and_duckdb(tmp_path):
     duckdb.sql(f"copy (select {values}) to '{tmp_path / 'a.parquet'}'")
     (batch,) = read_batches(tmp_path / "a.parquet")
     assert batch.frame.rows() == [(32.5, 1.5, "a")]
+
+
+def test_a_model_scores_bytes_and_durations_as_it_was_fitted_on_them():
+    random = np.random.default_rng(0)
+    days, sites = random.integers(1, 99, 60) / 4, random.choice(["北", "南"], 60)
+    plain = pd.DataFrame({"stay": days, "site": sites, "y": random.random(60) < 0.5})
+    odd = plain.assign(stay=pd.to_timedelta(days, unit="D"), site=[s.encode() for s in sites])
+    first, second = (logitpath.fit(rows, "y").model.predict_proba(rows) for rows in (plain, odd))
+    np.testing.assert_allclose(first, second, atol=1e-12)
