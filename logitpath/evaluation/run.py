@@ -132,7 +132,7 @@ def _describe(record: Record, sample: Sample, schema: Schema) -> None:
     totals = np.bincount(sample.label, sample.weight, sample.n_classes)
     record.facts |= {
         "evaluated_on": "test" if schema.has_test else "out_of_fold",
-        "rows": len(sample.label),
+        "rows": round(totals.sum()) if sample.weights_are_counts else len(sample.label),
         "base_rate": totals[1] / totals.sum() if len(totals) == 2 else None,
         "weight_kind": schema.weight_kind,
         "draws": DRAWS,

@@ -71,9 +71,8 @@ def place_rows(settings: Prepare, table: Table, record: Record) -> tuple[Placed,
     each = weight if kind == COUNTS else np.ones(len(row))
     tested = np.bincount(label, each * (fold == TEST))
     if tested.any() and not tested.all():
-        record.warn(
-            "class_not_tested", classes=[classes.names[k] for k in np.where(tested == 0)[0]]
-        )
+        absent = [name for name, count in zip(classes.names, tested, strict=True) if not count]
+        record.warn("class_not_tested", classes=absent)
     return Placed(
         labels,
         classes,

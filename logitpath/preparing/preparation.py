@@ -44,9 +44,7 @@ def prepare_files(
         sources = find_sources(root, reading, expected, settings.engine, Path(name), piece_bytes)
         engine = choose_engine(settings.engine, sources.unpacked_bytes)
         if engine != "memory" and settings.engine == "auto":
-            record.note(
-                "The table is too large for this machine's free memory, so it runs on Dask."
-            )
+            record.note("on_dask")
         prepared = prepare(settings, sources, record, Path(name) if engine == "dask" else None)
         prepared.save(folder)
     record.facts["data_hash"] = data_hash(sources.files, engine)

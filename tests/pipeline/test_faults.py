@@ -72,7 +72,8 @@ def test_awkward_term_names_and_undefined_scores_reach_mlflow(tmp_path):
     ]
     lines = [[*names, "day", "y"], *rows]
     (tmp_path / "t.csv").write_text("\n".join(",".join(map(str, line)) for line in lines))
-    project = Project.new(tmp_path / "p", "prepare.time=day", data=tmp_path / "t.csv", target="y")
+    split = "prepare.time=day", "prepare.test_size=0.2"
+    project = Project.new(tmp_path / "p", *split, data=tmp_path / "t.csv", target="y")
     (run,) = project.runs()
     assert run.info.status == "FINISHED"
     assert len([name for name in run.data.metrics if name.startswith("coef")]) == 5

@@ -69,6 +69,7 @@ def test_trials_equal_r(tmp_path, offset, coefficients, errors):
     rows, train = pd.DataFrame(BUDWORMS), {"penalty": "none"}
     record = evaluated(tmp_path, rows, train, test_size=0, trials="N", offset=offset)
     found = frame(record, "coefficients").dropna(subset="std_error")
+    assert record.facts["rows"] == 240
     assert_allclose(found.coefficient, coefficients, rtol=1e-6)
     assert_allclose(found.std_error, errors, rtol=1e-6)
 
