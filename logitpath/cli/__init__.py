@@ -18,6 +18,7 @@ COMMANDS = {
     "restore": "bring back a run that was deleted in MLflow, or that it refused",
     "predict": "score the rows of a file",
     "export": "write the model as SQL or as a scorecard",
+    "upgrade": "bring a project made by an older release up to date",
 }
 
 

@@ -3,18 +3,20 @@
 import os
 import subprocess
 from pathlib import Path
+from typing import Any
 
 from logitpath.errors import UserError
 
 
-def git(folder: Path, *arguments: str | Path, **environment: str) -> str:
+def git(folder: Path, *arguments: str | Path, allowed: Any = (0,), **environment: str) -> str:
+    """What it prints. An exit status that is not `allowed` is an error."""
     try:
         done = subprocess.run(
             ["git", *arguments], cwd=folder, env=os.environ | environment, capture_output=True
         )
     except FileNotFoundError:
         raise UserError("git was not found. Install it, and run this again.") from None
-    if done.returncode:
+    if done.returncode not in allowed:
         cause = " ".join(done.stderr.decode(errors="replace").split())
         raise UserError(f"git failed: {cause}")
     return os.fsdecode(done.stdout).rstrip("\n")

@@ -4,8 +4,8 @@ import io
 import itertools
 import math
 import re
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from ruamel.yaml.scalarstring import SingleQuotedScalarString
 
 from logitpath.errors import UserError, nearest
 from logitpath.files import write_text
-from logitpath.params.load import compose, is_mapping, parsed, read_typed, unfolded
+from logitpath.params.load import is_mapping, parsed, read_typed, unfolded
 from logitpath.params.quoting import is_plain_number
 from logitpath.params.settings import SECTIONS, known_settings
 from logitpath.params.syntax import alternatives, spelt, split, word
@@ -56,27 +56,33 @@ def apply(params: Path, point: Sequence[str]) -> None:
 
 
 def set_values(params: Path, values: Mapping[str, Any]) -> None:
-    """Set keys that are named as after -S, keeping the file's comments."""
-    compose(params)  # for its short errors
+    """Set keys that are named as after -S."""
+    typed = read_typed(params)
+    with editing(params) as content:
+        for name, value in values.items():
+            *outer, last = path = _path(name, value, content)
+            setting, place = ".".join(path[:2]), content
+            for depth, key in enumerate(outer):
+                if not isinstance(place.get(key), dict):  # absent, null, or a mapping as text
+                    was = unfolded(setting, (typed.get(path[0]) or {}).get(key)) if depth else None
+                    place[key] = _for_yaml(was if isinstance(was, dict) else {}, flow=depth > 0)
+                place = place[key]
+            place[last] = _for_yaml(_number(setting, value) if len(path) == 2 else value)
+
+
+@contextmanager
+def editing(params: Path) -> Iterator[Any]:
+    """The file's content, to be written back with its comments."""
     yaml = YAML()
     yaml.preserve_quotes, yaml.width = True, 4096
     # Left to itself, ruamel writes every null as nothing.
     yaml.representer.add_representer(
         type(None), lambda writer, _: writer.represent_scalar("tag:yaml.org,2002:null", "null")
     )
-    content, typed = yaml.load(params.read_text("utf-8")), read_typed(params)
-    for name, value in values.items():
-        *outer, last = path = _path(name, value, content)
-        setting, place = ".".join(path[:2]), content
-        for depth, key in enumerate(outer):
-            if not isinstance(place.get(key), dict):
-                text = unfolded(setting, typed.get(path[0], {}).get(key)) if depth == 1 else None
-                place[key] = _for_yaml(text if isinstance(text, dict) else {}, flow=depth > 0)
-            place = place[key]
-        place[last] = _for_yaml(_number(setting, value) if len(path) == 2 else value)
-    text_out = io.StringIO()
-    yaml.dump(content, text_out)
-    write_text(params, text_out.getvalue())
+    content, text = yaml.load(params.read_text("utf-8")), io.StringIO()
+    yield content
+    yaml.dump(content, text)
+    write_text(params, text.getvalue())
 
 
 def _sides(override: str) -> tuple[str, str]:

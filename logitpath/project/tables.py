@@ -102,9 +102,7 @@ def _in_git(place: Path) -> bool:
 
 
 def _ignored(place: Path) -> bool:
-    with suppress(UserError):  # git's way of saying no
-        return bool(git(Path(), "check-ignore", "--", place))
-    return False
+    return bool(git(Path(), "check-ignore", "--", place, allowed=(0, 1)))
 
 
 def _track(place: Path) -> None:

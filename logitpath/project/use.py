@@ -12,6 +12,7 @@ from logitpath.params.load import KEYS, load_params, read_typed
 from logitpath.params.syntax import spelt
 from logitpath.project import overrides, tables, warm
 from logitpath.project.template import require_current
+from logitpath.project.upgrade.choices import old_choices
 from logitpath.record import Record
 from logitpath.terminal import command
 from logitpath.tracking.location import Location
@@ -27,7 +28,7 @@ def use(wanted: str, with_table: bool) -> None:
     settings["prepare.data"] = load_params().prepare.data
     if with_table:
         settings["prepare.data"] = tables.restore(run.data_hash, RAW / run.key[:6]).as_posix()
-    _take(settings)
+    _take(settings, is_old=not run.code)
 
     logging.getLogger("dvc").setLevel(logging.ERROR)  # The stages say what they do.
     with warm.opened(location.project) as repo:
@@ -35,7 +36,7 @@ def use(wanted: str, with_table: bool) -> None:
     print(*_differences(run, table), sep="\n")
 
 
-def _take(settings: dict[str, Any]) -> None:
+def _take(settings: dict[str, Any], is_old: bool) -> None:
     """Change only what differs, and show what was there, since it may be saved nowhere else."""
     before = _flat(PARAMS)
     known = {name: value for name, value in settings.items() if name in KEYS or name in before}
@@ -47,7 +48,9 @@ def _take(settings: dict[str, Any]) -> None:
         now = load_params(draft).effective()
         newer = {k: KEYS[k].default_factory() for k in now if k in KEYS and k not in settings}
         overrides.set_values(draft, {k: v for k, v in newer.items() if _differ(v, now[k])})
-        load_params(draft)
+        params = load_params(draft)
+        if is_old:  # Its defaults were not today's.
+            overrides.set_values(draft, old_choices(params, None).values)
     for name, value in _flat(PARAMS).items():
         if _differ(value, before.get(name)):
             print(f"{name} is now {spelt(value)}; it was {spelt(before.get(name))}.")

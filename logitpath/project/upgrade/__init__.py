@@ -1,0 +1,1 @@
+"""Bring a project made by an older release up to date."""
