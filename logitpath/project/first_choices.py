@@ -10,6 +10,7 @@ from typing import Any
 from logitpath.files import Table
 from logitpath.layout import PARAMS, REPORTS
 from logitpath.params.load import load_params
+from logitpath.pipeline import watch
 from logitpath.project import overrides
 from logitpath.record import Record
 
@@ -40,6 +41,7 @@ def prepare_and_choose(run_stage: Callable[[], None], point: Sequence[str]) -> N
         why = f"the rarest class has only {fewest} rows, too few to set some aside for a test"
         chosen["prepare.test_size"] = 0
     overrides.set_values(PARAMS, chosen)
+    watch.start_run()  # That change is ours, and the stage's outputs are made to match it.
 
     if "prepare.test_size" in chosen:
         run_stage()

@@ -53,7 +53,9 @@ def released(tmp_path_factory):
     table.loc[:30, "age"], table.loc[50:58, "income"] = np.nan, -999
     table.to_csv(folder / "t.csv", index=False)
     settings, old = ("prepare.weight=w", "train.penalty=none"), str(folder / "code")
-    project = Project.new(folder / "p", *settings, data=folder / "t.csv", target="y", PYTHONPATH=old)
+    project = Project.new(
+        folder / "p", *settings, data=folder / "t.csv", target="y", PYTHONPATH=old
+    )
     project.run("logitpath sweep -S train.penalty=l2 -S train.C=0.01")
     return project
 
