@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -36,13 +37,13 @@ class Chart:
     """Marks and keys are plain text and lines: Matplotlib's own cost several times as much."""
 
     def __init__(
-        self, title: str, x: Axis, y: Axis, keys: Sequence[Key] = (), height: float = 240
+        self, title: str, x: Axis, y: Axis, keys: Sequence[Key] = (), height: float = 220
     ) -> None:
         self.title, self.x, self.y = shorten(title, style.WIDTH - 30, 15), x, y
         placed, rows = _flow(keys)
         top = 34 + _LINE * rows
-        if not y.grid:
-            height = max(height, len(y.marks) * (style.LINE * y.lines + 5))
+        edges, levels = _levels(y, height)
+        height = levels.max()
         left = max(map(width, y.marks.values()), default=0) + (28 if y.label else 10)
         bottom = (30 if x.label else 12) + style.LINE * x.lines
         across, tall = style.WIDTH - left - _RIGHT, top + height + bottom
@@ -50,6 +51,10 @@ class Chart:
         box = (left / style.WIDTH, bottom / tall, across / style.WIDTH, height / tall)
         self.axes = self.figure.add_axes(box, xlim=(x.low, x.high), ylim=(y.low, y.high))
         self.axes.set_axis_off()
+        if y.lines > 1:
+            to_level = partial(np.interp, xp=edges, fp=levels)
+            to_value = partial(np.interp, xp=levels[::-1], fp=edges[::-1])
+            self.axes.set_yscale("function", functions=(to_level, to_value))
 
         self._write(_EDGE, tall - 16, self.title, size=15, weight="bold", color=style.INK)
         for start, row, label, look in placed:
@@ -60,7 +65,7 @@ class Chart:
             place = left + across * (value - x.low) / (x.high - x.low)
             self._write(place, bottom - 16, label, ha="center")
         for value, label in y.marks.items():
-            place = bottom + height * (value - y.low) / (y.high - y.low)
+            place = bottom + np.interp(value, edges, levels)
             self._write(left - 6, place - 4 + style.LINE * label.count("\n") / 2, label, ha="right")
         label = shorten(x.label, style.WIDTH - 2 * _EDGE)
         middle = min(left + across / 2, style.WIDTH - _EDGE - width(label) / 2)
@@ -118,6 +123,16 @@ class Chart:
         xs = [start, start + 8, start + 16]
         sample = Line2D(xs, [level] * 3, transform=IdentityTransform(), markevery=[1], **look)
         self.figure.add_artist(sample)
+
+
+def _levels(y: Axis, height: float) -> tuple[np.ndarray, np.ndarray]:
+    """Rising values of `y`, and their heights. A row whose name is wrapped is made taller."""
+    if y.lines == 1:
+        ends = np.array([y.low, y.high])
+        return np.sort(ends), height * ends.argsort()
+    needed = [style.LINE * (1 + mark.count("\n")) + 6 for mark in y.marks.values()]
+    depths = np.cumsum([0, *np.maximum(needed, height / len(needed))])
+    return np.arange(len(depths)) - 0.5, depths[-1] - depths
 
 
 def _flow(keys: Sequence[Key]) -> tuple[list[tuple[float, int, str, dict[str, Any]]], int]:

@@ -84,10 +84,10 @@ def _scores(results: Results) -> Iterator[str]:
             brier=scores["brier"]["value"],
         )
     by_method: dict[str, list[str]] = {}
-    # Of a single class's scores, the page shows only the AUC's interval.
-    for row in (*scores.values(), *(own["roc_auc"] for own in results.class_scores.values())):
+    shown = [(say_or(f"in_prose.{name}", name), row) for name, row in scores.items()]
+    shown += [(say("in_prose.class_auc"), own["roc_auc"]) for own in results.class_scores.values()]
+    for name, row in shown:
         if defined(row["ci_low"]) and row["method"]:
-            name = say_or(f"in_prose.{row['score']}", row["score"])
             by_method.setdefault(row["method"], []).append(name)
     used = [
         say(

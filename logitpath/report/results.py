@@ -109,14 +109,14 @@ class Results:
 
     @cached_property
     def scores(self) -> dict[str, Row]:
-        return {row["score"]: row for row in rows_of(self.evaluate.table("scores"))}
+        return {row["score"]: _outwards(row) for row in rows_of(self.evaluate.table("scores"))}
 
     @property
     def class_scores(self) -> dict[str, dict[str, Row]]:
         """As `scores`, for each of more than two classes."""
         by_class: dict[str, dict[str, Row]] = {}
         for row in rows_of(self.table("class_scores")):
-            by_class.setdefault(row["class"], {})[row["score"]] = row
+            by_class.setdefault(row["class"], {})[row["score"]] = _outwards(row)
         return by_class
 
     @cached_property
@@ -150,3 +150,8 @@ class Results:
     def findings(self, level: str) -> list[str]:
         found = (finding for record in self.records for finding in record.findings)
         return list(dict.fromkeys(in_words(f) for f in found if f["level"] == level))
+
+
+def _outwards(row: Row) -> Row:
+    """An interval that ends a hair below 1 is shown as ending at 1, and not at 0.999997."""
+    return row | {"ci_high": 1.0} if 0.9995 < row["ci_high"] < 1 else row

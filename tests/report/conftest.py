@@ -66,6 +66,26 @@ def awkward(run, awkward_names):
 
 
 @pytest.fixture(scope="session")
+def rare(run):
+    """One row in 200 is a case, and a threshold of 0.5 flags none."""
+    rng = np.random.default_rng(0)
+    x = rng.normal(size=(8000, 2)).round(2)
+    ill = rng.logistic(size=8000) < x @ [0.8, 0.4] - 5.7
+    columns = {"a": x[:, 0].tolist(), "b": x[:, 1].tolist(), "ill": (ill * 1).tolist()}
+    return run(columns, "ill", prepare={"test_size": 0}, evaluate={"threshold": 0.5})
+
+
+@pytest.fixture(scope="session")
+def chinese(run):
+    rng = np.random.default_rng(0)
+    age, stage = rng.normal(60, 10, 300).round(), rng.choice(["早期", "中期", "晚期"], 300)
+    relapsed = rng.logistic(size=300) < (age - 60) / 10 + (stage == "晚期")
+    columns = {"年龄": age.tolist(), "分期": stage.tolist(), "复发": (relapsed * 1).tolist()}
+    settings = {"train": {"penalty": "none"}, "evaluate": {"subgroups": ["分期"]}}
+    return run(columns, "复发", prepare={"test_size": 0}, **settings)
+
+
+@pytest.fixture(scope="session")
 def browser():
     from playwright.sync_api import sync_playwright
 

@@ -11,6 +11,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
+from logitpath.report.page import draw_figures, report_page
+from logitpath.report.results import Results
 from stages import plot
 
 ALWAYS = {
@@ -88,6 +90,7 @@ def test_a_model_that_kept_no_term_says_so(empty_model):
 
 
 def test_a_cold_process_with_its_own_matplotlibrc_writes_the_same_bytes(awkward):
+    """Matplotlib's own font lacks the names' Chinese, and would warn if it were asked for it."""
     first = outputs(awkward)
     with chdir(awkward):
         plot.main()
@@ -174,3 +177,68 @@ def test_only_the_commonest_of_many_classes_are_drawn(run):
     project = run(two_columns(len(kinds)) | {"ill": kinds}, "ill")
     assert {name for name in labels(project, "roc") if name[0] == "k"} == set(kinds[66:])
     assert "Figures show the 10 commonest classes" in words(project)
+
+
+def test_past_fifty_coefficients_every_intercept_is_still_listed(awkward):
+    assert words(awkward).count("(intercept)") == 10
+    assert "Left out here: 10 coefficients, zero or smaller" in words(awkward)
+
+
+def test_with_rare_events_the_axes_fit_and_accuracy_is_not_headlined(rare):
+    def largest_share(figure, marks):
+        return max(float(mark[:-1]) for mark in labels(rare, figure)[marks] if mark.endswith("%"))
+
+    assert "Accuracy" not in words(rare).partition("What is predicted")[0]
+    assert largest_share("decision_curve", slice(None)) <= 10
+    assert largest_share("precision_recall", slice(-4, None)) <= 10
+    assert "Threshold 50%" in labels(rare, "roc")
+    assert "Threshold 50%" not in labels(rare, "precision_recall")
+
+
+def test_the_methods_name_the_intervals_that_were_used(example, rare, run):
+    assert "its variance scaled towards DeLong’s, for the AUC" in words(example)
+    assert "Wilson’s for accuracy, precision, recall and specificity" in words(example)
+    assert "widened" in words(rare) and "widened" not in words(example)
+    perfect = words(run({"x": [0.5, 1.5, 7.5, 8.5] * 20, "y": [0, 0, 1, 1] * 20}, "y"))
+    assert "Newcombe’s score interval for the AUC" in perfect
+    assert "DeLong" not in perfect and "bootstrap" not in perfect
+
+
+def test_the_class_table_counts_the_rows_scored_and_says_what_is_never_predicted(run):
+    columns = two_columns(210)
+    columns["ill"] = ["high" if dose > 500 else "low" for dose in columns["dose"][:200]]
+    columns["ill"] += ["odd"] * 10
+    told = words(run(columns, "ill", prepare={"test_size": 0.2}))
+    assert "Never predicted for any of these rows: odd." in told
+    assert "odd never predicted 2 " in told
+
+
+def test_an_empty_model_has_no_calibration_slope_out_of_fold_either(run):
+    settings = {"prepare": {"test_size": 0}, "train": {"penalty": "l1", "C": 1e-4}}
+    project = run(two_columns(203), "ill", **settings)
+    assert "below 1 is overconfident – –" in words(project) and "test_ " not in words(project)
+    assert not any("Slope" in label for label in labels(project, "calibration"))
+
+
+def test_chinese_names_give_a_report_with_no_english_in_it(chinese):
+    assert '<html lang="zh-Hans">' in page(chinese)
+    assert "受试者工作特征" in words(chinese) and "决策曲线" in labels(chinese, "decision_curve")
+    prose = words(chinese).partition("prepare.data")[0]
+    prose += " ".join(label for figure in drawn(chinese) for label in labels(chinese, figure))
+    terms = {"logistic", "logit", "logitpath", "table", "csv"}
+    assert set(re.findall(r"(?<![A-Za-z])[a-z]{2,}", prose)) <= terms
+
+
+@pytest.mark.parametrize(
+    ("name", "language", "told"), [("chinese", "en", "Methods"), ("awkward", "zh", "统计学方法")]
+)
+def test_a_report_is_made_from_records_alone_in_the_language_asked(
+    name, language, told, request, tmp_path
+):
+    records = Results.load(request.getfixturevalue(name)).records
+    for record in records:
+        record.folder = tmp_path / "nowhere"
+    with chdir(tmp_path):
+        results = Results(*records, language)
+        content = report_page(results, draw_figures(results))
+    assert f"<h2>{told}</h2>" in content and "<script" not in content and "<u>" not in content

@@ -71,9 +71,9 @@ def newcombe(
 def skewed_mean(mean: float, variance: float, jump: float) -> tuple[float, float]:
     """For a mean loss, which rare bad mistakes dominate, each adding about `jump` to it.
 
-    A true mean that is higher by d has more of them, and so a variance higher by d × jump.
+    A higher true mean has more of them, and so a higher variance.
     """
-    shift = Z * Z * jump / 2
+    shift = jump * (2 * Z * Z + 1) / 6  # Edgeworth's, for a mean over its own standard error
     return mean - Z * math.sqrt(variance), mean + shift + math.sqrt(Z * Z * variance + shift**2)
 
 

@@ -63,9 +63,9 @@ def _label(results: Results, side: str) -> str:
 
 
 def _draw_cells(chart: Chart, cells: Table, looks: dict[str, dict], reach: np.ndarray) -> None:
-    fullest = max(*cells["count"], 4 * min(cells["count"]))
     sharing = Counter(zip(cells["x"], cells["y"], strict=True))
-    for name, part in split_by(cells, "actual").items():
+    # Each class to its own scale and the rarest on top, or a rare one would be lost.
+    for name, part in sorted(split_by(cells, "actual").items(), key=lambda p: -p[1]["count"].sum()):
         if name not in looks:
             continue
         # Classes that share a cell step aside, each its own way, so that none is hidden.
@@ -74,6 +74,7 @@ def _draw_cells(chart: Chart, cells: Table, looks: dict[str, dict], reach: np.nd
         aside = np.outer(reach * (math.cos(angle), math.sin(angle)) / 100, crowded)
         places = np.array([part["x"], part["y"]]) + aside
         # A few sizes, since each size is one shape that the SVG can reuse.
+        fullest = max(part["count"].max(), 4 * part["count"].min())
         sizes = np.ceil(4 * np.sqrt(part["count"] / fullest))
         for size in np.unique(sizes):
             look = looks[name] | {"markersize": 2.2 + 1.5 * size, "alpha": 0.75}

@@ -29,7 +29,7 @@ def confusion(results: Results) -> Picture:
     x, numbered = class_axis(across, classes, 250)
     spelt = [f"{place}. {name}" if numbered else name for place, name in enumerate(classes, 1)]
     y = axis.names(down, spelt, 100, downward=True)
-    chart = Chart(say("confusion.title"), x, y, height=250)
+    chart = Chart(say("confusion.title"), x, y, height=237)
     chart.tiles(tint(style.BLUE, shares))
     size = min(17, 255 / len(classes) / max(width(count(value), 1) for value in counts.flat))
     fits = size >= style.FONT_SIZE
@@ -37,7 +37,7 @@ def confusion(results: Results) -> Picture:
         share = shares[row, column]
         look = {"color": "white" if share > 0.7 else style.INK}
         if roomy and fits:
-            lift = 0.04 * len(classes)
+            lift = 0.042 * len(classes)
             chart.label(column, row - lift, count(value), size=size, weight="bold", **look)
             chart.label(column, row + lift, percent(share), **look)
         elif value or row == column:

@@ -13,7 +13,7 @@ from logitpath.report.text import fixed, listing, say
 
 MOST_TERMS = 15
 ROW_HEIGHT = 20
-NAME_ROOM = 190
+NAME_ROOM = 215
 
 
 def coefficients(results: Results) -> Picture:
