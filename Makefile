@@ -12,7 +12,7 @@ repro: setup
 test: setup
 	pytest -q -n 2
 
-# Needs Debian's postgresql and chromium, and a package index.
+# Needs Debian's postgresql, chromium and poppler-utils, and a package index.
 test-services: setup
 	pytest -q -n 2 -m services
 

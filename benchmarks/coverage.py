@@ -15,7 +15,7 @@ import numpy as np
 
 from benchmarks.harness import QUICK, markdown, publish
 from benchmarks.studies import FOLDS, Cell, Study, studies
-from logitpath.evaluation.calibration import calibration_line
+from logitpath.evaluation.calibration import calibration_slope
 from logitpath.evaluation.estimates import Estimates
 from logitpath.evaluation.intervals.formulas import Estimate
 from logitpath.evaluation.intervals.losses import mean_losses
@@ -42,7 +42,8 @@ def intervals(study: Study, is_out_of_fold: bool) -> dict[str, Estimate]:
     else:
         sample = Sample(*rows, share_of_table=1 / FOLDS)
     auc = Estimates(sample, predicted=study.label).auc(1)
-    return {"roc_auc": auc} | mean_losses(sample) | calibration_line(sample, sample.rankings[1])
+    slope = calibration_slope(sample, sample.rankings[1])
+    return {"roc_auc": auc, "calibration_slope": slope} | mean_losses(sample)
 
 
 def measure(cell: Cell, count: int, seed: int = 0) -> dict[tuple[str, str], tuple[float, float]]:

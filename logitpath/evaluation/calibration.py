@@ -48,30 +48,32 @@ def calibration_line(sample: Sample, ranking: Ranking) -> dict[str, Estimate]:
     slope held at 1 (calibration in the large), and is below 0 where they are too high.
     """
     tally, log_odds = ranking.tally(sample.weight), ranking.log_odds
-    positives, negatives = np.flatnonzero(tally.positive), np.flatnonzero(tally.negative)
-    slope = intercept = UNDEFINED
-    if len(positives) and len(negatives):
-        ones = np.ones((1, len(log_odds)))
-        intercept = _last_coefficient(sample, ranking, tally, ones, log_odds)
-        # Unless the classes' scores overlap, the slope is infinite.
-        if positives[-1] > negatives[0] and negatives[-1] > positives[0]:
-            centred = np.vstack([ones, log_odds - log_odds[len(log_odds) // 2]])
-            slope = _last_coefficient(sample, ranking, tally, centred, np.zeros_like(log_odds))
+    intercept = UNDEFINED
+    if tally.positives and tally.negatives:
+        intercept = _last_coefficient(sample, ranking, tally, np.ones((1, len(log_odds))), log_odds)
     return {
-        "calibration_slope": _widened(slope, sample, ranking, tally),
+        "calibration_slope": calibration_slope(sample, ranking),
         "calibration_intercept": Estimate(*intercept, "wald" * (intercept.low < intercept.high)),
     }
 
 
-def _widened(wald: Interval, sample: Sample, ranking: Ranking, tally: Tally) -> Estimate:
-    """The slope's interval, allowing for its skew and for what the folds share."""
+def calibration_slope(sample: Sample, ranking: Ranking) -> Estimate:
+    """Its interval allows for its skew, and for the training rows that folds share."""
+    tally, log_odds = ranking.tally(sample.weight), ranking.log_odds
+    positives, negatives = np.flatnonzero(tally.positive), np.flatnonzero(tally.negative)
+    # Unless the classes' scores overlap, the slope is infinite.
+    overlap = len(positives) and len(negatives)
+    overlap = overlap and positives[-1] > negatives[0] and negatives[-1] > positives[0]
     # A final model with no term has no slope, however its folds' intercepts differ.
-    if sample.final_scores is not None and not np.ptp(sample.final_scores, axis=0).any():
+    is_empty = sample.final_scores is not None and not np.ptp(sample.final_scores, axis=0).any()
+    if is_empty or not overlap:
         return Estimate(np.nan)
+    centred = np.vstack([np.ones_like(log_odds), log_odds - log_odds[len(log_odds) // 2]])
+    wald = _last_coefficient(sample, ranking, tally, centred, np.zeros_like(log_odds))
     if not wald.low < wald.high:
         return Estimate(wald.value)
     weight, slope, noise = tally.positive + tally.negative, wald.value, sample.noise
-    gaps = ranking.log_odds - np.average(ranking.log_odds, weights=weight)
+    gaps = log_odds - np.average(log_odds, weights=weight)
     share = tally.positives / weight.sum()
     at_zero = (sample.size() * share * (1 - share) * np.average(gaps**2, weights=weight)) ** -0.5
     below, above = skewed_wald(slope, (wald.high - slope) / Z, at_zero)

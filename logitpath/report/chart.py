@@ -52,9 +52,10 @@ class Chart:
         self.axes = self.figure.add_axes(box, xlim=(x.low, x.high), ylim=(y.low, y.high))
         self.axes.set_axis_off()
         if y.lines > 1:
-            to_level = partial(np.interp, xp=edges, fp=levels)
-            to_value = partial(np.interp, xp=levels[::-1], fp=edges[::-1])
-            self.axes.set_yscale("function", functions=(to_level, to_value))
+            depths = height - levels
+            forward = partial(np.interp, xp=edges, fp=depths)
+            back = partial(np.interp, xp=depths, fp=edges)
+            self.axes.set_yscale("function", functions=(forward, back))
 
         self._write(_EDGE, tall - 16, self.title, size=15, weight="bold", color=style.INK)
         for start, row, label, look in placed:

@@ -90,4 +90,5 @@ def test_on_a4_no_sentence_is_cut_no_row_is_stranded_and_pages_are_filled(
         rows = sheet.count("QROW")
         assert rows >= 4 or rows in (0, "".join(sheets).count("QROW"))
     lowest = [max(map(float, re.findall(r'yMax="([\d.]+)"', sheet))) for sheet in sheets[:-1]]
-    assert min(lowest) > 0.67 * 842
+    # Ten long names in every key make figures that are over a third of a page tall.
+    assert min(lowest) / 842 > (0.6 if name == "awkward" else 0.67)
