@@ -37,7 +37,10 @@ def _terms(results: Results) -> Iterator[str]:
         yield say("methods.references")
     if pooled := results.fit["pooled"]:
         yield say("methods.pooled", columns=listing(pooled, 12), rows=FEWEST_ROWS)
-    if results.terms.has_missing:
+    if rows := results.fit.get("incomplete_rows"):
+        times = results.params.get("train.imputations")
+        yield say(f"methods.{results.fit['gaps']}", rows=rows, times=times)
+    elif results.terms.has_missing:
         yield say("methods.indicator")
     if results.penalized:
         is_scaled = results.params["scale.method"] == "standard"
@@ -48,6 +51,10 @@ def _terms(results: Results) -> Iterator[str]:
 def _fit(results: Results) -> Iterator[str]:
     params, fit, facts = results.params, results.fit, results.evaluate.facts
     penalty = params["train.penalty"]
+    if offset := params.get("prepare.offset"):
+        yield say("methods.offset", column=offset)
+    if way := params.get("train.choose"):
+        yield say(f"methods.{way}")
     if results.penalized:
         named = say(f"methods.{penalty}", share=fit["l1_ratio"])
         yield say("methods.penalized", penalty=named, C=fit["C"])

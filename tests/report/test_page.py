@@ -149,6 +149,10 @@ def test_an_unpenalised_report_has_the_published_numbers(run, shared_data):
         ({"train": {"penalty": "elasticnet", "l1_ratio": "auto"}}, "The L1 share was chosen"),
         ({"train": {"C": "auto", "select": "1se"}}, "strongest penalty within one standard error"),
         ({"train": {"unpenalized": ["dose"]}}, "and also dose, were not penalised"),
+        ({"prepare": {"features": ["gappy"]}, "train": {"penalty": "none"}}, "left out 5 training"),
+        ({"prepare": {"features": ["dose", "gappy"]}, "train": {"gaps": "impute"}}, "chained"),
+        ({"train": {"penalty": "none", "choose": "backward"}}, "backward elimination on AIC"),
+        ({"train": {"penalty": "firth"}}, "profile-likelihood intervals"),
         ({"evaluate": {"threshold": "4:1"}}, "classified at a probability of 0.2, set by costs"),
     ],
 )
@@ -159,7 +163,8 @@ def test_the_words_follow_the_settings(run, settings, told):
     columns["ward"] = [f"w{ward}" for ward in rng.integers(25, size=200)]
     columns["share"] = rng.uniform(0.5, 2, 200).round(2).tolist()
     columns["twice"] = [2 * dose for dose in columns["dose"]]
-    prepare = {"features": ["dose"], **settings.get("prepare", {})}
+    columns["gappy"] = [None] * 5 + rng.normal(size=195).round(2).tolist()
+    prepare = {"features": ["dose"], "test_size": 0, **settings.get("prepare", {})}
     said = words(run(columns, "ill", **settings | {"prepare": prepare}))
     assert told in said and not re.search(r"\b(nan|inf|None)\b", said)
 
