@@ -15,7 +15,7 @@ from logitpath.columns.series import as_text, plain_numbers, word_ids
 from logitpath.reading.pieces import Source
 
 # The top of a piece shows its decimal mark, and which columns are not worth trying as numbers.
-TOP_CELLS, TOP_ROWS = 20_000, 16
+TOP_CELLS, TOP_ROWS = 20_000, 4
 EXACT = 1e15  # Longer codes would run together as floats.
 
 
@@ -65,8 +65,6 @@ class Cells:
 
 def read_cells(source: Source, wanted: Wanted) -> Cells:
     frame, lines, sparse, footer = source.read()
-    frame = frame.clone()
-    frame.columns = list(map(str, range(frame.width)))  # polars takes some names for patterns
     labelled = _filled(frame.to_series(wanted.target))
     real = labelled.copy()
     if not labelled.all():
@@ -89,7 +87,9 @@ def read_cells(source: Source, wanted: Wanted) -> Cells:
     values, exported = _cast(stacked, (len(texts), height), wanted)
     rest = set(range(frame.width)).difference(texts.tolist(), wanted.as_words)
     if typed := [i for i in rest if dtypes[i].is_numeric()]:
-        values = np.array([*values, *(series[i].cast(pl.Float64).to_numpy() for i in typed)])
+        values = np.array(
+            [*values, *(series[i].alias("").cast(pl.Float64).to_numpy() for i in typed)]
+        )
         plain = np.r_[texts, typed]
     low, high = (end.reduce(values, axis=1, initial=0) for end in (np.fmin, np.fmax))
     order = np.argsort(plain)
@@ -110,7 +110,8 @@ def _filled(cells: pl.Series) -> np.ndarray:
 
 
 def _stack(texts: list[pl.Series], rechunk: bool = False) -> pl.Series:
-    return pl.concat(texts or [pl.Series([], dtype=pl.String)], rechunk=rechunk or len(texts) > 100)
+    # The result has the first one's name, and polars takes a name such as ^a.*$ for a pattern.
+    return pl.concat([pl.Series([], dtype=pl.String), *texts], rechunk=rechunk or len(texts) > 100)
 
 
 def _marks(cells: pl.Series, shape: tuple[int, int]) -> np.ndarray:
