@@ -24,7 +24,7 @@ from logitpath.reading.options import Reading
 from logitpath.reading.pieces import Declared, Source, parse_text, parse_typed, stamp_of
 from logitpath.reading.unpack import Unpacked, table_files
 
-PIECE_BYTES, BYTES_IN_A_CELL = 8 * 2**20, 8
+PIECE_BYTES, LARGEST_PIECE_BYTES, BYTES_IN_A_CELL = 8 * 2**20, 32 * 2**20, 8
 
 
 class Batch(NamedTuple):
@@ -126,7 +126,10 @@ class Reader:
             self.notes |= {"chose_sheet": {"sheet": sheet}} if sheet else {}
             options = replace(options, encoding="utf-8", separator=",")
             take, path = io.BytesIO(text).read, None
-        chunks = text_chunks(take, self.piece_bytes, options)
+        # Each column costs time in each piece, so a table with long lines gets fewer pieces.
+        wide = kind == "text" and len(content.head[:4096].splitlines()) == 1
+        size = min(4 * self.piece_bytes, LARGEST_PIECE_BYTES) if wide else self.piece_bytes
+        chunks = text_chunks(take, size, options)
         if (first := next(chunks, None)) is None:
             raise UserError("The file is empty.")
         chunks = chain([first], chunks)

@@ -9,11 +9,11 @@ from typing import Any
 from logitpath.cluster.engine import choose_engine, open_blocks
 from logitpath.reading.options import Reading
 from logitpath.reading.pieces import Source
-from logitpath.reading.read import PIECE_BYTES, Reader
+from logitpath.reading.read import LARGEST_PIECE_BYTES, PIECE_BYTES, Reader
 from logitpath.reading.unpack import table_files
 
 # Large tables get larger pieces, so that they do not become very many.
-MANY_PIECES, LARGEST_PIECE_BYTES = 256, 32 * 2**20
+MANY_PIECES = 256
 
 
 class Sources:
