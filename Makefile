@@ -1,7 +1,7 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(PATH)
 
-.PHONY: repro test test-services lint setup lock benchmarks
+.PHONY: repro test test-services test-kernels lint setup lock benchmarks
 
 # The example's hashes vary with the processor, so its lock is not kept, and DVC will not have one
 # that git ignores. DVC's run cache still spares the next run the work.
@@ -15,6 +15,12 @@ test: setup
 # Needs Debian's postgresql, chromium and poppler-utils, and a package index.
 test-services: setup
 	pytest -q -n 2 -m services
+
+# No choice may rest on rounding, so two of OpenBLAS's kernels must agree. SkylakeX needs AVX-512.
+test-kernels: setup
+	for kernel in Haswell $$(grep -qs avx512f /proc/cpuinfo && echo SkylakeX || echo Sandybridge); do \
+		OPENBLAS_CORETYPE=$$kernel pytest -q -n 2 tests/solver tests/training/test_estimators.py \
+			tests/training/test_tuning.py || exit 1; done
 
 lint: setup
 	ruff check .

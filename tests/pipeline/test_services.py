@@ -1,6 +1,9 @@
+import json
 import os
+import re
 import shutil
 import signal
+import sys
 import time
 import urllib.request
 from contextlib import contextmanager
@@ -76,10 +79,29 @@ def test_installed_outside_the_checkout(tmp_path, source):
     if source == "wheel":
         outside.run(f"uv build --quiet --wheel --out-dir . {ROOT}")
     package = next(tmp_path.glob("*.whl"), f"git+file://{ROOT}")
-    outside.run("uv venv --quiet env")
-    outside.run(f"uv pip install --quiet --python env -c {ROOT}/requirements.lock {package}")
+    # The wheel gets what a user would today: the newest Python, and the newest libraries.
+    python, pins = sys.executable, f"-c {ROOT}/requirements.lock"
+    if source == "wheel":
+        python, pins = os.environ.get("NEWEST_PYTHON", python), ""
+    outside.run(f"uv venv --quiet --python {python} env")
+    outside.run(f"uv pip install --quiet --python env {pins} {package}")
     project = Project.new(tmp_path / "mine", PATH=f"{tmp_path}/env/bin{os.pathsep}{os.defpath}")
     assert str(tmp_path) in project.run("python -c 'import logitpath; print(logitpath.__file__)'")
-    project.run("dvc exp run --queue -S train.C=0.1,10")
-    project.run("dvc exp run --run-all -j 2")
-    assert len(project.complete_runs()) == 3
+    project.run("dvc exp run --queue -S train.C=0.1")
+    project.run("dvc exp run --run-all")
+    project.run("logitpath sweep -S train.C=10")
+    said = project.run("dvc exp run -S train.solver=lbfgs") + project.run("logitpath upgrade")
+    assert not re.search(r"\wWarning", said), said
+    assert len(project.complete_runs()) == 4
+
+
+def test_make_repro_leaves_a_clone_clean_and_ready_for_experiments(tmp_path):
+    Project(tmp_path).run(f"git clone {ROOT} clone")
+    clone = Project(tmp_path / "clone")
+    clone.run("make --assume-old setup repro")  # with this environment in place of a new one
+    assert clone.run("git status --porcelain") == ""
+    assert (clone.path / "reports/report.html").exists()
+    clone.run("dvc exp run -S train.C=0.125")
+    loss = json.loads((clone.path / "reports/metrics.json").read_text())["cv_log_loss"]
+    clone.run("dvc exp run -S train.C=2")
+    assert str(loss) in clone.run("dvc exp show --csv")
