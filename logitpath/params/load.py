@@ -73,6 +73,8 @@ def compose(path: Path) -> Any:
     except MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         cure = " Put a path in single quotes." if "double-quoted" in str(error.context) else ""
+        if re.search(r"^ *\w+(：|:[^ \r\n])", path.read_text("utf-8"), re.MULTILINE):
+            cure += " Each key needs a plain colon and a plain space after it."
         raise UserError(f"{path}, line {line}, is not valid YAML: {error.problem}.{cure}") from None
 
 

@@ -9,6 +9,7 @@ from logitpath.errors import UserError
 from logitpath.params.columns import COLUMN_PAIRS, COLUMNS, TERMS
 from logitpath.params.values import (
     COSTS,
+    LABEL,
     NAMES,
     PAIRS,
     POSITIVE,
@@ -40,7 +41,7 @@ class Section:
 class Prepare(Section):
     data: str = key("", text("the path of a table, or of a folder of tables"))
     target: str = key("", COLUMN)
-    positive: str | None = key(None, optional(text("one of the target's labels")))
+    positive: str | None = key(None, LABEL)
     features: tuple[str, ...] | None = key(None, optional(NAMES))
     drop: tuple[str, ...] = key((), NAMES)
     categorical: tuple[str, ...] = key((), NAMES)

@@ -96,6 +96,10 @@ def word(*words: str) -> Parser:
     return Parser(" or ".join(filter(None, [", ".join(words[:-1]), words[-1]])), parse)
 
 
+def _label(value: Any) -> str | None:
+    return None if _is_null(value) and value.casefold() != "none" else _text(value)
+
+
 def _names(value: Any) -> tuple[str, ...]:
     if _is_null(value):
         return ()
@@ -117,6 +121,8 @@ def _costs(value: Any) -> Costs:
     return Costs(miss, false_alarm)
 
 
+# DVC's -S takes the quotes off "None", so that word is left for the target's labels to decide.
+LABEL = Parser("one of the target's labels, or null", _label)
 NAMES = Parser("a list such as [age, sex]", _names)
 PAIRS = Parser("columns and their levels, such as {colour: red}", _pairs)
 COSTS = Parser('the costs of a miss and a false alarm such as "5:1"', _costs)

@@ -79,7 +79,8 @@ def choose_classes(
     first = usual if reference is None else named_level(present, reference, "reference")
     names = [first, *(label for label in labels if label != first)]
 
-    if settings.positive is not None:
+    no_label = {"none"}.difference(label.casefold() for label in labels)
+    if settings.positive is not None and settings.positive.casefold() not in no_label:
         positive = named_level(present, settings.positive, "positive")
         others = [label for label in labels if label != positive]
         names = [others[0] if len(others) == 1 else f"not {positive}", positive]

@@ -68,6 +68,9 @@ def set_values(params: Path, values: Mapping[str, Any]) -> None:
                     place[key] = _for_yaml(was if isinstance(was, dict) else {}, flow=depth > 0)
                 place = place[key]
             place[last] = _for_yaml(_number(setting, value) if len(path) == 2 else value)
+            if len(path) > 2 and place[last] is None:  # back to the column's default
+                del place[last]
+                place.fa.set_flow_style()  # ruamel cannot write a block that is empty.
 
 
 @contextmanager

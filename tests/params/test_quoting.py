@@ -37,7 +37,14 @@ def test_a_name_that_dvc_would_retype_needs_quotes_and_then_survives_its_s(tmp_p
 
 
 @pytest.mark.parametrize(
-    "line", ["missing: [-999, 0.5, NA]", "drop: [Smoke?, a:b]", "positive: no", "weight: None"]
+    "line",
+    [
+        "missing: [-999, 0.5, NA]",
+        "drop: [Smoke?, a:b]",
+        "positive: no",
+        "weight: None",
+        'positive: "None"',
+    ],
 )
 def test_other_names_need_none(tmp_path, line):
     path = written(tmp_path, line)

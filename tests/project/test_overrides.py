@@ -77,19 +77,20 @@ def test_any_name_can_be_spelt(name):
         assert alternatives(spelt(value)) == [value]
 
 
-def test_nested_settings_are_added_beside_those_there(params, monkeypatch):
-    monkeypatch.setattr(overrides, "is_mapping", lambda setting: True)
+def test_nested_settings_are_added_beside_those_there(params):
     for setting in (
-        "scale.method.年龄.type=number",
-        "scale.method.Sepal.Length.missing=[-999]",
-        "scale.method.Sepal.Length.label=a b",
-        "scale.method.x.1={shape:spline,knots:4}",
+        "prepare.columns.年龄.type=number",
+        "prepare.columns.Sepal.Length.missing=[-999]",
+        "prepare.columns.Sepal.Length.label=a b",
+        "scale.terms.gone={shape:log}",
+        "scale.terms.gone=null",
+        "scale.terms.x.1={shape:spline,knots:4}",
     ):
         overrides.apply(params, *overrides.grid([setting]))
-    assert load_yaml(params)["scale"]["method"] == {
+    assert load_params(params).scale.terms == {"x.1": {"shape": "spline", "knots": 4}}
+    assert load_yaml(params)["prepare"]["columns"] == {
         "年龄": {"type": "number"},
         "Sepal.Length": {"missing": [-999], "label": "a b"},
-        "x.1": {"shape": "spline", "knots": 4},
     }
 
 

@@ -14,6 +14,7 @@ from logitpath.files import read_json
 from logitpath.layout import PREPARED, PRIVATE, REPORTS
 from logitpath.params.settings import Params, Prepare
 from logitpath.params.syntax import spelt
+from logitpath.params.values import Bare
 from logitpath.preparing.preparation import prepare_files
 from logitpath.record import RECORD, Record
 from logitpath.rows.block import Rows
@@ -137,7 +138,7 @@ def _columns(
 
 
 def _classes(settings: Prepare, schema: Schema, stored: Stored | None, choices: Choices) -> Prepare:
-    if settings.positive is not None or schema.labels is None:
+    if not Bare(settings.positive or "").is_null or schema.labels is None:
         return settings
     before = stored.classes if stored else _in_old_order(schema.labels, schema.classes)
     if len(before) == 2:
