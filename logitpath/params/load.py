@@ -7,7 +7,7 @@ from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, Node, ScalarNode, SequenceNode
+from ruamel.yaml import YAML, ScalarNode, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
@@ -137,7 +137,7 @@ def _suggestion(key: str) -> str:
     return ""
 
 
-def _as_typed(node: Node | None) -> Any:
+def _as_typed(node: Any) -> Any:
     if node is None:
         return None
     if isinstance(node, ScalarNode):

@@ -3,9 +3,7 @@
 import os
 import re
 from dataclasses import dataclass
-from fnmatch import fnmatch
 from functools import reduce
-from glob import escape
 from pathlib import Path
 from typing import Any
 
@@ -34,10 +32,11 @@ def steps(project: Path = Path()) -> dict[str, Step]:
 
 def maker_of(path: Path, pipeline: dict[str, Step]) -> str | None:
     """The stage that writes this file."""
+    inside = os.path.relpath(path) if path.is_relative_to(Path.cwd()) else os.path.normpath(path)
     for name, step in pipeline.items():
         for output in step.writes:
-            pattern = VARIABLE.sub("*", escape(os.path.abspath(output)))  # noqa: PTH100
-            if any(fnmatch(os.path.abspath(p), pattern) for p in (path, *path.parents)):  # noqa: PTH100
+            pattern = ".*".join(map(re.escape, VARIABLE.split(str(output))[::2]))
+            if re.match(rf"{pattern}($|[/\\])", inside):
                 return name
     return None
 

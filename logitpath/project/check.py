@@ -1,6 +1,7 @@
 """The check stage's work: all that must hold before the pipeline starts."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
 from logitpath.files import write_text
@@ -24,10 +25,12 @@ def check() -> None:
         if not maker_of(Path(settings.data), pipeline):
             settings.check_data_exists()
         ensure_ascii_cache(Path.cwd())
-        if Location.here().project == Path.cwd().resolve():  # not an experiment's copy of it
+        project = Location.here().project
+        if project == Path.cwd().resolve():  # not an experiment's copy of it
             tables.keep([settings.data], pipeline)
-        if UNFINISHED.exists() and UNFINISHED.read_text() != str(os.getpid()):
-            UNFINISHED.unlink()  # The user has gone on from where `logitpath new` stopped.
+        with suppress(FileNotFoundError):
+            if (project / UNFINISHED).read_text() != str(os.getpid()):
+                (project / UNFINISHED).unlink()  # The user goes on from where `new` stopped.
         watch.start_run()
         for stage, fingerprint in hashes.items():
             write_text(CODE / stage, fingerprint + "\n")

@@ -28,7 +28,7 @@ table.drop(table.columns[: params_show()["clean"]["skip"]]).write_csv("data/clea
 """
 CLEAN_STAGE = """stages:
   clean:
-    cmd: python stages/clean.py
+    cmd: python -m stages.clean
     params: [clean]
     deps: [stages/clean.py, ../../outside.csv]
     outs: [data/clean.csv]

@@ -65,7 +65,7 @@ def upgrade() -> None:
 
 def _merged_files(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
     """The new text of each file that changes or needs the user's eye."""
-    files = {}
+    files: dict[str, str] = {}
     for name in dict.fromkeys([*new, *(path.as_posix() for path in Path().glob("stages/*.py"))]):
         if name == PARAMS.name or name.startswith(".dvc/"):
             continue
