@@ -74,6 +74,7 @@ def test_measurements_with_many_words_never_become_categories(run, table, cells)
         ["01234", "02134", "10001", "90210"],
         ["007", "07", "7", "8"],
         ["0", "1", "2", "3+"],
+        [".c", ".h", ".md", ".py"],
         ["AA", "Aa", "aa", "None"],
     ],
 )

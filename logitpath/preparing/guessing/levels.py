@@ -26,7 +26,10 @@ def category(
     name: str, words: Counter[str], decimal: str, missing: list[str], exported: bool, label: bool
 ) -> Column:
     """`exported`: the file writes gaps as NA or the like."""
-    missing = [*missing, *sorted({word.lower() for word in words}.intersection(PACKAGE_GAPS))]
+    marked = {word.lower() for word in words if len(word) > 1 and word[0] in ".#"}
+    # Beside .py, Stata's gap .c is the ending of a file.
+    endings = any(word[0] == "." for word in marked.difference(PACKAGE_GAPS))
+    missing = [*missing, *sorted(marked.intersection(() if endings else PACKAGE_GAPS))]
     gaps = {*CATEGORY_GAPS, MISSING, *missing}
     real = sorted((w for w in words if w.lower() not in gaps), key=lambda w: (-words[w], w))
     if (exported or label) and not _na_is_a_code(real):
