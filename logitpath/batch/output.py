@@ -32,14 +32,11 @@ class CsvWriter:
         # Through memory, since polars would hide why a write failed: a closed pipe or a full disk.
         text = io.BytesIO()
         if not self._started:
-            names = (
-                pl.select(_guarded(pl.lit(pl.Series(frame.columns))))
-                .to_series()
-                .to_frame()
-                .transpose()
-            )
+            names = pl.DataFrame([_guarded(pl.Series(frame.columns))]).transpose()
             names.write_csv(text, include_header=False, separator=self._separator)
-        self._as_safe_text(frame).write_csv(text, include_header=False, separator=self._separator)
+        # By position, since polars takes a name such as ^a.*$ for a pattern.
+        columns = {str(at): self._as_safe_text(column) for at, column in enumerate(frame)}
+        pl.DataFrame(columns).write_csv(text, include_header=False, separator=self._separator)
         # Excel needs a byte order mark to read anything but ASCII; programs in a pipe do not.
         if self._may_mark and not self._started and not text.getvalue().isascii():
             self._file.write(codecs.BOM_UTF8)
@@ -47,22 +44,16 @@ class CsvWriter:
         self._file.write(text.getbuffer())
         self._file.flush()
 
-    def _as_safe_text(self, frame: pl.DataFrame) -> pl.DataFrame:
-        changed = []
-        for column in frame.iter_columns():
-            if column.name in self._numbers or column.dtype.is_numeric():
-                continue
-            text = as_text(column).alias(column.name)
-            if text.str.contains(FORMULA).any():
-                changed.append(pl.select(_guarded(pl.lit(text))).to_series().alias(column.name))
-            elif column.dtype != pl.String:
-                changed.append(text)
-        return frame.with_columns(changed) if changed else frame
+    def _as_safe_text(self, column: pl.Series) -> pl.Series:
+        is_number = column.name in self._numbers or column.dtype.is_numeric()
+        return column if is_number else _guarded(as_text(column.alias("")))
 
 
-def _guarded(text: pl.Expr) -> pl.Expr:
-    runs = text.str.contains(FORMULA) & ~text.str.strip_chars(PADDING).str.contains(HARMLESS)
-    return pl.when(runs).then(text.str.replace("^", "'")).otherwise(text)
+def _guarded(text: pl.Series) -> pl.Series:
+    if not (runs := text.str.contains(FORMULA)).any():
+        return text
+    runs &= ~text.str.strip_chars(PADDING).str.contains(HARMLESS)
+    return ("'" + text).zip_with(runs.fill_null(False), text)
 
 
 @contextmanager

@@ -1,28 +1,24 @@
 """Score a file batch by batch: the user's own columns, followed by the model's."""
 
-from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from logitpath.batch.drift import rescaled_columns
+from logitpath.batch.drift_report import Observed, Review
+from logitpath.batch.parsing import parse
 from logitpath.batch.reasons import main_reasons
-from logitpath.batch.review import Observed, Review
 from logitpath.blocks import add
-from logitpath.columns.column import MISSING
-from logitpath.columns.inputs import UNSEEN, Inputs, find_columns
-from logitpath.columns.series import codes_of, parse_numbers
-from logitpath.columns.values import stray_message
+from logitpath.columns.inputs import UNSEEN, Inputs
 from logitpath.errors import UserError
 from logitpath.model.model import Model, tally
 from logitpath.reading.read import Batch
 
 # A batch is small as text, but each of its cells has an effect on every class.
 CELLS_AT_ONCE = 1 << 22
-CELLS_PARSED_AT_ONCE = 1 << 16
 RESCALED_SHOWN = 8
 
 
@@ -36,11 +32,13 @@ class Seen:
     renamed: dict[str, str] = field(default_factory=dict)
     observed: Observed = field(default_factory=lambda: ({}, []))
     rescaled: dict[str, str] = field(default_factory=dict)
+    footer: int = 0
 
     def __add__(self, other: "Seen") -> "Seen":
         counts = self.rows + other.rows, self.gaps + other.gaps, self.unseen + other.unseen
         observed = add(self.observed, other.observed)
-        return Seen(*counts, self.renamed | other.renamed, observed, other.rescaled | self.rescaled)
+        rescaled, footer = other.rescaled | self.rescaled, self.footer + other.footer
+        return Seen(*counts, self.renamed | other.renamed, observed, rescaled, footer)
 
 
 class Scorer:
@@ -54,12 +52,18 @@ class Scorer:
         self.seen = Seen(0, np.zeros(len(model.numbers), int), np.zeros(len(model.categories), int))
 
     def score(self, batch: Batch) -> Iterator[pl.DataFrame]:
-        for rows, inputs in self._parts(self._inputs(batch)):
+        parsed, faults = parse(self._model, batch, self._source)
+        for row, fault in faults.items():
+            raise UserError(f"Row {batch.lines[row]}: {fault}")
+        self.seen.footer += batch.footer
+        for rows, inputs in self._parts(parsed):
             yield self._scored(batch.frame[rows], inputs)
 
     def remarks(self) -> Iterator[str]:
         for old, new in self.seen.renamed.items():
             yield f'The file has its own column "{old}", which is written as "{new}".'
+        if self.seen.footer:
+            yield f"Rows of totals or notes below the table were left out: {self.seen.footer}."
         if self.seen.unseen.any():
             yield self._model.describe_unseen(self.seen.unseen)
         gaps = zip(self._model.numbers, self.seen.gaps.tolist(), strict=True)
@@ -74,59 +78,6 @@ class Scorer:
             )
         if self._review and self.seen.rows:
             yield self._review.report(self.seen.rows, self.seen.observed)
-
-    def _inputs(self, batch: Batch) -> Inputs:
-        model, frame = self._model, batch.frame
-        codes = np.empty((len(frame), len(model.categories)), np.intp, order="F")
-        if batch.sparse is not None:
-            # LIBSVM leaves out zeros, so every numbered column is there.
-            numbered = [f.name for f in model.numbers if f.name.isdecimal()]
-            find_columns(model.columns, numbered, self._source)
-            places = [int(name) for name in numbered]
-            sparse = batch.sparse.copy()
-            sparse.resize(len(frame), max([sparse.shape[1], *(place + 1 for place in places)]))
-            return Inputs(sparse[:, places], codes)
-        if not self.seen.rows:
-            self._check_positions(frame)
-        found = find_columns(model.columns, frame.columns, self._source)
-        if found != model.columns:
-            frame = frame.rename(dict(zip(found, model.columns, strict=True)))
-        for j, feature in enumerate(model.categories):
-            codes[:, j] = codes_of(frame[feature.name], feature)
-        return Inputs(self._numbers(frame, batch.lines), codes)
-
-    def _numbers(self, frame: pl.DataFrame, lines: np.ndarray) -> np.ndarray:
-        """Short columns with the same rules are parsed as one, since each call has its cost."""
-        columns = self._model.numbers
-        cells = [frame.get_column(column.name) for column in columns]
-        at_once = max(1, CELLS_PARSED_AT_ONCE // max(1, len(frame)))
-        alike = defaultdict(list)
-        for j, column in enumerate(columns):
-            rules = repr(replace(column, name="", label=None, step=None))
-            alike[j // at_once, cells[j].dtype, rules].append(j)
-        numbers = np.empty((len(columns), len(frame)))
-        for group in alike.values():
-            joined = pl.concat([cells[j] for j in group], rechunk=True)
-            numbers[group] = parse_numbers(joined, columns[group[0]]).reshape(len(group), -1)
-        if np.isinf(numbers).any():
-            row, j = np.argwhere(np.isinf(numbers.T))[0].tolist()
-            raise UserError(f"Row {lines[row]}: {stray_message(columns[j], str(cells[j][row]))}")
-        return numbers.T
-
-    def _check_positions(self, frame: pl.DataFrame) -> None:
-        """Without a header, leaving out the labels would shift every later column in silence."""
-        target = self._model.target
-        positions = [str(position + 1) for position in range(frame.width)]
-        if frame.columns != positions or target.name not in positions:
-            return
-        if any(name.isdecimal() and int(name) > int(target.name) for name in self._model.columns):
-            labels = replace(target, levels=list(dict.fromkeys([*target.levels, MISSING])))
-            if 2 * (codes_of(frame[target.name], labels) == UNSEEN).sum() > len(frame):
-                raise UserError(
-                    f"{self._source} has no header, so its columns must stand where they did in "
-                    f"training, when column {target.name} held the labels. Keep that column, "
-                    "even if it is empty."
-                )
 
     def _parts(self, inputs: Inputs) -> Iterator[tuple[slice, Inputs]]:
         """Sparse rows stay sparse, unless reasons or drift need their every cell."""

@@ -4,13 +4,15 @@ import argparse
 import os
 import re
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 from logitpath.cli.model_option import add_model_option, model_path, open_model
 from logitpath.errors import UserError
 
 PIPE_CLOSED = 141
-READING_KEY = r"prepare\.(encoding|separator|header|sheet)"
+READING_KEYS = ("encoding", "separator", "header", "sheet", "skip_rows")
+READING_KEY = rf"prepare\.({'|'.join(READING_KEYS)})"
 NOT_CSV = (".parquet", ".xlsx", ".xls", ".json", ".gz", ".zip", ".bz2", ".xz", ".zst")
 
 
@@ -36,6 +38,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     reading.add_argument("--encoding", help="utf-8, gbk, cp1252, ...")
     reading.add_argument("--separator", help='",", ";", tab, space, ...')
     reading.add_argument("--header", type=int, metavar="ROW", help="the row of names; 0 for none")
+    reading.add_argument(
+        "--skip-rows", type=int, default=0, metavar="N", help="rows between the header and the data"
+    )
+    reading.add_argument("--decimal", choices=(".", ","), help="default: as in training")
     reading.add_argument("--sheet", help="a workbook's sheet, by name or number")
 
 
@@ -43,23 +49,35 @@ def run(arguments: argparse.Namespace) -> None:
     try:
         _predict(arguments)
     except UserError as error:  # The reader's messages name its settings as params.yaml does.
-        raise UserError(re.sub(READING_KEY, r"--\1", str(error))) from None
+        raise UserError(
+            re.sub(READING_KEY, lambda key: "--" + key[1].replace("_", "-"), str(error))
+        ) from None
     except BrokenPipeError:  # As under `| head`. Python would try the closed pipe again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise SystemExit(PIPE_CLOSED) from None
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    from logitpath.batch.scoring import Job
+    from logitpath.batch.job import Job
     from logitpath.reading.read import Reading
 
     path = None if arguments.file == "-" else Path(arguments.file)
     out = None if str(arguments.out) == "-" else arguments.out
-    if arguments.reasons < 0:
-        raise UserError("--reasons must be 0 or more.")
+    if min(arguments.reasons, arguments.skip_rows) < 0:
+        raise UserError("--reasons and --skip-rows must be 0 or more.")
     _check_output(out, path, model_path(arguments.model))
-    reading = Reading(arguments.encoding, arguments.separator, arguments.header, arguments.sheet)
-    job = Job(open_model(arguments.model), reading, arguments.reasons, arguments.drift)
+    model = open_model(arguments.model)
+    if arguments.decimal:
+        columns = [replace(column, decimal=arguments.decimal) for column in model.basis.columns]
+        model = model.with_parts(columns, list(model.parts()))
+    levels = (level for column in (model.target, *model.categories) for level in column.levels)
+    reading = Reading(
+        *(getattr(arguments, key) for key in READING_KEYS),
+        trained_encoding=model.encoding,
+        known=frozenset([*model.columns, model.target.name, *model.classes, *levels]),
+        decimal="," if {c.decimal for c in model.numbers if not c.date_format} == {","} else ".",
+    )
+    job = Job(model, reading, arguments.reasons, arguments.drift)
     if arguments.engine == "stream":
         remarks = job.streamed(path, out)
     elif path and out:

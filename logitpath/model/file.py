@@ -23,6 +23,7 @@ from logitpath.terms.term import Term
 
 FORMAT = "logitpath-model"
 FORMAT_VERSION = 2
+_OPTIONAL = ("made_by", "encoding")
 
 _encode = json.JSONEncoder(
     ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist()
@@ -38,7 +39,7 @@ def save(model: Model, path: str | os.PathLike[str]) -> None:
         "target": model.target.to_json(),
         "family": model.family.name,
     } | {key: getattr(model, key) for key in ("classes", "weight", "threshold", "intercept")}
-    head |= {"made_by": model.made_by} if model.made_by else {}
+    head |= {key: value for key in _OPTIONAL if (value := getattr(model, key))}
     lists = {
         "columns": [column.to_json() for column in model.basis.columns],
         "terms": [{"term": to_json(t), "coef": c, "average": a} for t, c, a in model.parts()],
@@ -98,7 +99,7 @@ def _model(content: dict[str, Any]) -> Model:
         threshold,
         _checked(content, "weight", str | None),
         {entry["column"]: _spread(entry) for entry in content["spreads"]},
-        _checked(content, "made_by", str) if "made_by" in content else None,
+        *(_checked(content, key, str) if key in content else None for key in _OPTIONAL),
     ).with_parts(columns, [_part(entry, k) for entry in content["terms"]])
     model.predict_proba([])  # Fails if the terms do not fit the columns.
     return model

@@ -60,6 +60,7 @@ class Model:
     weight: str | None = None
     spreads: dict[str, Spread] = field(default_factory=dict)
     made_by: str | None = None  # the user's stage that wrote the columns, if they are not raw
+    encoding: str | None = None  # of the training file, to settle that of a short one
 
     def predict_proba(self, rows: Any) -> np.ndarray:
         """(n, classes), in the order of `classes`."""

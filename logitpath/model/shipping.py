@@ -28,7 +28,8 @@ def shipped(model: Model, schema: Schema, training: Blocks[Rows], threshold: flo
     needed = {name for part in parts for name in part.term.columns}
     columns = [_with_only(c, named[c.name]) for c in schema.columns if c.name in needed]
     spreads = training_spreads(columns, schema, training)
-    return replace(model.with_parts(columns, parts), threshold=threshold, spreads=spreads)
+    model = model.with_parts(columns, parts)
+    return replace(model, threshold=threshold, spreads=spreads, encoding=schema.encoding)
 
 
 def _with_only(column: Column, levels: set[str]) -> Column:

@@ -75,6 +75,7 @@ def prepare(
 
     selection, spread = choose_features(table, rows, placed, restated, record)
     schema = _schema(settings, table, placed, selection)
+    schema.encoding = sources.encoding
     rows = rows.map(only_selected, selection)
     check_rows(settings, schema, rows, spread, placed, record)
     record.facts |= {"data": settings.data, "data_hash": "", "engine": engine}

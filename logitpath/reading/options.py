@@ -15,3 +15,4 @@ class Reading:
     # For scoring: the training file's encoding, and the model's names, levels and classes.
     trained_encoding: str | None = None
     known: Collection[str] = ()
+    decimal: str = "."  # with which to write a workbook's numbers, for a model that expects it

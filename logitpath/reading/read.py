@@ -122,7 +122,7 @@ class Reader:
         if kind == "workbook":
             from logitpath.reading.workbook import sheet_as_csv
 
-            text, sheet = sheet_as_csv(content.whole(), options.sheet, self.expected)
+            text, sheet = sheet_as_csv(content.whole(), options, self.expected)
             self.notes |= {"chose_sheet": {"sheet": sheet}} if sheet else {}
             options = replace(options, encoding="utf-8", separator=",")
             take, path = io.BytesIO(text).read, None

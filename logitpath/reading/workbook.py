@@ -15,12 +15,13 @@ from logitpath import limits
 from logitpath.columns.values import text_of
 from logitpath.errors import UserError, nearest
 from logitpath.reading.dialect import SAMPLE_ROWS
+from logitpath.reading.options import Reading
 from logitpath.reading.unpack import check_unpacked, decoding
 
 _FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 
 
-def sheet_as_csv(data: bytes, sheet: str | None, expected: Collection[str]) -> tuple[bytes, str]:
+def sheet_as_csv(data: bytes, options: Reading, expected: Collection[str]) -> tuple[bytes, str]:
     """The first sheet with an expected name in its header; and its name, if there was a choice."""
     with decoding("workbook", "Save it again as .xlsx, without a password."):
         archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
@@ -30,7 +31,7 @@ def sheet_as_csv(data: bytes, sheet: str | None, expected: Collection[str]) -> t
             raise UserError("The workbook is too large to open. Save the sheet as CSV.")
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
-        names = [_chosen(book.sheet_names, sheet)] if sheet else visible
+        names = [_chosen(book.sheet_names, options.sheet)] if options.sheet else visible
         chosen, wanted = None, {name.casefold() for name in expected if not name.isdigit()}
         for name in names:
             if archive and "xl/workbook.xml" in archive.namelist():
@@ -45,7 +46,7 @@ def sheet_as_csv(data: bytes, sheet: str | None, expected: Collection[str]) -> t
     if chosen is None:
         raise UserError("The sheet is empty. Choose another with prepare.sheet.")
     text = io.StringIO()
-    csv.writer(text, lineterminator="\n").writerows(_rows(chosen))
+    csv.writer(text, lineterminator="\n").writerows(_rows(chosen, options.decimal))
     return text.getvalue().encode(), chosen.name if len(names) > 1 else ""
 
 
@@ -70,7 +71,7 @@ def _check_extent(archive: zipfile.ZipFile, name: str) -> None:
         )
 
 
-def _rows(sheet: Any) -> Iterator[list[str]]:
+def _rows(sheet: Any, decimal: str) -> Iterator[list[str]]:
     """Each on the line of its number. A cell merged down a column counts for each of its rows."""
     merged: dict[int, list[tuple[int, int]]] = {}
     with suppress(MergedCellsNotSupported):
@@ -83,6 +84,8 @@ def _rows(sheet: Any) -> Iterator[list[str]]:
         for column, _, cell in (carried := [each for each in carried if each[1] >= number]):
             row[column] = cell
         blank = number < sheet.start[0] or row.count("") == len(row)
+        if decimal != ".":
+            row = [text_of(c).replace(".", decimal) if type(c) is float else c for c in row]
         yield [] if blank else [c.value if type(c) is CellError else text_of(c) for c in row]
 
 

@@ -26,6 +26,7 @@ class Schema:
     # The target counted successes out of this column. Each row has become counts of no and of yes.
     trials: str | None = None
     offset: str | None = None  # one of `numbers`, without gaps, whose coefficient is 1
+    encoding: str | None = None  # of the file; None for ASCII, and for files that are not text
 
     @property
     def numbers(self) -> list[Column]:

@@ -1,165 +1,139 @@
-"""Python, the command line, MLflow and SQL agree on real tables, with gaps and unseen levels."""
+"""Every route gives the probability that training gave. LOGITPATH_TABLES=500 tries more tables."""
 
+import io
 import json
-from contextlib import chdir
-from importlib import import_module
+import os
 from types import SimpleNamespace
 
 import mlflow
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
+from mlflow.pyfunc import scoring_server
 
 import logitpath
 from logitpath.cli import main
 from logitpath.export.sql.query import to_sql
+from logitpath.model.file import save
+from logitpath.model.shipping import shipped
+from logitpath.params.load import params_of
+from logitpath.preparing.preparation import prepare_files
+from logitpath.record import Record
 from logitpath.rows.prepared import Prepared
 from logitpath.tracking.pyfunc import write_pyfunc
-from logitpath.training.trained import Trained
+from logitpath.training.folds import Folded
+from logitpath.training.procedure import learn
 from tests.model.examples import ENGINES, run_sql
+from tests.model.saved_tables import ROWS, saved_table
 
-pytestmark = pytest.mark.filterwarnings("ignore:Levels unseen")
-AGREE = {"rtol": 0, "atol": 1e-9}
-SAMPLE = 60
-
-# Each table's `prepare` settings, and what pandas must be told to read it.
-TABLES = {
-    "SAheart.data": ({"target": "chd"}, {}),
-    "admissions.csv": ({"target": "admit", "categorical": ["rank"]}, {}),
-    "hsbdemo.csv": ({"target": "prog"}, {}),
-    "endometrial.csv": ({"target": "HG"}, {}),
-    "aSAH.csv": ({"target": "outcome", "drop": ["gos6"]}, {}),
-    "BinomialExample.csv": ({"target": "y"}, {}),
-    "adult.data": ({"target": "15"}, {"header": None}),
-    "bank-additional.csv": ({"target": "y"}, {"sep": ";"}),
-    "german.data": ({"target": "21"}, {"sep": " ", "header": None}),
-    "winequality-red.csv": ({"target": "quality"}, {"sep": ";"}),
-    "penguins.csv": ({"target": "species"}, {}),
-    "titanic3.xls": ({"target": "survived", "drop": ["boat", "body"]}, {}),
-    "colon.csv": ({"target": "2001"}, {"header": None}),
-    "heart_scale": ({"target": "label"}, {}),
-    "watermelon_gbk.csv": ({"target": "好瓜"}, {"encoding": "gbk"}),
-    "messy.csv": ({"target": "结果", "categorical": ["branch"]}, {"sep": ";", "dtype": str}),
-    "typed.csv": ({"target": "结果", "categorical": ["branch"]}, {"parse_dates": ["opened"]}),
-}
+pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
+SLICES = [slice(None), *(slice(at, at + 1) for at in range(0, ROWS, 41))]
 
 
-def write_loans(path, n=300):
-    """What the public tables lack: dates, booleans, codes, and numbers as people write them."""
-    random = np.random.default_rng(0)
-    rows = pd.DataFrame(
-        {
-            "income": random.normal(2000, 1500, n).round(2),
-            "opened": pd.Timestamp("2020-01-01") + pd.to_timedelta(random.integers(0, 900, n), "D"),
-            "branch": random.choice(["007", "012", "300"], n),
-            "insured": random.random(n) < 0.5,
-            'it\'s "home"': random.choice(["Owner", "OWNER ", "租房", "parent's"], n),
-            "结果": random.choice(
-                ["好", "坏", "中"] if path.name == "typed.csv" else ["好", "坏"], n
-            ),
-        }
-    )
-    if path.name == "messy.csv":
-        commas = str.maketrans(",.", ".,")
-        rows["income"] = [f"{income:,.2f} €".translate(commas) for income in rows["income"]]
-        rows["opened"] = rows["opened"].dt.strftime("%d/%m/%Y")
-    rows["income"] = rows["income"].mask(random.random(n) < 0.1)
-    rows.to_csv(path, sep=TABLES[path.name][1].get("sep", ","), index=False)
-    return path
+def trained_on(path, settings):
+    """The saved model, and the probabilities that training found for the file's rows."""
+    params = params_of({"prepare.data": str(path)} | settings)
+    prepare_files(params.prepare, Record(path.parent), path.parent / "prepared")
+    prepared = Prepared.load(path.parent / "prepared")
+    model = learn(Folded.of(prepared), params).model
+    save(shipped(model, prepared.schema, prepared.training(), None), path.parent / "model.json")
+    blocks = prepared.rows.collect(lambda rows: (rows.position, model.scores(rows)))
+    position, scores = map(np.concatenate, zip(*blocks, strict=True))
+    shares = model.family.probabilities(scores[position.argsort()])
+    return logitpath.load(path.parent / "model.json"), shares
 
 
-def as_pandas_reads(path):
-    if path.name == "heart_scale":
-        from sklearn.datasets import load_svmlight_file
-
-        frame = pd.DataFrame(load_svmlight_file(str(path))[0].toarray())
-    elif path.suffix == ".xls":
-        frame = pd.read_excel(path, engine="calamine")
-    else:
-        frame = pd.read_csv(path, **TABLES[path.name][1])
-    return frame.rename(columns=lambda name: str(name + 1) if isinstance(name, int) else name)
-
-
-@pytest.fixture(scope="module", params=TABLES)
+@pytest.fixture(scope="module", params=range(int(os.environ.get("LOGITPATH_TABLES", 12))))
 def fitted(request, tmp_path_factory):
-    folder = tmp_path_factory.mktemp("routes")
-    if request.param in ("messy.csv", "typed.csv"):
-        path = write_loans(folder / request.param)
-    else:
-        path = request.getfixturevalue("shared_data") / request.param
-    params = {"prepare": {"data": str(path), "folds": 2} | TABLES[path.name][0]}
-    if path.name == "colon.csv":  # PostgreSQL could not hold all its columns.
-        params["train"] = {"penalty": "elasticnet"}
-    (folder / "params.yaml").write_text(json.dumps(params))
-    with chdir(folder):
-        for stage in ("prepare", "scale", "train", "evaluate"):
-            import_module(f"stages.{stage}").main()
-    model = logitpath.load(folder / "reports" / "model.json")
-    rows = as_pandas_reads(path)
-    new = rows[model.columns].sample(SAMPLE, replace=True, random_state=0).reset_index(drop=True)
-    random = np.random.default_rng(0)
-    for feature in model.categories:
-        cells = new[feature.name]
-        cells = cells.astype(object) if cells.dtype == bool else cells
-        unseen = 12345 if cells.dtype.kind in "if" else "从未见过"
-        new[cells.name] = cells.mask(random.random(SAMPLE) < 0.1, unseen)
-    new = new.mask(random.random(new.shape) < 0.1).iloc[:, ::-1].assign(row=range(SAMPLE))
-    expected = model.predict_proba(new)[:, -len(model.probability_names) :]
-    return SimpleNamespace(
-        folder=folder, path=path, model=model, rows=rows, new=new, expected=expected
-    )
+    table, folder = saved_table(request.param), tmp_path_factory.mktemp("routes")
+    path = table.write(folder / "table.csv", table.rows + table.footer)
+    model, shares = trained_on(path, table.settings)
+    assert len(shares) == ROWS and len(model.columns) == 6
+
+    def check(answer, rows=slice(None)):
+        names = model.probability_names
+        found, expected = answer[names].to_numpy(float), shares[rows, -len(names) :]
+        np.testing.assert_allclose(found, expected, rtol=0, atol=1e-9)
+        assert list(answer["prediction"]) == [model.classes[i] for i in shares[rows].argmax(1)]
+
+    return SimpleNamespace(table=table, folder=folder, model=model, shares=shares, check=check)
 
 
-def assert_agrees(fitted, answer):
-    found = answer[fitted.model.probability_names].to_numpy(float)
-    np.testing.assert_allclose(found, fitted.expected, **AGREE)
-    assert answer["prediction"].tolist() == fitted.model.predict(fitted.new).tolist()
+def forms_of(table, rows):
+    """As records, and as columns."""
+    records = [dict(zip(table.names, row, strict=True)) for row in table.rows[rows]]
+    return records, {name: [record[name] for record in records] for name in table.names}
 
 
-def predicted(fitted, path):
-    out = fitted.folder / "out.csv"
-    main(["predict", str(path), "--model", str(fitted.folder / "reports"), "--out", str(out)])
-    return pd.read_csv(out, dtype={"prediction": str})
+def predicted(path, *options):
+    out = path.with_name("out.csv")
+    main(["predict", str(path), "--model", str(path.parent), "--out", str(out), *options])
+    return pd.read_csv(out)
 
 
-def test_python_scores_the_test_rows_as_the_pipeline_did(fitted):
-    with chdir(fitted.folder):
-        trained = Trained.load()
-        blocks = Prepared.load().test().collect(lambda rows: rows)
-    scores = fitted.model.decision_function(fitted.rows).reshape(len(fitted.rows), -1)
-    assert sum(map(len, blocks)) > 0
-    for rows in blocks:
-        expected = trained.model.scores(rows)
-        np.testing.assert_allclose(scores[rows.position], expected, **AGREE)
+def test_python(fitted):
+    for rows in SLICES:
+        records, columns = forms_of(fitted.table, rows)
+        for given in (records, columns, pd.DataFrame(columns), pl.DataFrame(columns)):
+            found = fitted.model.predict_proba(given)
+            np.testing.assert_allclose(found, fitted.shares[rows], rtol=0, atol=1e-9)
 
 
-def test_the_command_line_agrees(fitted):
-    fitted.new.to_csv(fitted.folder / "new.csv", index=False)
-    assert_agrees(fitted, predicted(fitted, fitted.folder / "new.csv"))
-    names = fitted.model.probability_names
-    original = predicted(fitted, fitted.path)[names][: len(fitted.rows)]
-    expected = fitted.model.predict_proba(fitted.rows)[: len(original), -len(names) :]
-    np.testing.assert_allclose(original, expected, **AGREE)
+def test_the_command_line(fitted):
+    table, folder = fitted.table, fitted.folder
+    fitted.check(predicted(folder / "table.csv"))
+    for rows in SLICES[1:]:
+        fitted.check(predicted(table.write(folder / "row.csv", table.rows[rows])), rows)
 
 
-def test_mlflow_agrees_and_takes_the_training_table(fitted):
-    write_pyfunc(fitted.folder / "reports" / "model.json", fitted.folder / "pyfunc")
+def test_mlflow(fitted):
+    table = fitted.table
+    write_pyfunc(fitted.folder / "model.json", fitted.folder / "pyfunc")
     served = mlflow.pyfunc.load_model(str(fitted.folder / "pyfunc"), suppress_warnings=True)
-    assert_agrees(fitted, served.predict(fitted.new))
-    labels = served.predict(fitted.rows)["prediction"]
-    assert labels.tolist() == fitted.model.predict(fitted.rows).tolist()
+
+    def posted(body, kind="application/json"):
+        schema = served.metadata.get_input_schema()
+        answer = scoring_server.invocations(body.encode(), kind, served, schema)
+        return pd.DataFrame(json.loads(answer.response)["predictions"])
+
+    for rows in SLICES:
+        records, columns = forms_of(table, rows)
+        for given in (records, columns, pd.DataFrame(columns)):
+            fitted.check(served.predict(given), rows)
+        fitted.check(posted(table.text(table.rows[rows]), "text/csv"), rows)
+        for form, content in [
+            ("dataframe_split", {"columns": table.names, "data": table.rows[rows]}),
+            *((form, records) for form in ("dataframe_records", "instances", "inputs")),
+            ("inputs", columns if len(records) > 1 else records[0]),
+        ]:
+            fitted.check(posted(json.dumps({form: content})), rows)
 
 
-@pytest.mark.parametrize("stored", ["typed", "text"])
 @pytest.mark.parametrize("engine", ENGINES)
-def test_sql_agrees(request, fitted, engine, stored):
-    new, types = fitted.new, {"row": "INTEGER"}
-    if stored == "typed":
-        types |= {name: "DOUBLE PRECISION" for name in new if new[name].dtype.kind == "f"}
-        types |= {name: "TIMESTAMP" for name in new if new[name].dtype.kind == "M"}
-        new = new.map(lambda cell: str(cell) if isinstance(cell, pd.Timestamp | bool) else cell)
-        cells = new.astype(object).where(new.notna(), None)
-    else:
-        cells = new.map(lambda cell: "?" if pd.isna(cell) else f" {cell}")
-    query = to_sql(fitted.model, dialect=engine, typed=len(types) > 1)
-    assert_agrees(fitted, run_sql(request, engine, query, cells.to_dict("list"), types))
+def test_sql(request, fitted, engine):
+    columns = {name.strip(): cells for name, cells in forms_of(fitted.table, SLICES[0])[1].items()}
+    query = to_sql(fitted.model, dialect=engine, keep=[])
+    fitted.check(run_sql(request, engine, query, columns))
+
+
+def test_one_row_is_read_in_the_encoding_of_training(tmp_path):
+    rows = [f"{'男女'[i % 2]},{i % 7},{i % 4 % 3 % 2}" for i in range(60)]
+    (tmp_path / "all.csv").write_text("\n".join(["sex,x,y", *rows]), "gbk")
+    (tmp_path / "one.csv").write_text(f"sex,x,y\n{rows[1]}", "gbk")
+    _, shares = trained_on(tmp_path / "all.csv", {"prepare.target": "y", "prepare.test_size": 0})
+    answer = predicted(tmp_path / "one.csv")
+    assert answer["sex"][0] == "女" and answer["probability"][0] == pytest.approx(shares[1, 1])
+
+
+def test_a_workbooks_numbers_are_not_read_with_the_training_files_decimal_comma(tmp_path):
+    text = "x;y\n" + "".join(f"{i % 9},{i + 101};{i % 3 % 2}\n" for i in range(60))
+    (tmp_path / "all.csv").write_text(text)
+    settings = {"prepare.target": "y", "prepare.test_size": 0, "prepare.decimal": ","}
+    _, shares = trained_on(tmp_path / "all.csv", settings)
+    rows = pd.read_csv(io.StringIO(text), sep=";", decimal=",")
+    rows.to_excel(tmp_path / "new.xlsx", index=False)
+    np.testing.assert_allclose(predicted(tmp_path / "new.xlsx")["probability"], shares[:, 1])
+    rows.to_csv(tmp_path / "new.csv", index=False)
+    found = predicted(tmp_path / "new.csv", "--decimal", ".")
+    np.testing.assert_allclose(found["probability"], shares[:, 1])

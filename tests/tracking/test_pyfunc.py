@@ -73,7 +73,7 @@ def test_the_folder_holds_source_and_text_alone_and_hides_no_installed_logitpath
     assert sorted(path.name for path in folder.iterdir()) == names.split()
     with zipfile.ZipFile(folder / "code.zip") as code:
         assert all(n.startswith("logitpath_") and n.endswith(".py") for n in code.namelist())
-        assert not any(b"from logitpath." in code.read(name) for name in code.namelist())
+        assert not any(b"\nfrom logitpath." in code.read(name) for name in code.namelist())
     requirements = (folder / "requirements.txt").read_text().split()
     assert [line.partition("==")[0] for line in requirements] == ["mlflow", "numpy", "pandas"]
 

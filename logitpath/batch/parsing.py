@@ -1,0 +1,76 @@
+"""From a batch of a file's cells to the arrays that a model scores."""
+
+from collections import defaultdict
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+
+from logitpath.columns.column import MISSING, Column
+from logitpath.columns.inputs import UNSEEN, Inputs, find_columns
+from logitpath.columns.series import codes_of, parse_numbers
+from logitpath.columns.values import parse_number, stray_message, text_of
+from logitpath.errors import UserError
+from logitpath.model.model import Model
+from logitpath.reading.read import Batch
+
+CELLS_AT_ONCE = 1 << 16
+
+
+def parse(model: Model, batch: Batch, source: str) -> tuple[Inputs, dict[int, str]]:
+    """The inputs, and what is wrong with each row that cannot be read, by its position."""
+    frame = batch.frame
+    codes = np.empty((len(frame), len(model.categories)), np.intp, order="F")
+    if batch.sparse is not None:
+        # LIBSVM leaves out zeros, so every numbered column is there.
+        numbered = [column.name for column in model.numbers if column.name.isdecimal()]
+        find_columns(model.columns, numbered, source)
+        places = [int(name) for name in numbered]
+        sparse = batch.sparse.copy()
+        sparse.resize(len(frame), max([sparse.shape[1], *(place + 1 for place in places)]))
+        return Inputs(sparse[:, places], codes), {}
+    _check_positions(model, frame, source)
+    found = find_columns(model.columns, frame.columns, source)
+    cells = dict(zip(model.columns, map(frame.get_column, found), strict=True))
+    for j, column in enumerate(model.categories):
+        codes[:, j] = codes_of(cells[column.name].alias(""), column)
+    numbers = _numbers(model.numbers, cells, len(frame))
+    strays, faults = np.isinf(numbers), {}
+    for row in np.flatnonzero(strays.any(axis=1)).tolist():
+        column = model.numbers[strays[row].argmax()]
+        faults[row] = _fault(column, text_of(cells[column.name][row]))
+    return Inputs(numbers, codes), faults
+
+
+def _numbers(columns: list[Column], cells: dict[str, pl.Series], n: int) -> np.ndarray:
+    """Short columns with the same rules are parsed as one, since each call has its cost."""
+    at_once, alike = max(1, CELLS_AT_ONCE // max(1, n)), defaultdict(list)
+    for j, column in enumerate(columns):
+        rules = repr(replace(column, name="", label=None, step=None))
+        alike[j // at_once, cells[column.name].dtype, rules].append(j)
+    numbers = np.empty((len(columns), n))
+    for group in alike.values():
+        joined = pl.concat([cells[columns[j].name] for j in group], rechunk=True).alias("")
+        numbers[group] = parse_numbers(joined, columns[group[0]]).reshape(len(group), -1)
+    return numbers.T
+
+
+def _fault(column: Column, text: str) -> str:
+    other = "," if column.decimal == "." else "."
+    fits = not column.date_format and parse_number(text, other) is not None
+    return stray_message(column, text) + f' For a decimal "{other}", add --decimal {other}' * fits
+
+
+def _check_positions(model: Model, frame: pl.DataFrame, source: str) -> None:
+    """Without a header, leaving out the labels would shift every later column in silence."""
+    target = model.target
+    positions = [str(position + 1) for position in range(frame.width)]
+    if frame.columns != positions or target.name not in positions:
+        return
+    if any(name.isdecimal() and int(name) > int(target.name) for name in model.columns):
+        labels = replace(target, levels=list(dict.fromkeys([*target.levels, MISSING])))
+        if 2 * (codes_of(frame[target.name], labels) == UNSEEN).sum() > len(frame):
+            raise UserError(
+                f"{source} has no header, so its columns must stand where they did in training, "
+                f"when column {target.name} held the labels. Keep that column, even if it is empty."
+            )
