@@ -1,6 +1,7 @@
 """The `--model` option: a file, a folder that holds one, or an MLflow URI."""
 
 import argparse
+import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -23,6 +24,13 @@ def model_path(source: str) -> Path:
 
 
 def open_model(source: str) -> "Model":
+    model = _load(source)
+    if model.inputs_note:
+        print(f"Note: {model.inputs_note}", file=sys.stderr)
+    return model
+
+
+def _load(source: str) -> "Model":
     from logitpath.model.file import load
 
     if not source.startswith(("runs:/", "models:/")):

@@ -62,6 +62,12 @@ class Model:
     made_by: str | None = None  # the user's stage that wrote the columns, if they are not raw
     encoding: str | None = None  # of the training file, to settle that of a short one
 
+    @property
+    def inputs_note(self) -> str:
+        """What an export must say if the columns are not the raw table's; on one line."""
+        name = " ".join((self.made_by or "").split())
+        return name and f'The inputs are the output of the stage "{name}", not the raw table.'
+
     def predict_proba(self, rows: Any) -> np.ndarray:
         """(n, classes), in the order of `classes`."""
         return self.family.probabilities(self.scores(self.read(rows)))

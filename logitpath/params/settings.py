@@ -83,7 +83,7 @@ class Prepare(Section):
         if not Path(self.data).exists():
             raise UserError(
                 f"prepare.data is {self.data}, which does not exist. Correct it, or `dvc pull`. "
-                "Queued experiments see only files added to DVC or git, and absolute paths."
+                "Queued experiments see only absolute paths, and tables after `logitpath add`."
             )
 
 

@@ -67,7 +67,7 @@ def set_values(params: Path, values: Mapping[str, Any]) -> None:
                     was = unfolded(setting, (typed.get(path[0]) or {}).get(key)) if depth else None
                     place[key] = _for_yaml(was if isinstance(was, dict) else {}, flow=depth > 0)
                 place = place[key]
-            place[last] = _for_yaml(_number(setting, value) if len(path) == 2 else value)
+            place[last] = _for_yaml(_meant(setting, value) if len(path) == 2 else value)
             if len(path) > 2 and place[last] is None:  # back to the column's default
                 del place[last]
                 place.fa.set_flow_style()  # ruamel cannot write a block that is empty.
@@ -128,8 +128,10 @@ def _path(name: str, value: Any, content: dict[str, Any]) -> list[str]:
     return [section, key, str(word(".".join(inner)))] if inner else [section, key]
 
 
-def _number(setting: str, value: Any) -> Any:
-    """`1e-5` as a number, if that is what the setting takes it for."""
+def _meant(setting: str, value: Any) -> Any:
+    """`1e-5` as a number, or text as a mapping, if that is what the setting takes it for."""
+    with suppress(ValueError):
+        value = unfolded(setting, value)
     if isinstance(value, Bare) and not is_plain_number(value):
         with suppress(ValueError, YAMLError):
             own = setting not in known_settings()

@@ -103,7 +103,9 @@ def test_a_project_inside_a_repository_with_a_stage_before_prepare(tmp_path):
     project.run("dvc repro")
     skipped = [run.data.params.get("clean.skip", "") for run in project.complete_runs()]
     assert sorted(skipped) == ["", "", "1", "2", "3"]
-    assert 'stage "clean"' in project.run("logitpath export sql")
+    assert '-- The inputs are the output of the stage "clean"' in project.run(
+        "logitpath export sql"
+    )
 
 
 @pytest.mark.services

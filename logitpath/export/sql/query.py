@@ -51,7 +51,8 @@ def to_sql(
     else:
         outer, inner, before, after = [*outer, "scored.*"], inner + kept, "", f"FROM {source} "
     return (
-        "SELECT\n  "
+        (model.inputs_note and f"-- {model.inputs_note}\n")
+        + "SELECT\n  "
         + ",\n  ".join(outer)
         + f"\nFROM {before}(\n  SELECT\n    "
         + ",\n    ".join(inner)

@@ -1,7 +1,6 @@
 """All that stops a table being read, in one message, with settings that can be pasted."""
 
 import json
-import shlex
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,6 +8,7 @@ from logitpath.columns.column import Column
 from logitpath.errors import UserError, listed
 from logitpath.params.settings import Prepare
 from logitpath.params.syntax import spelt
+from logitpath.terminal import command
 
 MOST_GAP_WORDS = 10  # More different stray words than this are not ways to say "not known".
 
@@ -18,7 +18,7 @@ def cure(**settings: Any) -> str:
     lines = [f"  {key}: {json.dumps(value, ensure_ascii=False)}" for key, value in settings.items()]
     # DVC's own -S takes a mapping's new keys only inside quotes.
     typed = {k: spelt(spelt(v) if isinstance(v, dict) else v) for k, v in settings.items()}
-    options = (f"-S {shlex.quote(f'prepare.{key}={value}')}" for key, value in typed.items())
+    options = (command("-S", f"prepare.{key}={value}") for key, value in typed.items())
     return "\n".join(["set under `prepare:`", *lines, f"or add {' '.join(options)}"])
 
 
