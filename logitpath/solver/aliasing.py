@@ -43,7 +43,9 @@ def without_columns(problem: Problem, columns: Sequence[int]) -> Problem:
     if not len(columns):
         return problem
     kept = np.delete(np.arange(len(problem.scale)), columns)
-    return replace(problem, rows=problem.rows.map(Design.columns, kept), scale=problem.scale[kept])
+    rows, scale = problem.rows.map(Design.columns, kept), problem.scale[kept]
+    bounds = problem.bounds and (problem.bounds[0][kept], problem.bounds[1][kept])
+    return replace(problem, rows=rows, scale=scale, bounds=bounds)
 
 
 def is_above(matrix: np.ndarray, floor: float) -> bool:

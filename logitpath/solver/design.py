@@ -5,7 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterator
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from itertools import pairwise
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
 CACHED_ENTRIES = 3_000_000
 WORTH_A_THREAD = 400_000
 COPIED_ENTRIES = 150_000  # in a chunk that is converted as it is read
+WORTH_FILLING = 0.04  # the density above which BLAS multiplies the zeros too, and is still quicker
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,25 @@ class Design:
         d = self.dense.shape[1]
         cut = np.searchsorted(chosen, d)
         sparse = None if self.sparse is None else self.sparse[:, chosen[cut:] - d]
-        return Design(self.dense[:, chosen[:cut]], sparse, self.label, self.weight, self.offset)
+        return replace(self, dense=self.dense[:, chosen[:cut]], sparse=sparse)
+
+    def shifted(self, shift: np.ndarray) -> Design:
+        """X − shift, in float64. A sparse column that is shifted becomes full."""
+        dense = self.dense - shift[: self.dense.shape[1]]
+        return Design(dense, self.shifted_sparse(shift), self.label, self.weight, self.offset)
+
+    def shifted_sparse(self, shift: np.ndarray) -> Any:
+        shift = shift[self.dense.shape[1] :]
+        if self.sparse is None or not shift.any():
+            return self.sparse
+        matrix = type(self.sparse)
+        return self.sparse - matrix(np.ones((len(self.label), 1))) @ matrix(shift[None])
 
     def chunks(self, entries: int | None = None) -> Iterator[Design]:
         """The same rows, not copied, in pieces of about so many numbers; at least one piece."""
         stored = self.dense.size + (0 if self.sparse is None else self.sparse.nnz)
         # Each piece gives a sum for every column, which only pays if it has many rows.
-        most = len(self.label) // (1 if entries else 256)
+        most = len(self.label) // (1 if entries else 1000)
         count = min(math.ceil(stored / (entries or CACHED_ENTRIES)), most)
         return iter([self]) if count <= 1 else map(self.rows, _slices(len(self.label), count))
 
@@ -76,14 +90,32 @@ class Design:
         """by_row·[X 1]: (k, n) to (k, p + 1) in float64. The last column is the intercept's."""
         d = self.dense.shape[1]
         sums = np.empty((len(by_row), self.width + 1))
-        sums[:, :d] = by_row @ self.dense
+        if d:
+            sums[:, :d] = by_row @ self.dense
         if self.sparse is not None:
-            sums[:, d:-1] = (self.sparse.T @ by_row.T).T
+            sums[:, d:-1] = (self._transposed @ by_row.T).T
         sums[:, -1] = by_row.sum(axis=1)
         return sums
 
+    def square_sums(self, by_row: np.ndarray) -> np.ndarray:
+        """by_row·X², cell by cell: (k, n) to (k, p) in float64."""
+        d = self.dense.shape[1]
+        sums = np.empty((len(by_row), self.width))
+        sums[:, :d] = by_row @ self.dense**2
+        if self.sparse is not None:
+            sums[:, d:] = (with_values(self._transposed, self.sparse.data**2) @ by_row.T).T
+        return sums
+
+    @cached_property
+    def _transposed(self) -> Any:
+        """SciPy takes longer to check a transpose than to multiply by a small one."""
+        return self.sparse is not None and self.sparse.T
+
     def products(self, shares: np.ndarray) -> np.ndarray:
         """ZᵀZ in float64, where Z holds a copy of [X 1] times each class's shares."""
+        if self.sparse is not None and self.sparse.nnz > WORTH_FILLING * np.prod(self.sparse.shape):
+            parts = (self._filled(some).products(shares[:, some]) for some in self._runs())
+            return reduce(np.add, parts)
         (n, d), k, size = self.dense.shape, len(shares), self.width + 1
         step = max(1024, 200_000 // (k * (d + 1)))
         for first in range(0, max(n, 1), step):
@@ -108,6 +140,18 @@ class Design:
         whole[np.ix_(sparse, sparse)] = (S.T @ S).toarray()
         return whole
 
+    def _runs(self) -> list[slice]:
+        return _slices(
+            len(self.label), math.ceil(len(self.label) * self.width / CACHED_ENTRIES * 4)
+        )
+
+    def _filled(self, some: slice) -> Design:
+        rows = self if some == slice(0, len(self.label)) else self.rows(some)
+        assert rows.sparse is not None
+        filled = rows.sparse.toarray()
+        dense = np.hstack([rows.dense, filled]) if rows.dense.size else filled
+        return Design(dense, None, rows.label, rows.weight)
+
 
 @dataclass(frozen=True)
 class Problem:
@@ -116,10 +160,17 @@ class Problem:
     # The penalty applies to scale·w: the columns' standard deviations for a standardised fit,
     # ones for X as given, and 0 for an unpenalised column.
     scale: np.ndarray
+    bounds: tuple[np.ndarray, np.ndarray] | None = None  # on w: lower and upper, each (p,)
+    ordered: bool = False  # the classes are, and share their coefficients: proportional odds
+
+    @property
+    def limits(self) -> tuple[np.ndarray, np.ndarray]:
+        """The bounds, which are infinite if there are none."""
+        return self.bounds or (np.full(len(self.scale), -np.inf), np.full(len(self.scale), np.inf))
 
     @property
     def family(self) -> Family:
-        return family_of(self.n_classes)
+        return family_of(self.n_classes, self.ordered)
 
 
 def in_blocks(
@@ -142,7 +193,7 @@ def in_blocks(
         return Blocks([whole])
     count = 2 * math.ceil(entries / CACHED_ENTRIES / 2)
     # Each block sends back a number for every column, so it should hold many more than that.
-    count = min(count, max(2, entries // (200 * whole.width)))
+    count = min(count, max(2, entries // (1000 * whole.width)))
     return Blocks(map(whole.rows, _slices(len(label), count)))
 
 

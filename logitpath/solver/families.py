@@ -9,6 +9,7 @@ Hessian's rows and columns follow the flattened gradient.
     family     k          s
     binary     1          1
     softmax    classes    classes
+    ordinal    1          classes − 1
 
 Inside the solver scores are `z`, (s, n), and `shares` are all that the curvature depends on. They
 are square roots of it, so that a Hessian is a product of one matrix with itself.
@@ -20,9 +21,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-# exp(-60) is nothing beside 1, yet far from the subnormal numbers that slow float32 down.
-FAR = 60.0
+# Scores are clipped here, by the bytes in a number: exp(-60) is nothing beside 1, yet far from the
+# subnormal numbers that slow float32 down. In float64 it must be nothing beside an outlier too.
+FAR = {4: 60.0, 8: 400.0}
 ABSENT_SCORE = -18.0  # a class with no rows gets a probability near 1e-8
+ABSENT_GAP = 1e-7  # the same, for an ordered class between two others
 
 Block = Any  # a Design, which scoring has no use for
 
@@ -32,6 +35,7 @@ class Family(ABC):
     n_classes: int
     name: ClassVar[str]
     redundant: ClassVar[bool] = False  # adding the same to every row of `beta` changes nothing
+    drift_factor: ClassVar[int] = 1  # times the largest change in a score bounds that in log-odds
 
     @property
     def k(self) -> int:
@@ -40,6 +44,14 @@ class Family(ABC):
     @property
     def n_scores(self) -> int:
         return self.k
+
+    @property
+    def n_intercepts(self) -> int:
+        """In each row of `beta`."""
+        return self.n_scores // self.k
+
+    def allows(self, intercept: np.ndarray) -> bool:
+        return True
 
     def probabilities(self, scores: np.ndarray) -> np.ndarray:
         """Scores (..., s) to probabilities (..., classes)."""
@@ -66,6 +78,12 @@ class Family(ABC):
     def curvatures(self, shares: np.ndarray) -> np.ndarray:
         """The weighted loss's second derivative in each w·x: (k, n)."""
         return shares * shares
+
+    def intercept_curvatures(
+        self, block: Block, shares: np.ndarray, summed_curvatures: np.ndarray
+    ) -> np.ndarray:
+        """The intercepts' part of the Hessian's diagonal."""
+        return summed_curvatures
 
     def hessian(self, block: Block, shares: np.ndarray) -> np.ndarray:
         return block.products(shares)
@@ -109,17 +127,13 @@ class Binary(Family):
 
     def cross_entropy(self, z: np.ndarray, label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         sign = 1 - 2 * label.astype(z.dtype)
-        wrongness = sign * z[0]
-        odds = np.exp(np.minimum(np.maximum(wrongness, -FAR), FAR))
-        losses = np.maximum(np.log1p(odds), wrongness)
-        sign *= odds
-        odds += 1
-        sign /= odds
-        return losses, sign[None]
+        losses, slopes = _softplus(sign * z[0])
+        slopes *= sign
+        return losses, slopes[None]
 
     def shares(self, block: Block, z: np.ndarray) -> np.ndarray:
         """√(weight · p(1 − p))."""
-        return np.sqrt(block.weight) / (2 * np.cosh(np.minimum(np.abs(z), FAR / 2) / 2))
+        return np.sqrt(block.weight) * _root_curvature(z)
 
     def among(self, present: np.ndarray) -> Family:
         return self
@@ -130,6 +144,7 @@ class Softmax(Family):
 
     name = "softmax"
     redundant = True
+    drift_factor = 2
 
     @property
     def k(self) -> int:
@@ -143,9 +158,9 @@ class Softmax(Family):
         return np.log(class_weights) - np.log(class_weights).mean()
 
     def cross_entropy(self, z: np.ndarray, label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        own = label.astype(np.intp) * len(label) + np.arange(len(label))
+        own = _own(label)
         below_top = np.subtract(z, z.max(axis=0), order="C")
-        odds = np.exp(np.maximum(below_top, -FAR))
+        odds = np.exp(np.maximum(below_top, -FAR[z.itemsize]))
         own_odds = odds.take(own)
         odds.ravel()[own] = 0
         others = odds.sum(axis=0)
@@ -155,8 +170,10 @@ class Softmax(Family):
 
     def shares(self, block: Block, z: np.ndarray) -> np.ndarray:
         """√weight · p."""
-        odds = np.exp(np.maximum(z - z.max(axis=0), -FAR / 2))
-        return odds * (np.sqrt(block.weight) / odds.sum(axis=0))
+        odds = np.subtract(z, z.max(axis=0), order="C")
+        np.exp(np.maximum(odds, -FAR[z.itemsize] / 2, out=odds), out=odds)
+        odds *= np.sqrt(block.weight) / odds.sum(axis=0)
+        return odds
 
     # Between classes the curvature is −pₐp_b. Within one it is p(1 − p), which is always taken as
     # the sum of its products with the others, because p − p² would cancel.
@@ -172,7 +189,13 @@ class Softmax(Family):
         return np.negative(pairs, out=pairs).reshape(k * size, -1)
 
     def bend(self, block: Block, shares: np.ndarray, change: np.ndarray) -> np.ndarray:
-        return shares * (change * _of_others(shares) - _of_others(shares * change))
+        # Measured from a row's own class, nothing cancels where that class is all but certain.
+        change -= change.take(_own(block.label))
+        mean = np.einsum("ij,ij->j", shares, change)
+        change *= np.sqrt(block.weight)
+        change -= mean
+        change *= shares
+        return change
 
     def widened(
         self, coef: np.ndarray, intercept: np.ndarray, present: np.ndarray
@@ -185,8 +208,132 @@ class Softmax(Family):
         return present
 
 
-def family_of(n_classes: int) -> Family:
-    return Binary(2) if n_classes == 2 else Softmax(n_classes)
+class Ordinal(Family):
+    """Proportional odds: score j is the log-odds of a class above j, so the intercepts fall.
+
+    With a and b the scores below and above a row's class, its probability is
+    σ(a) − σ(b) = σ(a) · σ(−b) · (1 − exp(b − a)): two binary losses, and one for the gap.
+    """
+
+    name = "ordinal"
+    drift_factor = 2
+
+    @property
+    def n_scores(self) -> int:
+        return self.n_classes - 1
+
+    def allows(self, intercept: np.ndarray) -> bool:
+        return len(intercept) > 0 and bool(np.all(intercept[1:] < intercept[:-1]))
+
+    def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
+        logs = np.zeros((*scores.shape[:-1], self.n_classes))
+        logs[..., 1:] -= np.logaddexp(0, -scores)
+        logs[..., :-1] -= np.logaddexp(0, scores)
+        logs[..., 1:-1] += np.log(-np.expm1(-_gaps(scores[..., :-1], scores[..., 1:])))
+        return logs
+
+    def null_intercept(self, class_weights: np.ndarray) -> np.ndarray:
+        return np.log(class_weights[:0:-1].cumsum()[::-1] / class_weights[:-1].cumsum())
+
+    def cross_entropy(self, z: np.ndarray, label: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        below, above, gap = self._around(z, label)
+        (low_loss, low_slope), (high_loss, high_slope) = _softplus(-below), _softplus(above)
+        rest = -np.expm1(-gap)
+        gap_slope = np.exp(-gap) / rest
+        residuals = self._placed(-low_slope - gap_slope, high_slope + gap_slope, label)
+        return low_loss + high_loss - np.log(rest), residuals
+
+    def shares(self, block: Block, z: np.ndarray) -> np.ndarray:
+        """Three rows: for the score below a row's class, the one above, and the gap."""
+        below, above, gap = self._around(z, block.label)
+        shares = [
+            _root_curvature(below),
+            _root_curvature(above),
+            np.exp(-gap / 2) / -np.expm1(-gap),
+        ]
+        return np.array(shares) * np.sqrt(block.weight)
+
+    def curvatures(self, shares: np.ndarray) -> np.ndarray:
+        return (shares[:2] ** 2).sum(axis=0, keepdims=True)
+
+    def intercept_curvatures(
+        self, block: Block, shares: np.ndarray, summed_curvatures: np.ndarray
+    ) -> np.ndarray:
+        below, above, gap = shares * shares
+        return self._placed(below + gap, above + gap, block.label).sum(axis=1, dtype=float)[None]
+
+    def hessian(self, block: Block, shares: np.ndarray) -> np.ndarray:
+        p, (below, above, gap) = block.width, shares * shares
+        crossed = block.column_sums(self._placed(below, above, block.label))
+        gaps = np.bincount(block.label, gap, self.n_classes)[1:-1]
+        differences = np.diff(np.eye(self.n_scores), axis=0)
+        intercepts = np.diag(crossed[:, p]) + differences.T * gaps @ differences
+        slopes = block.products(np.sqrt(self.curvatures(shares)))[:p, :p]
+        return np.block([[slopes, crossed[:, :p].T], [crossed[:, :p], intercepts]])
+
+    def bend(self, block: Block, shares: np.ndarray, change: np.ndarray) -> np.ndarray:
+        (below, above, gap), (low, high) = shares * shares, self._beside(change, block.label, 0)
+        widening = gap * (low - high)
+        return self._placed(below * low + widening, above * high - widening, block.label)
+
+    def gradient(self, block: Block, residuals: np.ndarray) -> np.ndarray:
+        slopes = block.column_sums(residuals.sum(axis=0, keepdims=True))[:, :-1]
+        return np.hstack([slopes, residuals.sum(axis=1)[None]])
+
+    def widened(
+        self, coef: np.ndarray, intercept: np.ndarray, present: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        top, bottom = intercept.max(initial=0), intercept.min(initial=0)
+        known = np.r_[top - ABSENT_SCORE, intercept, bottom + ABSENT_SCORE]
+        cuts = np.arange(self.n_scores)
+        return coef, known[np.searchsorted(present, cuts, "right")] - ABSENT_GAP * cuts
+
+    def scores_among(self, present: np.ndarray) -> np.ndarray:
+        return present[:-1]
+
+    def _around(self, z: np.ndarray, label: np.ndarray) -> tuple[np.ndarray, ...]:
+        below, above = self._beside(z, label, np.inf)
+        return below, above, np.minimum(_gaps(below, above), FAR[z.itemsize])
+
+    def _beside(self, z: np.ndarray, label: np.ndarray, end: float) -> tuple[np.ndarray, ...]:
+        """The scores below and above each row's class: ±`end` beyond the first and last."""
+        own = _own(label)
+        below, above = z.take(own - len(label), mode="wrap"), z.take(own, mode="wrap")
+        below[label == 0], above[label == self.n_scores] = end, -end
+        return below, above
+
+    def _placed(self, below: np.ndarray, above: np.ndarray, label: np.ndarray) -> np.ndarray:
+        """The reverse of `_beside`, with zeros for the other scores."""
+        placed, own = np.zeros((self.n_classes + 1) * len(label), below.dtype), _own(label)
+        placed[own], placed[own + len(label)] = below, above
+        return placed.reshape(self.n_classes + 1, len(label))[1:-1]
+
+
+def family_of(n_classes: int, ordered: bool = False) -> Family:
+    if n_classes == 2:
+        return Binary(2)
+    return Ordinal(n_classes) if ordered else Softmax(n_classes)
+
+
+def _softplus(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """log(1 + exp(z)), and its slope."""
+    odds = np.exp(np.minimum(np.maximum(z, -FAR[z.itemsize]), FAR[z.itemsize]))
+    return np.maximum(np.log1p(odds), z), odds / (odds + 1)
+
+
+def _root_curvature(z: np.ndarray) -> np.ndarray:
+    """√(p(1 − p))."""
+    return 0.5 / np.cosh(np.minimum(np.abs(z), FAR[z.itemsize]) / 2)
+
+
+def _gaps(below: np.ndarray, above: np.ndarray) -> np.ndarray:
+    """Above zero even where huge scores have rounded their difference away."""
+    return np.maximum(below - above, np.finfo(below.dtype).eps)
+
+
+def _own(label: np.ndarray) -> np.ndarray:
+    """Each row's place in the flattened (classes, n)."""
+    return label.astype(np.intp) * len(label) + np.arange(len(label))
 
 
 def _of_others(by_class: np.ndarray) -> np.ndarray:

@@ -1,107 +1,174 @@
-"""Firth's bias-reduced fit, which stays finite under separation.
+"""Firth's bias-reduced fit, which stays finite under separation, and its profile intervals.
 
 minimise   Σᵢ sᵢ · crossentropyᵢ  −  ½ log det(information matrix)
 """
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
+from statistics import NormalDist
 
 import numpy as np
 
 from logitpath.errors import UserError
 from logitpath.solver import loss
-from logitpath.solver.aliasing import is_above
 from logitpath.solver.design import Design, Problem
-from logitpath.solver.families import Binary
-from logitpath.solver.fit import Fit, NotConverged
-from logitpath.solver.information import Units
+from logitpath.solver.families import Family
+from logitpath.solver.fit import Fit, finish
+from logitpath.solver.information import check_size
+from logitpath.solver.newton.curvature import Matrix
+from logitpath.solver.newton.effort import Effort, Precision
+from logitpath.solver.newton.method import MAX_ITERATIONS, Newton
+from logitpath.solver.newton.objective import Objective, Point
+from logitpath.solver.newton.penalty import Penalty
+from logitpath.solver.newton.screening import Screen
+from logitpath.solver.newton.views import View
 from logitpath.solver.threads import one_blas_thread
 
-MAX_ITERATIONS = 500
-# Of the mean gradient, for columns of unit size. Nearly aliased columns can stall short of the aim.
-AIM, TOLERANCE, STALLS = 1e-12, 1e-8, 5
-LONGEST_STEP = 5.0  # root mean square change in the scores
+TOLERANCE = 1e-11
 ENTRIES_AT_ONCE = 1_000_000
+PROFILE_TOLERANCE = 1e-6  # of the root of a χ², at the end of an interval
+MAX_PROFILE_STEPS = 60
 
 
-@dataclass(frozen=True)
-class _Point:
-    beta: np.ndarray
-    value: float
-    loss_gradient: np.ndarray
-    information: np.ndarray
+class Firth(Objective):
+    """The penalty's own curvature would cost n·p³, so Newton's method learns it from its steps."""
+
+    has_whole_hessian = False
+
+    def __init__(self, problem: Problem) -> None:
+        if problem.n_classes != 2:
+            raise UserError(
+                f"penalty: firth takes two classes, and there are {problem.n_classes}. Use l2."
+            )
+        check_size(problem)
+        super().__init__(problem)
+
+    def information(self, beta: np.ndarray) -> np.ndarray:
+        """Its mean over the rows, in units."""
+        return Matrix(self, self.centred, beta, 1).matrix
+
+    def at(self, beta: np.ndarray, view: View) -> Point:
+        information, weight = self.information(beta), self.summary.weight
+        try:
+            lower = np.linalg.cholesky(information)
+        except np.linalg.LinAlgError:
+            return Point(beta, math.inf, beta, 0)
+        root, point = np.linalg.inv(lower), super().at(beta, view)
+        pull = view.sum(_penalty_gradient, self.family, view.model(beta[None]), view.model(root))
+        # The log determinant, and its gradient, lose as many digits as the inverse does.
+        rounding = 1e-15 * (root * root).sum() * information.diagonal().max()
+        return Point(
+            beta,
+            point.loss - np.log(lower.diagonal()).sum() / weight,
+            point.gradient + view.to_units(pull)[0] / weight,
+            point.rounding + rounding / weight,
+        )
 
 
 @one_blas_thread()
 def fit_firth(problem: Problem) -> Fit:
     """Aliased columns must have been taken out."""
-    if problem.n_classes != 2:
-        raise UserError(
-            f"penalty: firth takes two classes, and there are {problem.n_classes}. Use l2."
-        )
-    units = Units(problem)
-    beta = np.zeros(len(problem.scale) + 1)
-    beta[-1] = np.diff(np.log(units.class_weights + 0.5))[0]
-    point, passes = _at(units, beta), 2
-    if np.isinf(point.value):
+    screen = Screen(Firth(problem), 0, _full_effort())
+    if math.isinf(screen.point.loss):
         raise UserError("Some columns are combinations of others. Drop them, or use penalty l2.")
-
-    # The penalty's own curvature would cost n·p³, so it is learnt from the steps taken.
-    bend = np.zeros_like(point.information)
-    step = previous_pull = np.zeros_like(beta)
-    gram = point.information / point.information[-1, -1]  # every row has the same score so far
-    best, best_at = np.inf, 0
-    for iteration in range(MAX_ITERATIONS):
-        root = np.linalg.inv(np.linalg.cholesky(point.information))
-        pull = units.sum(_penalty_gradient, point.beta, root)
-        passes += 1
-        gradient = point.loss_gradient + pull
-        residual = float(np.abs(gradient).max() / units.weight)
-        if residual < best:
-            best, best_at = residual, iteration
-        # The log determinant, and its gradient, lose as many digits as the inverse does.
-        rounding = 1e-15 * (root * root).sum() * point.information.diagonal().max()
-        attainable = max(TOLERANCE, rounding / units.weight)
-        if residual <= (AIM if iteration - best_at < STALLS else attainable):
-            model = units.to_model(point.beta[None])
-            return Fit(model[:, :-1], model[:, -1], iteration, residual, passes)
-        surprise = pull - previous_pull - bend @ step
-        if abs(surprise @ step) > 1e-6 * np.linalg.norm(surprise) * np.linalg.norm(step):
-            bend += np.outer(surprise, surprise) / (surprise @ step)
-        if not is_above(0.95 * point.information + bend, 0):
-            bend[:] = 0
-        step = -np.linalg.solve(point.information + bend, gradient)
-        step /= np.sqrt(max(1, step @ gram @ step / LONGEST_STEP**2))
-        highest = point.value + rounding + 1e-11 * abs(point.value)
-        while True:
-            trial = _at(units, point.beta + step)
-            passes += 1
-            if trial.value <= highest + 1e-4 * gradient @ step:
-                break
-            step /= 2
-        point, previous_pull = trial, pull
-    raise NotConverged(
-        f"Firth's fit did not converge in {MAX_ITERATIONS} iterations (optimality residual "
-        f"{residual:.1e}). Use penalty l2."
-    )
+    return finish(screen, math.inf, TOLERANCE)
 
 
-def _at(units: Units, beta: np.ndarray) -> _Point:
-    total, gradient, information = units.derivatives(beta[None])
-    try:
-        value = total - np.log(np.linalg.cholesky(information).diagonal()).sum()
-    except np.linalg.LinAlgError:
-        value = np.inf
-    return _Point(beta, value, gradient, information)
+@dataclass(frozen=True)
+class Profile:
+    """One number for each column, and then the intercept."""
+
+    low: np.ndarray
+    high: np.ndarray
+    chi2: np.ndarray  # the penalised likelihood ratio against zero, on one degree of freedom
+    p_value: np.ndarray
 
 
-def _penalty_gradient(block: Design, beta: np.ndarray, root: np.ndarray) -> np.ndarray:
+@one_blas_thread()
+def profile_firth(problem: Problem, fit: Fit, level: float = 0.95) -> Profile:
+    """Each coefficient's profile interval and test, as logistf's. `fit` is `fit_firth`'s.
+
+    It takes about seven fits for each coefficient. Any bounds are set aside.
+    """
+    objective = Firth(replace(problem, bounds=None))
+    beta, p = objective.from_model(fit.coef, fit.intercept), objective.width
+    # The intercept as given is the score where every column is zero, so they are centred there.
+    uncentred = objective.recentred(np.zeros(p))
+    slices = [_Slice(objective, beta, j) for j in range(p)]
+    slices.append(_Slice(uncentred, uncentred.from_model(fit.coef, fit.intercept), p))
+    z, factor = NormalDist().inv_cdf((1 + level) / 2), np.append(objective.factor, 1)
+    low, high = (np.array([one.end(side) for one in slices]) * factor for side in (-z, z))
+    chi2 = np.array([one.root_chi2(0)[0] ** 2 for one in slices])
+    return Profile(low, high, chi2, np.array([math.erfc(math.sqrt(x / 2)) for x in chi2]))
+
+
+class _Slice:
+    """The best fits with coefficient `j` held at one value after another."""
+
+    def __init__(self, objective: Firth, beta: np.ndarray, j: int) -> None:
+        self.objective, self.j = objective, j
+        self.best = self.last = objective.at(beta, objective.centred)
+
+    def root_chi2(self, value: float) -> tuple[float, float]:
+        """The signed root of the likelihood ratio's χ² at a value, and its slope there."""
+        objective, j, weight = self.objective, self.j, self.objective.summary.weight
+        lower, upper = objective.flat(-np.inf, -np.inf), objective.flat(np.inf, np.inf)
+        lower[j] = upper[j] = value
+        held = Penalty.of(np.zeros(len(lower)), np.zeros(len(lower)), lower, upper)
+        newton = Newton(objective, self._start(value), _full_effort())
+        newton.finish(held, PROFILE_TOLERANCE / 100, MAX_ITERATIONS)
+        self.last = point = newton.point
+        chi2 = 2 * weight * max(point.loss - self.best.loss, 0)
+        root = math.copysign(math.sqrt(chi2), value - self.best.beta[j])
+        return root, weight * point.gradient[j] / (root or 1)
+
+    def end(self, z: float) -> float:
+        """Where that root is z, by tangents from Wald's end, kept within what is known."""
+        self.last, inside = self.best, self.best.beta[self.j]
+        centre, outside = inside, math.copysign(math.inf, z)
+        value = centre + z * math.sqrt(self._covariances(self.best)[self.j])
+        for _ in range(MAX_PROFILE_STEPS):
+            root, slope = self.root_chi2(value)
+            inside, outside = (value, outside) if root / z < 1 else (inside, value)
+            ahead = value + (z - root) / slope if slope > 0 else math.nan
+            if (z - root) ** 2 < PROFILE_TOLERANCE and slope > 0:
+                return ahead  # a tangent squares the error
+            furthest = outside if math.isfinite(outside) else inside + 2 * (inside - centre)
+            is_between = min(inside, furthest) < ahead < max(inside, furthest)
+            value = ahead if is_between else (inside + furthest) / 2
+        return value
+
+    def _covariances(self, point: Point) -> np.ndarray:
+        information = self.objective.information(point.beta) * self.objective.summary.weight
+        return np.linalg.solve(information, np.eye(len(information))[self.j])
+
+    def _start(self, value: float) -> Point:
+        """The best of a few guesses: the others follow as they covary with it, or start afresh."""
+        origin = min(self.best, self.last, key=lambda point: abs(point.beta[self.j] - value))
+        along = self._covariances(origin)
+        guess = origin.beta + along * (value - origin.beta[self.j]) / along[self.j]
+        guesses = np.array([guess, self.objective.base_rate()])
+        guesses[:, self.j] = value
+        points = [self.objective.at(guess, self.objective.centred) for guess in guesses]
+        return min(points, key=lambda point: point.loss)
+
+
+def _full_effort() -> Effort:
+    return Effort(Precision.FULL, recentrings_left=0)
+
+
+def _penalty_gradient(
+    block: Design,
+    family: Family,
+    model: tuple[np.ndarray, np.ndarray],
+    root: tuple[np.ndarray, np.ndarray],
+) -> np.ndarray:
     """Σ hᵢ(pᵢ − ½)xᵢ, with leverages h. `root`ᵀ·`root` is the inverse of the information."""
-    gradient, step = np.zeros(len(beta)), max(1, ENTRIES_AT_ONCE // len(beta))
-    model = beta[None, :-1], beta[-1:]
+    gradient = np.zeros((1, block.width + 1))
+    step = max(1, ENTRIES_AT_ONCE // gradient.size)
     for first in range(0, len(block.label), step):
-        rows = block.rows(slice(first, first + step))
-        whitened = rows.times(root[:, :-1]).T + root[:, -1]
-        curvatures = Binary(2).curvatures(loss.shares(rows, Binary(2), *model))
-        leverages = curvatures * np.einsum("ij,ij->i", whitened, whitened)
-        gradient += rows.column_sums(leverages * np.tanh(loss.scores(rows, *model).T / 2) / 2)[0]
+        rows = block if step >= len(block.label) else block.rows(slice(first, first + step))
+        whitened, z = rows.times(root[0]) + root[1][:, None], loss.by_score(rows, *model)
+        leverages = family.curvatures(family.shares(rows, z)) * (whitened * whitened).sum(axis=0)
+        gradient += rows.column_sums(leverages * np.tanh(z / 2) / 2)
     return gradient

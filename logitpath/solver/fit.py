@@ -1,14 +1,17 @@
 """One fit at one C, by any solver, with its certificate of optimality."""
 
 from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 
 from logitpath.errors import UserError, nearest
-from logitpath.solver import descent, newton, scikit
+from logitpath.solver.comparison import descent, scikit
 from logitpath.solver.design import Problem
-from logitpath.solver.newton import Newton, NotConverged
-from logitpath.solver.objective import Objective
+from logitpath.solver.newton import method
+from logitpath.solver.newton.method import Newton, NotConverged
+from logitpath.solver.newton.objective import Objective
+from logitpath.solver.newton.screening import Screen
 from logitpath.solver.path import Follower, check_penalty
 from logitpath.solver.threads import one_blas_thread
 
@@ -20,7 +23,7 @@ SOLVERS = ("auto", "lbfgs", "saga", "gd")
 @dataclass(frozen=True)
 class Fit:
     coef: np.ndarray  # (k, p), for the columns as given; k is 1 for two classes
-    intercept: np.ndarray  # (k,)
+    intercept: np.ndarray  # (s,); `families` has the shapes
     iterations: int
     kkt: float  # the largest violation in the mean-loss gradient, for columns of unit size
     passes: int  # over the rows, by this package's code
@@ -51,44 +54,55 @@ def fit(
         if value is not None and not value > 0:
             raise UserError(f"{name} must be above 0, not {value}.")
     objective = Objective(problem)
-    penalty = objective.penalty(C, l1_ratio)
     losses: list[float] = []
 
     if len(objective.present) == 1:
-        return Fit(*objective.to_model(objective.base_rate(), C), 0, 0.0, objective.passes)
+        return Fit(*objective.to_model(objective.base_rate(), C), 0, 0.0, objective.passes.count)
     if solver == "auto":
-        method = _started(objective, C, l1_ratio, start)
-        point = method.finish(
-            penalty, tol or newton.KKT_TOLERANCE, max_iter or newton.MAX_ITERATIONS
-        )
-        iterations = method.iterations
-    elif solver == "gd":
+        return finish(_started(objective, C, l1_ratio, start), C, tol, max_iter)
+    if problem.bounds is not None or problem.family.name == "ordinal":
+        raise UserError(f"solver: {solver} takes no bounds or ordered classes. Use solver: auto.")
+    if solver == "gd":
         limits = tol or descent.TOLERANCE, max_iter or descent.MAX_ITERATIONS
         beta, losses = descent.descend(
             objective, problem.scale, C, l1_ratio, learning_rate, *limits
         )
-        point, iterations = objective.at(beta, objective.exact), len(losses) - 1
+        iterations = len(losses) - 1
     else:
         limits = tol or scikit.TOLERANCE, max_iter or scikit.MAX_ITERATIONS
         beta, iterations = scikit.solve_with_scikit(
             objective, problem.scale, C, l1_ratio, solver, *limits
         )
-        point = objective.at(beta, objective.exact)
 
-    kkt = float(penalty.violations(point.beta, point.gradient).max())
+    kkt = objective.penalty(C, l1_ratio).residual(
+        beta, objective.at(beta, objective.exact).gradient
+    )
     if solver in ("lbfgs", "saga") and not kkt <= max(scikit.ACCEPTED_RESIDUAL, 10 * (tol or 0)):
         raise NotConverged(
             f"{solver} stopped short of the optimum after {iterations} iterations (optimality "
             f"residual {kkt:.1e}). Use solver: auto, or raise max_iter."
         )
-    return Fit(*objective.to_model(point.beta, C), iterations, kkt, objective.passes, losses)
+    return Fit(*objective.to_model(beta, C), iterations, kkt, objective.passes.count, losses)
 
 
-def _started(objective: Objective, C: float, l1_ratio: float, start: Fit | None) -> Newton:
-    follower = Follower(objective, l1_ratio)
-    if start is not None and start.coef.shape == objective.model_shape:
+def finish(screen: Screen, C: float, tol: float | None = None, max_iter: int | None = None) -> Fit:
+    """Newton's method, from where `screen` stands to the certified optimum."""
+    if screen.screens:  # working sets are found more cheaply than they are polished
+        screen.minimise(C, partial(Newton.approach, tolerance=method.PATH_TOLERANCE))
+    screen.effort.rows_per_column *= method.FINISHING_ROWS
+    limits = tol or method.KKT_TOLERANCE, max_iter or method.MAX_ITERATIONS
+    beta = screen.minimise(C, lambda newton, penalty: newton.finish(penalty, *limits))
+    objective = screen.objective
+    kkt = objective.penalty(C, screen.l1_ratio).residual(beta, screen.point.gradient)
+    return Fit(*objective.to_model(beta, C), screen.iterations, kkt, objective.passes.count)
+
+
+def _started(objective: Objective, C: float, l1_ratio: float, start: Fit | None) -> Screen:
+    follower, family = Follower(objective, l1_ratio), objective.problem.family
+    shapes = (family.k, objective.width), (family.n_scores,)
+    if start is not None and (start.coef.shape, start.intercept.shape) == shapes:
         beta = objective.from_model(start.coef, start.intercept)
-        if follower.newton.move_to(beta, objective.penalty(C, l1_ratio)):
-            return follower.newton
+        if follower.screen.move_to(beta, objective.penalty(C, l1_ratio)):
+            return follower.screen
     follower.lead_up_to(C)
-    return follower.newton
+    return follower.screen

@@ -1,7 +1,7 @@
 """Whole matrices over the terms, which unpenalised fits need, on columns of unit size.
 
 Centring and scaling the columns first keeps a column such as a year from ruining an inverse.
-A model in these units is `beta`, (k, p + 1), with the intercept last.
+A model in these units is `beta`, with k rows and the intercepts last: see `families`.
 """
 
 from collections.abc import Callable
@@ -21,34 +21,38 @@ from logitpath.solver.summary import summarise
 MAX_COEFFICIENTS = 3000
 
 
+def check_size(problem: Problem) -> None:
+    if (count := len(problem.scale) * problem.family.k) > MAX_COEFFICIENTS:
+        raise UserError(
+            f"A fit without a penalty takes at most {MAX_COEFFICIENTS:,} coefficients, and "
+            f"this one has {count:,}. Use penalty l2 or l1, or fewer columns."
+        )
+
+
 class Units:
     """A problem's rows, standardised as they are read. Constant columns become zeros."""
 
     def __init__(self, problem: Problem) -> None:
-        self.family = problem.family
-        terms, k = len(problem.scale), self.family.k
-        if terms * k > MAX_COEFFICIENTS:
-            raise UserError(
-                f"A fit without a penalty takes at most {MAX_COEFFICIENTS:,} coefficients, and "
-                f"this one has {terms * k:,}. Use penalty l2 or l1, or fewer columns."
-            )
+        check_size(problem)
+        self.family, terms = problem.family, len(problem.scale)
         summary = summarise(problem)
         self.rows, self.class_weights = problem.rows, summary.class_weights
         self.weight = summary.weight
         self.factor = np.divide(1, summary.spread, np.zeros(terms), where=summary.spread > 0)
-        self.shift = np.where(np.arange(terms) < summary.n_dense, summary.mean, 0)
+        self.shift = summary.shift
 
     def sum(self, function: Callable[..., Any], *args: Any) -> Any:
         return self.rows.sum(_sum_in_units, self.shift, self.factor, function, *args)
 
     def from_model(self, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
         slopes = np.divide(coef, self.factor, np.zeros(coef.shape), where=self.factor > 0)
-        return np.column_stack([slopes, intercept + coef @ self.shift])
+        return np.hstack([slopes, (intercept + coef @ self.shift).reshape(len(coef), -1)])
 
     def to_model(self, beta: np.ndarray) -> np.ndarray:
-        """The same shape (..., p + 1), for the columns as given."""
-        coef = beta[..., :-1] * self.factor
-        return np.concatenate([coef, beta[..., -1:] - (coef @ self.shift)[..., None]], axis=-1)
+        """The same shape as `beta`, or a stack of its rows, for the columns as given."""
+        p = len(self.factor)
+        coef = beta[..., :p] * self.factor
+        return np.concatenate([coef, beta[..., p:] - (coef @ self.shift)[..., None]], axis=-1)
 
     def gram(self) -> np.ndarray:
         """The weighted mean of xxᵀ."""
@@ -65,9 +69,9 @@ class Units:
 
 
 def in_units(block: Design, shift: np.ndarray, factor: np.ndarray) -> Design:
-    d = block.dense.shape[1]
+    block, d = block.shifted(shift), block.dense.shape[1]
     sparse = None if block.sparse is None else block.sparse.multiply(factor[d:]).tocsr()
-    return replace(block, dense=(block.dense - shift[:d]) * factor[:d], sparse=sparse)
+    return replace(block, dense=block.dense * factor[:d], sparse=sparse)
 
 
 def _sum_in_units(
@@ -83,5 +87,5 @@ def _gram(block: Design) -> np.ndarray:
 def _derivatives(
     block: Design, family: Family, beta: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray]:
-    model = family, beta[:, :-1], beta[:, -1]
+    model = family, beta[:, : block.width], beta[:, block.width :].ravel()
     return *loss.loss_and_gradient(block, *model), loss.hessian(block, *model)

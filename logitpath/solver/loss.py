@@ -45,13 +45,19 @@ def hessian_times(
     block: Design, family: Family, shares: np.ndarray, coef: np.ndarray, intercept: np.ndarray
 ) -> np.ndarray:
     """The Hessian times a direction, without forming the Hessian."""
-    change = block.times(coef) + intercept[:, None]
+    change = _plus(block.times(coef), intercept)
     return family.gradient(block, family.bend(block, shares, change))
 
 
 def by_score(block: Design, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
     """One model's scores, (s, n)."""
-    z = block.times(coef) + intercept[:, None]
+    z = _plus(block.times(coef), intercept)
     if block.offset is not None:
         z += block.offset.T
     return z
+
+
+def _plus(products: np.ndarray, intercept: np.ndarray) -> np.ndarray:
+    return np.add(
+        products, intercept[:, None], products if len(products) == len(intercept) else None
+    )

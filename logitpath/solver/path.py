@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -12,19 +12,17 @@ from logitpath.errors import UserError
 from logitpath.progress import progress
 from logitpath.solver.arrays import problem_from_arrays
 from logitpath.solver.design import Problem
-from logitpath.solver.newton import (
-    FEW_COEFFICIENTS,
-    KKT_TOLERANCE,
-    MAX_ITERATIONS,
-    PATH_TOLERANCE,
-    Newton,
-)
-from logitpath.solver.objective import Objective, Penalty
+from logitpath.solver.newton.method import KKT_TOLERANCE, MAX_ITERATIONS, PATH_TOLERANCE, Newton
+from logitpath.solver.newton.objective import Objective
+from logitpath.solver.newton.penalty import Penalty
+from logitpath.solver.newton.screening import FEW_COEFFICIENTS, Screen
 from logitpath.solver.threads import one_blas_thread
 
 GRID_SIZE = 50
+SHUT = 1e-3  # a mean loss over its penalty, in unit columns, at which no column can enter
 ROUNDING = 1e-12  # in the gradient of a column that has no bearing on the classes
 LONGEST_STRIDE = 3.0  # in C, between two fits of a lasso on wide data
+STRIDE_TOLERANCE = 1e-3  # of those fits, which are only starting points
 HESSIAN_LIFE = 2.5  # in C: where classes separate, curvature falls as fast as the penalty
 
 
@@ -34,7 +32,8 @@ class Path:
 
     Cs: np.ndarray
     coef: np.ndarray  # (m, k, p)
-    intercept: np.ndarray  # (m, k)
+    intercept: np.ndarray  # (m, s)
+    lambdas: np.ndarray  # glmnet's
     passes: int
 
 
@@ -46,13 +45,18 @@ def fit_path(
     *,
     sample_weight: Any = None,
     unpenalized: Sequence[int] = (),
+    bounds: Any = None,
+    offset: Any = None,
+    ordered: bool = False,
 ) -> Path:
     """Fit X as given, unscaled, at each C, to within 1e-6 of the optimal objective.
 
     `Cs` is a list in any order, or how many to derive from the data. Classes are in sorted order;
-    of two, the later is the positive one. `unpenalized` lists positions of columns.
+    of two, the later is the positive one. `unpenalized` lists positions of columns. `bounds` is
+    (lower, upper), each a number or one for each column. `offset` is added to the scores.
+    `ordered` fits proportional odds.
     """
-    problem = problem_from_arrays(X, y, sample_weight, unpenalized)
+    problem = problem_from_arrays(X, y, sample_weight, unpenalized, bounds, offset, ordered)
     return solve_path(problem, Cs, l1_ratio)
 
 
@@ -60,6 +64,11 @@ def fit_path(
 def solve_path(problem: Problem, Cs: int | Sequence[float] | np.ndarray, l1_ratio: float) -> Path:
     follower = Follower(Objective(problem), l1_ratio)
     return follower.path(follower.grid(int(Cs)) if isinstance(Cs, int | np.integer) else Cs)
+
+
+def glmnet_lambda(C: Any, total_weight: float) -> Any:
+    """The λ at which glmnet, with alpha = l1_ratio, has the same objective."""
+    return 1 / (C * total_weight)
 
 
 def rounded(Cs: np.ndarray) -> np.ndarray:
@@ -81,31 +90,40 @@ class Follower:
 
     def __init__(self, objective: Objective, l1_ratio: float) -> None:
         check_penalty(1.0, l1_ratio)
-        self.objective, self.l1_ratio = objective, l1_ratio
-        self.newton = Newton(objective, objective.base_rate())
-        self.base_point = self.newton.point
-        self.solved: list[tuple[float, np.ndarray]] = []  # the last two: log C and beta
-        self.miss = np.zeros_like(self.newton.point.beta)
+        self.screen, self.l1_ratio = Screen(objective, l1_ratio), l1_ratio
+        self.solved: list[tuple[float, np.ndarray]] = []  # the last few: log C and beta
+        self.miss = np.zeros_like(self.screen.beta)
         self.hessian_C = math.ulp(1)
-        size = self.miss.size
-        self.passes_are_dear = size <= FEW_COEFFICIENTS and objective.entries > 50 * size * size
+        size, entries = len(self.screen.beta), objective.entries.sum()
+        self.passes_are_dear = size <= FEW_COEFFICIENTS and entries > 50 * size * size
+        self.passes_are_dear &= not (self.screen.screens or objective.is_small)
         self.wide = objective.summary.n_rows < 10 * np.count_nonzero(objective.penalty_scale)
+        self.null_point = self.screen.point
+
+    @property
+    def objective(self) -> Objective:
+        return self.screen.objective
 
     @cached_property
     def lasso_C(self) -> float:
         """Up to l1_ratio times this, no penalised coefficient leaves zero."""
         objective, scale = self.objective, self.objective.penalty_scale
-        point = self.base_point
-        spared = not scale[:-1][objective.spread > 0].all()
-        if (spared or objective.summary.has_offset) and len(objective.present) > 1:
-            shut = Penalty(1e6 * (scale > 0), np.zeros(len(scale)), smooth=False)
-            point = Newton(objective, point.beta).finish(shut, KKT_TOLERANCE, MAX_ITERATIONS)
-        elif objective.rough is not objective.exact:
-            point = objective.at(point.beta, objective.exact)
-        pull = np.abs(point.gradient).max(axis=0)
+        spared = not scale[objective.spread > 0].all()
+        if (spared or objective.summary.offset is not None) and len(objective.present) > 1:
+            null = Screen(objective, 1)
+            null.minimise(
+                SHUT / objective.summary.weight * scale[scale > 0].min(initial=1), _finish
+            )
+            return self._first_C(null.point.gradient)
+        return self._first_C(objective.at(objective.base_rate(), objective.exact).gradient)
+
+    def _first_C(self, gradient: np.ndarray) -> float:
+        objective, scale = self.objective, self.objective.penalty_scale
+        pull = np.abs(objective.by_row(gradient)[:, : objective.width]).max(axis=0)
         felt = (scale > 0) & (pull > ROUNDING)
-        pull = pull[felt] / scale[felt]
-        return (1 - 1e-5) / (objective.summary.weight * (pull.max(initial=0) or 1))
+        return (1 - 1e-5) / (
+            objective.summary.weight * ((pull[felt] / scale[felt]).max(initial=0) or 1)
+        )
 
     def grid(self, size: int) -> np.ndarray:
         """Log-spaced Cs, from a model that is all but empty to one that is all but unpenalised."""
@@ -116,49 +134,70 @@ class Follower:
     def path(self, Cs: Sequence[float] | np.ndarray) -> Path:
         Cs = np.array(Cs, dtype=float, ndmin=1)
         check_penalty(Cs, self.l1_ratio)
-        shape = len(Cs), *self.objective.model_shape
-        coef, intercept = np.empty(shape), np.empty(shape[:2])
+        family = self.objective.problem.family
+        coef = np.empty((len(Cs), family.k, self.objective.width))
+        intercept = np.empty((len(Cs), family.n_scores))
         for i in progress(np.argsort(Cs), "Path over C", unit="C"):
             self.lead_up_to(Cs[i])
-            coef[i], intercept[i] = self.objective.to_model(self._solve(Cs[i]), Cs[i])
-        return Path(Cs, coef, intercept, self.objective.passes)
+            beta = self._solve(float(Cs[i]))
+            coef[i], intercept[i] = self.objective.to_model(beta, Cs[i])
+        lambdas = glmnet_lambda(Cs, self.objective.summary.weight)
+        return Path(Cs, coef, intercept, lambdas, self.objective.passes.count)
 
     def lead_up_to(self, C: float) -> None:
         """On wide data a lasso is reached soonest in strides, which keep its working set small."""
-        if self.wide and self.l1_ratio > 0 and math.isfinite(C):
-            last = math.exp(self.solved[-1][0]) if self.solved else 0
-            last = max(last, self.lasso_C * self.l1_ratio)
+        if self.wide and self.screen.screens and math.isfinite(C):
+            if self.solved:
+                last = math.exp(self.solved[-1][0])
+                if last * LONGEST_STRIDE > C:
+                    return
+            else:
+                last = 0
+            last = max(last, self._first_C(self.null_point.gradient) * self.l1_ratio)
             strides = math.ceil(math.log(C / last, LONGEST_STRIDE))
             for between in np.geomspace(last, C, strides + 1)[1:-1] if strides > 1 else ():
-                self._solve(between, tolerance=1e-3)
+                self._solve(between, STRIDE_TOLERANCE)
 
     def _solve(self, C: float, tolerance: float = PATH_TOLERANCE) -> np.ndarray:
         if len(self.objective.present) == 1:
             return self.objective.base_rate()
-        stride = math.log(C) - self.solved[-1][0] if self.solved else math.inf
         if self.solved and self.solved[-1][0] == math.log(C):
             return self.solved[-1][1]
         if C / self.hessian_C > HESSIAN_LIFE:
             self.hessian_C = C
-            self.newton.refresh_curvature()
-        penalty = self.objective.penalty(C, self.l1_ratio)
-        if self.passes_are_dear and stride < math.log(HESSIAN_LIFE):
-            beta = self._from_prediction(penalty, tolerance)
-        else:
-            if len(self.solved) > 1 and math.isfinite(stride):
-                (before, earlier), (last, beta) = self.solved
-                onward = (beta - earlier) * min(stride / (last - before), 2)
-                self.newton.move_to(penalty.moved(beta, onward), penalty)
-            beta = self.newton.approach(penalty, tolerance)
-        self.solved = [*self.solved[-1:], (math.log(C), beta)]
+            self.screen.newton.refresh_hessian()
+        objective, start = self.objective, self.screen.beta
+
+        def solve(newton: Newton, penalty: Penalty) -> np.ndarray:
+            # Only the first try, on the first working set, starts from the last C's answer.
+            if self.solved and self.screen.beta is start:
+                stride = math.log(C) - self.solved[-1][0]
+                if self.passes_are_dear and stride < math.log(HESSIAN_LIFE):
+                    return self._from_prediction(newton, penalty, tolerance)
+                if len(self.solved) > 1 and math.isfinite(stride):
+                    newton.move_to(self._extrapolated(stride, penalty), penalty)
+            return newton.approach(penalty, tolerance)
+
+        beta = self.screen.minimise(C, solve)
+        earlier = self.solved[-1:] if self.objective is objective else []  # or centres have moved
+        self.solved = [*earlier, (math.log(C), beta)]
         return beta
 
-    def _from_prediction(self, penalty: Penalty, tolerance: float) -> np.ndarray:
+    def _extrapolated(self, stride: float, penalty: Penalty) -> np.ndarray:
+        (before, earlier), (last, beta) = self.solved
+        earlier, beta = earlier[self.screen.positions], beta[self.screen.positions]
+        return penalty.moved(beta, (beta - earlier) * min(stride / (last - before), 2))
+
+    def _from_prediction(self, newton: Newton, penalty: Penalty, tolerance: float) -> np.ndarray:
         """Start where the last quadratic model points, corrected by how it missed last time."""
-        predicted = self.newton.predict(penalty)
-        if self.newton.suffices(penalty, predicted, tolerance):
+        allowed = tolerance * newton.value(penalty)
+        predicted = newton.step(penalty, allowed)
+        if newton.suffices(predicted, allowed):
             return predicted.beta
-        self.newton.move_to(penalty.moved(predicted.beta, self.miss), penalty)
-        beta = self.newton.approach(penalty, tolerance)
+        newton.move_to(penalty.moved(predicted.beta, self.miss), penalty)
+        beta = newton.approach(penalty, tolerance)
         self.miss = beta - predicted.beta
         return beta
+
+
+_finish = partial(Newton.finish, tolerance=KKT_TOLERANCE, max_iterations=MAX_ITERATIONS)

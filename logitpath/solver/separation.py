@@ -9,11 +9,13 @@ from typing import Any
 
 import numpy as np
 
+from logitpath.blocks import Blocks
 from logitpath.solver import loss
-from logitpath.solver.aliasing import is_above
+from logitpath.solver.aliasing import is_above, without_columns
 from logitpath.solver.design import Design, Problem
 from logitpath.solver.families import family_of
-from logitpath.solver.fit import Fit
+from logitpath.solver.fit import Fit, NotConverged
+from logitpath.solver.fit import fit as fit_once
 from logitpath.solver.information import Units
 
 # For columns of unit size and coefficients whose sizes sum to 1.
@@ -30,11 +32,15 @@ def separating_columns(problem: Problem, fit: Fit | None = None) -> list[int]:
     Those that each do it alone are all named; failing that, one combination that does.
     An unpenalised `fit` of the problem, converged or not, usually settles the matter at once.
     """
+    if problem.bounds is not None:
+        return _separating_within_bounds(problem, fit)
     units = Units(problem)
     present = np.flatnonzero(units.class_weights)
     if len(present) < 2 or not units.factor.any():
         return []
     units.rows = units.rows.map(_of_present_classes, present)
+    if problem.family.name == "ordinal":
+        return _separating_ordered(units.rows, len(present), len(problem.scale))
     units.family = family_of(len(present))
     beta = None
     if fit is not None:
@@ -52,6 +58,38 @@ def separating_columns(problem: Problem, fit: Fit | None = None) -> list[int]:
         return np.argsort(-strength, kind="stable")[: np.count_nonzero(strength)].tolist()
     direction = np.abs(_separating_direction(units, len(present))[:, :-1]).max(axis=0)
     return np.flatnonzero(direction > ON_THE_BOUNDARY).tolist()
+
+
+def _separating_within_bounds(problem: Problem, fit: Fit | None) -> list[int]:
+    """A coefficient cannot run away between two bounds, nor if the fit presses it against one."""
+    lower, upper = problem.limits
+    held = np.isfinite(lower) & np.isfinite(upper)
+    if fit is not None:
+        held |= ((fit.coef == lower) | (fit.coef == upper)).all(axis=0)
+        fit = replace(fit, coef=fit.coef[:, ~held])
+    rest = without_columns(replace(problem, bounds=None), np.flatnonzero(held).tolist())
+    return np.flatnonzero(~held)[separating_columns(rest, fit)].tolist()
+
+
+def _separating_ordered(rows: Blocks[Design], n_classes: int, p: int) -> list[int]:
+    """Ordered classes are separated if these two are: the rows just above and just below a cut."""
+    problem = Problem(rows.map(_beside_cuts, n_classes).kept(), 2, np.ones(p + n_classes - 2))
+    try:
+        guess = fit_once(problem, np.inf, 0)
+    except NotConverged:
+        guess = None
+    return [column for column in separating_columns(problem, guess) if column < p]
+
+
+def _beside_cuts(block: Design, n_classes: int) -> Design:
+    """A row for each cut beside its class, with an indicator for every cut but the first."""
+    from scipy.sparse import csr_array, hstack
+
+    above, below = np.flatnonzero(block.label > 0), np.flatnonzero(block.label < n_classes - 1)
+    rows, side = block.rows(np.r_[above, below]), np.repeat([1, 0], [len(above), len(below)])
+    cuts = csr_array(np.eye(n_classes - 1)[:, 1:])[rows.label - side]
+    sparse = cuts if rows.sparse is None else hstack([rows.sparse, cuts], format="csr")
+    return Design(rows.dense, sparse, side, rows.weight)
 
 
 def _is_near_a_maximum(units: Units, beta: np.ndarray) -> bool:

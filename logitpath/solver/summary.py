@@ -1,12 +1,19 @@
 """The first pass over the rows: class weights, and each column's mean and spread."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import reduce
 
 import numpy as np
 
 from logitpath.errors import UserError
 from logitpath.solver.design import COPIED_ENTRIES, Design, Problem
+
+FULL = 10  # spreads from zero: at least 99% of such a column's cells are not zero
+# Two rows are close if their gap is under this share of the usual one, as 8% of a normal column's
+# are. A column is uneven if most are.
+CLOSE, UNEVEN_SHARE = 0.1, 0.6
+SAMPLED_ENTRIES, FEWEST_PAIRS, MOST_PAIRS = 100_000, 24, 256
+HEAVY_SHARE, HEAVY_ROWS = 0.01, 20
 
 
 @dataclass(frozen=True)
@@ -17,7 +24,11 @@ class Summary:
     mean: np.ndarray
     squares: np.ndarray  # weighted sum of squared distances from the mean
     entries: np.ndarray  # stored numbers in each column
-    has_offset: bool
+    offset: np.ndarray | None  # its mean
+    heaviest: float  # row
+    # Of a sample of pairs of rows that differ in each column, (2, p): how many there are, and how
+    # many of those lie very close together beside the column's spread.
+    pairs: np.ndarray
 
     @property
     def weight(self) -> float:
@@ -30,6 +41,23 @@ class Summary:
         rounding = np.where(np.arange(len(spread)) < self.n_dense, 1e-15, 1e-11)
         return np.where(spread > rounding * np.abs(self.mean), spread, 0.0)
 
+    @property
+    def shift(self) -> np.ndarray:
+        """The means that are taken from the cells. Sparse columns are centred in their sums
+        instead, unless they lie so far from zero that they can hardly be sparse."""
+        is_dense = np.arange(len(self.mean)) < self.n_dense
+        return np.where(is_dense | (np.abs(self.mean) > FULL * self.spread), self.mean, 0)
+
+    @property
+    def uneven(self) -> np.ndarray:
+        """Columns whose spread is set by a few far rows, and not by the many."""
+        return (self.pairs[1] > UNEVEN_SHARE * self.pairs[0]) & (self.spread > 0)
+
+    @property
+    def uneven_weights(self) -> bool:
+        """Whether one row has both a large say, and many times an ordinary row's."""
+        return self.heaviest > self.weight * max(HEAVY_SHARE, HEAVY_ROWS / self.n_rows)
+
     def __add__(self, other: "Summary") -> "Summary":
         share = other.weight / (self.weight + other.weight) if other.weight else 0.0
         gap = other.mean - self.mean
@@ -40,7 +68,9 @@ class Summary:
             self.mean + share * gap,
             self.squares + other.squares + self.weight * share * gap * gap,
             self.entries + other.entries,
-            self.has_offset or other.has_offset,
+            None if self.offset is None else self.offset + share * (other.offset - self.offset),
+            max(self.heaviest, other.heaviest),
+            self.pairs + other.pairs,
         )
 
 
@@ -61,7 +91,31 @@ def _of_block(block: Design, n_classes: int) -> Summary:
     read_in_place = block.sparse is None and block.dense.dtype == np.float64
     chunks = block.chunks() if read_in_place else block.chunks(COPIED_ENTRIES)
     with np.errstate(invalid="ignore", over="ignore"):
-        return reduce(Summary.__add__, (_of_chunk(chunk, n_classes) for chunk in chunks))
+        summary = reduce(Summary.__add__, (_of_chunk(chunk, n_classes) for chunk in chunks))
+        return replace(summary, pairs=_pairs(block, summary))
+
+
+def _pairs(block: Design, summary: Summary) -> np.ndarray:
+    rows, d = np.flatnonzero(block.weight), block.dense.shape[1]
+    counts = np.zeros((2, block.width))
+    if len(rows) < 2:
+        return counts
+    variance = summary.squares / summary.weight
+    wanted = min(max(SAMPLED_ENTRIES // max(d, 1), FEWEST_PAIRS), MOST_PAIRS, len(rows) - 1)
+    sample = block.dense[rows[np.arange(wanted + 1) * (len(rows) - 1) // wanted]]
+    gaps = np.square(sample[1:] - sample[:-1], dtype=float)
+    counts[0, :d] = differing = np.count_nonzero(gaps, axis=0)
+    usual = 2 * variance[:d] * wanted / np.maximum(differing, 1)
+    counts[1, :d] = np.count_nonzero((gaps > 0) & (gaps < CLOSE**2 * usual), axis=0)
+    if block.sparse is not None:
+        # A stored cell's partner is a zero, or in a full column the mean.
+        sample = block.sparse[rows[:: 1 + block.sparse.nnz // SAMPLED_ENTRIES]]
+        column, shift = sample.indices, summary.shift[d:]
+        usual = (variance[d:] + (summary.mean[d:] - shift) ** 2) * len(rows)
+        usual /= np.maximum(summary.entries[d:], 1)
+        close = (sample.data - shift[column]) ** 2 < CLOSE**2 * usual[column]
+        counts[:, d:] = [np.bincount(column, by, len(usual)) for by in (None, close)]
+    return counts
 
 
 def _of_chunk(chunk: Design, n_classes: int) -> Summary:
@@ -81,8 +135,9 @@ def _of_chunk(chunk: Design, n_classes: int) -> Summary:
         at_zero[at_zero < 1e-11 * total] = 0
         squares[d:] = np.bincount(column, stored * gaps * gaps, width) + at_zero * mean[d:] ** 2
     class_weights = np.bincount(chunk.label, weight, n_classes).astype(float)
-    n_rows, has_offset = int(np.count_nonzero(weight)), chunk.offset is not None
-    return Summary(n_rows, d, class_weights, mean, squares, entries, has_offset)
+    offset = None if chunk.offset is None else np.asarray(weight @ chunk.offset / total)
+    n_rows, heaviest = int(np.count_nonzero(weight)), weight.max(initial=0)
+    return Summary(n_rows, d, class_weights, mean, squares, entries, offset, heaviest, np.zeros(1))
 
 
 def _dense_moments(X: np.ndarray, weight: np.ndarray, total: float) -> tuple[np.ndarray, ...]:

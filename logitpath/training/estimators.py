@@ -5,7 +5,7 @@ import warnings
 from collections.abc import Sequence
 from functools import partial
 from numbers import Real
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin
@@ -17,14 +17,27 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 
 from logitpath.errors import UserError, nearest
 from logitpath.solver import loss
-from logitpath.solver.arrays import checked_rows, penalty_scale
+from logitpath.solver.arrays import (
+    checked_bounds,
+    checked_offset,
+    checked_rows,
+    in_order,
+    penalty_scale,
+)
 from logitpath.solver.design import Problem, in_blocks
-from logitpath.solver.families import family_of
+from logitpath.solver.families import Family, family_of
 from logitpath.solver.fit import Fit, fit
-from logitpath.solver.path import GRID_SIZE
+from logitpath.solver.path import GRID_SIZE, glmnet_lambda
 from logitpath.training.tuning import L1_RATIOS, Fold, choose
 
 PENALTIES = ("l2", "l1", "elasticnet", "none")
+
+
+class Rows(NamedTuple):
+    X: Any
+    label: np.ndarray
+    weight: np.ndarray  # the row's times its class's
+    offset: np.ndarray | None
 
 
 class _Classifier(ClassifierMixin, BaseEstimator):
@@ -32,21 +45,24 @@ class _Classifier(ClassifierMixin, BaseEstimator):
     l1_ratio: Any
     class_weight: Any
     unpenalized: Sequence[int | str]
+    bounds: Any
+    ordered: bool
 
-    def decision_function(self, X: Any) -> np.ndarray:
-        """Log-odds of `classes_[1]`, (n,); for three or more classes, softmax scores (n, K)."""
-        scores = self._scores(X)
+    def decision_function(self, X: Any, offset: Any = None) -> np.ndarray:
+        """Log-odds of `classes_[1]`, (n,). For three or more classes, softmax scores (n, K), or if
+        they are ordered the log-odds of being above each but the last, (n, K − 1)."""
+        scores = self._scores(X, offset)
         return scores[:, 0] if scores.shape[1] == 1 else scores
 
-    def predict_proba(self, X: Any) -> np.ndarray:
-        return np.exp(self.predict_log_proba(X))
+    def predict_proba(self, X: Any, offset: Any = None) -> np.ndarray:
+        return np.exp(self.predict_log_proba(X, offset))
 
-    def predict_log_proba(self, X: Any) -> np.ndarray:
-        scores = self._scores(X)
-        return family_of(len(self.classes_)).log_probabilities(scores)
+    def predict_log_proba(self, X: Any, offset: Any = None) -> np.ndarray:
+        scores = self._scores(X, offset)
+        return self._family().log_probabilities(scores)
 
-    def predict(self, X: Any) -> np.ndarray:
-        best = self.predict_log_proba(X).argmax(axis=1)
+    def predict(self, X: Any, offset: Any = None) -> np.ndarray:
+        best = self.predict_log_proba(X, offset).argmax(axis=1)
         return self.classes_[best]
 
     def __sklearn_tags__(self) -> Tags:
@@ -54,21 +70,36 @@ class _Classifier(ClassifierMixin, BaseEstimator):
         tags.input_tags.sparse = True
         return tags
 
-    def _scores(self, X: Any) -> np.ndarray:
+    def _family(self) -> Family:
+        return family_of(len(self.classes_), bool(self.ordered))
+
+    def _scores(self, X: Any, offset: Any) -> np.ndarray:
         check_is_fitted(self, "coef_")
         X = validate_data(self, X, accept_sparse=["csr", "csc"], reset=False)
-        return X @ self.coef_.T + self.intercept_
+        scores = X @ self.coef_.T + self.intercept_
+        offset = checked_offset(offset, len(scores), self._family())
+        if offset is not None:
+            return scores + offset.reshape(len(scores), -1)
+        if getattr(self, "has_offset_", False):
+            raise UserError(
+                "This model was fitted with an offset. Give offset= here too, or zeros."
+            )
+        return scores
 
-    def _rows(self, X: Any, y: Any, sample_weight: Any) -> tuple[Any, np.ndarray, np.ndarray]:
-        """X, class numbers and row weights."""
+    def _rows(self, X: Any, y: Any, sample_weight: Any, offset: Any) -> Rows:
         # The solver's first pass finds NaN and infinity, so none is spent on that here.
+        given = y
         X, y = validate_data(
             self, X, y, accept_sparse="csr", dtype=[np.float64, np.float32], ensure_all_finite=False
         )
         if y.dtype.kind not in "biu":
             check_classification_targets(y)
         X, self.classes_, label, weight = checked_rows(X, y, sample_weight)
-        return X, label, weight
+        if self.ordered:
+            self.classes_, label = in_order(self.classes_, label, given)
+        self.has_offset_ = offset is not None
+        weight = weight * self._class_weights(label, weight)[label]
+        return Rows(X, label, weight, checked_offset(offset, len(label), self._family()))
 
     def _class_weights(self, label: np.ndarray, weight: np.ndarray) -> np.ndarray:
         factors = np.ones(len(self.classes_))
@@ -85,15 +116,16 @@ class _Classifier(ClassifierMixin, BaseEstimator):
             raise UserError("class_weight needs finite numbers, none of them negative.")
         return factors
 
-    def _problem(self, X: Any, label: np.ndarray, weight: np.ndarray) -> Problem:
+    def _problem(self, rows: Rows) -> Problem:
         names = list(getattr(self, "feature_names_in_", ()))
         wanted = [self.unpenalized] if isinstance(self.unpenalized, str) else self.unpenalized
         for name in wanted:
             if isinstance(name, str) and name not in names:
                 raise UserError(f'unpenalized: X has no column "{name}".{nearest(name, names)}')
         positions = [names.index(item) if isinstance(item, str) else item for item in wanted]
-        scale = penalty_scale(X.shape[1], positions)
-        return Problem(in_blocks(X, label, weight), len(self.classes_), scale)
+        p = rows.X.shape[1]
+        scale, bounds = penalty_scale(p, positions), checked_bounds(self.bounds, p)
+        return Problem(in_blocks(*rows), len(self.classes_), scale, bounds, bool(self.ordered))
 
     def _l1_ratio(self, default: Any) -> Any:
         """The l1_ratio that takes effect, or None for no penalty."""
@@ -108,7 +140,8 @@ class _Classifier(ClassifierMixin, BaseEstimator):
             warnings.warn(message, stacklevel=3)
         return ratio
 
-    def _keep(self, result: Fit) -> Self:
+    def _keep(self, result: Fit, C: float, rows: Rows) -> Self:
+        self.lambda_ = glmnet_lambda(C, float(rows.weight.sum()))
         self.coef_, self.intercept_ = result.coef, result.intercept
         self.n_iter_, self.kkt_ = np.array([result.iterations]), result.kkt
         return self
@@ -121,11 +154,13 @@ class LogisticRegression(_Classifier):
     penalty: "l2", "l1", "elasticnet" (with `l1_ratio`, by default 0.5) or None.
     class_weight: None, "balanced" or {class: weight}.
     unpenalized: positions or names of columns that the penalty spares.
+    bounds: (lower, upper) for the coefficients, each None, a number, or one for each column.
+    ordered: fit proportional odds. y must then be numbers, or an ordered pandas Categorical.
     solver: "auto"; scikit-learn's "lbfgs" or "saga"; or "gd", which reads `learning_rate`.
     learning_rate, tol, max_iter: None takes the solver's own.
 
     After `fit`: `coef_`, `intercept_`, `classes_` and `n_iter_` as in scikit-learn; `kkt_`, the
-    optimality residual; and `loss_curve_`, which only "gd" fills.
+    optimality residual; `lambda_`, which is glmnet's; and `loss_curve_`, which only "gd" fills.
     """
 
     def __init__(
@@ -136,6 +171,8 @@ class LogisticRegression(_Classifier):
         *,
         class_weight: Any = None,
         unpenalized: Sequence[int | str] = (),
+        bounds: Any = None,
+        ordered: bool = False,
         solver: str = "auto",
         learning_rate: float | None = None,
         tol: float | None = None,
@@ -146,19 +183,22 @@ class LogisticRegression(_Classifier):
         self.l1_ratio = l1_ratio
         self.class_weight = class_weight
         self.unpenalized = unpenalized
+        self.bounds = bounds
+        self.ordered = ordered
         self.solver = solver
         self.learning_rate = learning_rate
         self.tol = tol
         self.max_iter = max_iter
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, offset: Any = None) -> Self:
         l1_ratio = self._l1_ratio(default=0.5)
         if not isinstance(self.C, Real) or not isinstance(l1_ratio, Real | None):
             raise UserError("C and l1_ratio must be numbers. LogisticRegressionCV chooses them.")
-        X, label, weight = self._rows(X, y, sample_weight)
+        rows = self._rows(X, y, sample_weight, offset)
+        C = math.inf if l1_ratio is None else float(self.C)
         result = fit(
-            self._problem(X, label, weight * self._class_weights(label, weight)[label]),
-            math.inf if l1_ratio is None else float(self.C),
+            self._problem(rows),
+            C,
             float(l1_ratio or 0),
             solver=self.solver,
             learning_rate=self.learning_rate,
@@ -166,7 +206,7 @@ class LogisticRegression(_Classifier):
             max_iter=self.max_iter,
         )
         self.loss_curve_ = result.losses
-        return self._keep(result)
+        return self._keep(result, C, rows)
 
 
 class LogisticRegressionCV(_Classifier):
@@ -179,7 +219,8 @@ class LogisticRegressionCV(_Classifier):
     The rest is as in `LogisticRegression`.
 
     After `fit`, also: `C_`, `l1_ratio_`, `at_edge_`, `cv_curve_` (a dict of columns), and the path
-    on all rows at `l1_ratio_`: `Cs_`, `coef_path_` and `intercept_path_`.
+    on all rows at `l1_ratio_`: `Cs_`, `coef_path_` and `intercept_path_`. glmnet's lambda.min and
+    lambda.1se are `lambda_min_` and `lambda_1se_`.
     """
 
     def __init__(
@@ -192,6 +233,8 @@ class LogisticRegressionCV(_Classifier):
         select: str = "min",
         class_weight: Any = None,
         unpenalized: Sequence[int | str] = (),
+        bounds: Any = None,
+        ordered: bool = False,
     ) -> None:
         self.Cs = Cs
         self.penalty = penalty
@@ -200,21 +243,24 @@ class LogisticRegressionCV(_Classifier):
         self.select = select
         self.class_weight = class_weight
         self.unpenalized = unpenalized
+        self.bounds = bounds
+        self.ordered = ordered
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None, offset: Any = None
+    ) -> Self:
         ratios = self._l1_ratio(default="auto")
         if ratios is None:
             raise UserError("With no penalty there is no C to choose. Use LogisticRegression.")
         if isinstance(ratios, str) and ratios != "auto":
             raise UserError(f'l1_ratio must be a number, a list or "auto", not {ratios!r}.')
-        X, label, weight = self._rows(X, y, sample_weight)
-        weight = weight * self._class_weights(label, weight)[label]
-        whole = self._problem(X, label, weight)
-        splits = check_cv(self.cv, label, classifier=True).split(X, label, groups)
+        rows = self._rows(X, y, sample_weight, offset)
+        whole = self._problem(rows)
+        splits = check_cv(self.cv, rows.label, classifier=True).split(rows.X, rows.label, groups)
         size = int(self.Cs) if isinstance(self.Cs, int | np.integer) else 0
         choice = choose(
             whole,
-            [partial(self._fold, X, label, weight, *split) for split in splits],
+            [partial(self._fold, rows, *split) for split in splits],
             None if size else np.asarray(self.Cs),
             L1_RATIOS if isinstance(ratios, str) else np.atleast_1d(ratios).tolist(),
             self.select,
@@ -223,12 +269,12 @@ class LogisticRegressionCV(_Classifier):
         self.C_, self.l1_ratio_, self.at_edge_ = choice.C, choice.l1_ratio, choice.at_edge
         self.cv_curve_, self.Cs_ = choice.curve, choice.Cs
         self.coef_path_, self.intercept_path_ = choice.coef, choice.intercept
-        return self._keep(fit(whole, choice.C, choice.l1_ratio, start=choice.start))
+        self.lambda_min_, self.lambda_1se_ = map(choice.lambda_at, (choice.C_min, choice.C_1se))
+        return self._keep(fit(whole, choice.C, choice.l1_ratio, start=choice.start), self.C_, rows)
 
-    def _fold(
-        self, X: Any, label: np.ndarray, weight: np.ndarray, train: np.ndarray, test: np.ndarray
-    ) -> Fold:
-        held_out = in_blocks(X[test], label[test], weight[test])
+    def _fold(self, rows: Rows, train: np.ndarray, test: np.ndarray) -> Fold:
+        held_out = in_blocks(*Rows._make(None if part is None else part[test] for part in rows))
         # Rows are left out by their weight, which spares a copy of X.
-        in_train = np.bincount(np.arange(len(label))[train], minlength=len(label))
-        return Fold(self._problem(X, label, weight * in_train), held_out, loss.scores)
+        n = len(rows.label)
+        weight = rows.weight * np.bincount(np.arange(n)[train], minlength=n)
+        return Fold(self._problem(rows._replace(weight=weight)), held_out, loss.scores)

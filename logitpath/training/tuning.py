@@ -12,7 +12,7 @@ from logitpath.progress import progress
 from logitpath.solver.design import Problem
 from logitpath.solver.families import Family
 from logitpath.solver.fit import Fit
-from logitpath.solver.objective import Objective
+from logitpath.solver.newton.objective import Objective
 from logitpath.solver.path import GRID_SIZE, Follower, Path, check_penalty, rounded, solve_path
 from logitpath.solver.threads import one_blas_thread
 from logitpath.training.metrics import mean_and_error
@@ -34,7 +34,7 @@ class Fold:
 
     train: Problem
     held_out: Blocks[Any]  # blocks with .label and .weight
-    # (block, coef (..., k, p), intercept (..., k)) to scores (n, ..., k)
+    # (block, coef (..., k, p), intercept (..., s)) to scores (n, ..., s)
     scores: Callable[[Any, np.ndarray, np.ndarray], np.ndarray]
 
 
@@ -47,7 +47,16 @@ class Choice:
     # The path on all the rows, at the chosen l1_ratio.
     Cs: np.ndarray  # (m,), increasing
     coef: np.ndarray  # (m, k, p)
-    intercept: np.ndarray  # (m, k)
+    intercept: np.ndarray  # (m, s)
+    # At the chosen l1_ratio, whichever was selected: the best C, and the smallest that is within
+    # one standard error of it.
+    C_min: float
+    C_1se: float
+    lambdas: np.ndarray  # glmnet's, for each of `Cs`
+
+    def lambda_at(self, C: float) -> float:
+        """glmnet's λ for one of `Cs`: at `C_min` it is lambda.min, and at `C_1se` lambda.1se."""
+        return float(self.lambdas[np.searchsorted(self.Cs, C)])
 
     @property
     def start(self) -> Fit:
@@ -127,9 +136,9 @@ def choose(
         "std_error": np.concatenate([curve.std_error for curve in curves.values()]),
     }
     at_edge = last > 0 and chosen in (0, last)
-    return Choice(
-        float(curve.Cs[chosen]), ratio, at_edge, columns, path.Cs, path.coef, path.intercept
-    )
+    C_min, C_1se = (float(curve.Cs[curve.pick(rule)]) for rule in ("min", "1se"))
+    C, fits = float(curve.Cs[chosen]), (path.Cs, path.coef, path.intercept)
+    return Choice(C, ratio, at_edge, columns, *fits, C_min, C_1se, path.lambdas)
 
 
 def _first_of_lowest(losses: np.ndarray, allowance: float = 0.0) -> int:

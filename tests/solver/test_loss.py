@@ -7,23 +7,24 @@ from logitpath.solver.families import family_of
 from tests.solver.problems import correlated, problem
 
 
-@pytest.mark.parametrize("classes", [2, 4])
+@pytest.mark.parametrize(("classes", "ordered"), [(2, False), (4, False), (4, True)])
 @pytest.mark.parametrize("dense", [0, 2, 5])
-def test_loss_gradient_and_hessian_agree_with_differences(classes, dense):
+def test_loss_gradient_and_hessian_agree_with_differences(classes, ordered, dense):
     X, y = correlated(60, 5, classes)
-    family = family_of(classes)
+    family = family_of(classes, ordered)
     random = np.random.default_rng(0)
     weight = random.random(60)
     rows = problem(X, y, weight, cuts=(0, 20), dense=dense).rows
-    model, direction = random.normal(size=(2, 1 if classes == 2 else classes, 6))
-    coef, intercept = model[:, :-1], model[:, -1]
+    model, direction = random.normal(size=(2, family.k, 5 + family.n_intercepts))
+    model[:, 5:] = -np.sort(-model[:, 5:])
+    coef, intercept = model[:, :5], model[:, 5:].ravel()
 
     value, gradient = rows.sum(loss.loss_and_gradient, family, coef, intercept)
     p = family.probabilities(np.concatenate(rows.collect(loss.scores, coef, intercept)))
     assert value == pytest.approx(log_loss(y, p, sample_weight=weight, normalize=False))
 
     up, down = (
-        rows.sum(loss.loss_and_gradient, family, near[:, :-1], near[:, -1])
+        rows.sum(loss.loss_and_gradient, family, near[:, :5], near[:, 5:].ravel())
         for near in (model + 1e-5 * direction, model - 1e-5 * direction)
     )
     assert np.vdot(gradient, direction) == pytest.approx((up[0] - down[0]) / 2e-5)
@@ -35,8 +36,8 @@ def test_loss_gradient_and_hessian_agree_with_differences(classes, dense):
             block,
             family,
             loss.shares(block, family, coef, intercept),
-            direction[:, :-1],
-            direction[:, -1],
+            direction[:, :5],
+            direction[:, 5:].ravel(),
         )
     )
     np.testing.assert_allclose(product, change, atol=1e-6)

@@ -8,7 +8,7 @@ import numpy as np
 
 from logitpath.errors import UserError
 from logitpath.solver.design import Design
-from logitpath.solver.objective import Objective
+from logitpath.solver.newton.objective import Objective
 
 TOLERANCE = 1e-10
 MAX_ITERATIONS = 100_000
@@ -35,7 +35,7 @@ def solve_with_scikit(
         raise UserError("solver: lbfgs cannot fit an l1 or elastic-net penalty. Use auto or saga.")
     if (varies & (scale == 0)).any():
         raise UserError(f"solver: {solver} cannot leave columns unpenalized. Use solver: auto.")
-    if objective.family.redundant and objective.k == 2:
+    if objective.family.redundant and objective.family.k == 2:
         raise UserError(f"solver: {solver} needs rows of every class in every fold. Use auto.")
     if not varies.any():
         return objective.base_rate(), 0

@@ -1,0 +1,1 @@
+"""Dirty problems, fitted and then checked by an independent fit in extended precision."""

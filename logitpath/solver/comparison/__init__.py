@@ -1,0 +1,1 @@
+"""Other solvers, which are here to be compared with."""

@@ -1,0 +1,1 @@
+"""Proximal Newton steps: the objective in unit columns, its curvature, and when to stop."""

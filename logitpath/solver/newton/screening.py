@@ -1,0 +1,128 @@
+"""Newton's method on a working set of columns, with a pass over all to see that none was missed."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from logitpath.solver.newton.effort import Effort, Precision
+from logitpath.solver.newton.method import Newton, OffCentre
+from logitpath.solver.newton.objective import Objective, Part
+from logitpath.solver.newton.penalty import Penalty
+
+FEW_COEFFICIENTS, TALL = 400, 5  # with so many rows a column, too few to be worth a working set
+LIKELY = 0.9  # of the penalty: a column that pulls harder than this may well enter
+ROOM = 20  # rows for each column that may enter at once
+SPARE = 30  # columns beyond those, so that a small working set and its Hessian last several Cs
+MOST_COLUMNS = 0.35  # a working set with a larger share of the columns is not worth its copy
+
+Solve = Callable[[Newton, Penalty], np.ndarray]
+
+
+class Screen:
+    """Holds the last solution, `beta`, and the Newton's method that found it."""
+
+    def __init__(self, objective: Objective, l1_ratio: float, effort: Effort | None = None) -> None:
+        self.l1_ratio, self.effort = l1_ratio, effort or Effort()
+        if objective.is_small:
+            self.effort.precision = Precision.FULL
+        self.earlier_iterations = 0
+        self.start_at(objective, objective.base_rate())
+
+    @property
+    def iterations(self) -> int:
+        return self.earlier_iterations + self.newton.iterations
+
+    def start_at(self, objective: Objective, beta: np.ndarray) -> None:
+        self.objective, self.beta = objective, beta
+        self.point = objective.at(beta, self.effort.view(objective))  # on all the columns
+        self.newton = Newton(objective, self.point, self.effort)
+        self.unit_penalty = objective.penalty(1, self.l1_ratio)
+        self.positions: np.ndarray | slice = slice(None)  # of the working set in `beta`
+        few = len(beta) <= FEW_COEFFICIENTS and objective.summary.n_rows > TALL * objective.width
+        self.screens = bool(self.unit_penalty.l1.any()) and not few
+        self.chosen = np.ones(objective.width, bool)
+
+    def move_to(self, beta: np.ndarray, penalty: Penalty) -> bool:
+        """Before any solving: start from a guess, if it is better than the null model."""
+        moved = self.newton.move_to(beta, penalty)
+        self.beta, self.point = self.newton.point.beta, self.newton.point
+        return moved
+
+    def minimise(self, C: float, solve: Solve) -> np.ndarray:
+        """`solve` is called on working sets, until one holds every column that wants to move."""
+        while True:
+            try:
+                return self._minimise(C, solve)
+            except OffCentre as off:
+                self._recentre(off.by)
+
+    def _minimise(self, C: float, solve: Solve) -> np.ndarray:
+        if self.screens:
+            objective, room = self.objective, max(SPARE, self.objective.summary.n_rows // ROOM)
+            l1 = objective.penalty_scale * (self.l1_ratio / (C * objective.summary.weight))
+            pull = self._pull()
+            while self._cover(pull, l1, room):
+                self.beta = self._spread_out(solve(self.newton, self._penalty(C)))
+                self.point = objective.at(self.beta, self.effort.view(objective))
+                pull, room = self._pull(), room + room // 2
+                if not ((pull > l1) & ~self.chosen).any():
+                    return self.beta
+        self.beta = solve(self.newton, self._penalty(C))
+        self.point = self.newton.point
+        return self.beta
+
+    def _penalty(self, C: float) -> Penalty:
+        if np.isinf(C):
+            return self.newton.objective.penalty(C, 0)
+        return self.unit_penalty.times(1 / C)
+
+    def _pull(self) -> np.ndarray:
+        """How hard the loss pulls each column away from zero, in a direction that it may go."""
+        objective = self.objective
+        gradient = objective.by_row(self.point.gradient)[:, : objective.width]
+        if objective.problem.bounds is not None:
+            gradient = gradient * np.where(gradient > 0, objective.lower < 0, objective.upper > 0)
+        return np.abs(gradient).max(axis=0)
+
+    def _cover(self, pull: np.ndarray, l1: np.ndarray, room: int) -> bool:
+        """Have the likely columns in the working set, or so many of them. False if it is all."""
+        objective = self.objective
+        # An uneven column's pull can be lost to rounding until it is centred afresh.
+        kept = objective.by_row(self.beta)[:, : objective.width].any(axis=0) | objective.uneven
+        kept |= (l1 == 0) & (objective.spread > 0)
+        likely = (pull > LIKELY * l1) & ~kept
+        if self.newton.objective is not objective and not (likely & ~self.chosen).any():
+            return True
+        n_kept = int(kept.sum())
+        count = min(int(likely.sum()), max(room, n_kept // 2)) + SPARE
+        if n_kept + count < MOST_COLUMNS * objective.width:
+            nearness = np.divide(pull, l1, np.zeros(len(l1)), where=~kept & (l1 > 0))
+            kept[np.argpartition(-nearness, count)[:count]] = True
+            self._work_on(Part(objective, np.flatnonzero(kept)), kept)
+        elif self.newton.objective is not objective:
+            self._work_on(objective, np.ones(objective.width, bool))
+        return self.newton.objective is not objective
+
+    def _work_on(self, part: Objective, chosen: np.ndarray) -> None:
+        if self.point.beta is not self.beta:
+            self.point = self.objective.at(self.beta, self.effort.view(self.objective))
+        self.positions = at = np.flatnonzero(self.objective.flat(chosen, True))
+        point = replace(self.point, beta=self.beta[at], gradient=self.point.gradient[at])
+        self.chosen, self.earlier_iterations = chosen, self.iterations
+        self.newton = Newton(part, point, self.effort)
+        self.unit_penalty = part.penalty(1, self.l1_ratio)
+
+    def _spread_out(self, working: np.ndarray) -> np.ndarray:
+        beta = np.zeros(len(self.beta))
+        beta[self.positions] = working
+        return beta
+
+    def _recentre(self, by: np.ndarray) -> None:
+        old, moved = self.objective, np.zeros(self.objective.width)
+        moved[self.chosen] = by
+        beta = old.by_row(self._spread_out(self.newton.point.beta))
+        beta[:, old.width :] += (beta[:, : old.width] @ moved)[:, None]
+        self.effort.recentrings_left -= 1
+        self.earlier_iterations = self.iterations
+        self.start_at(old.recentred(old.centre + moved * old.spread), beta.ravel())
