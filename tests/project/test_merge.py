@@ -54,3 +54,17 @@ def test_an_added_stage_and_ignore_rule_are_kept():
     for place in ("/.venv/\n", "!/reports/metrics.json\n"):
         rules = upgraded(".gitignore", place, f"/drafts\n{place}")
         assert rules.replace("/drafts\n", "") == NEW[".gitignore"] and "/drafts" in rules
+
+
+def test_a_pipeline_that_a_tool_has_rewritten_merges_by_its_keys():
+    def edited(text):
+        content = yaml.safe_load(text)
+        content["stages"]["clean"] = {"cmd": "python clean.py"}
+        content["stages"]["train"]["params"].insert(0, "clean")
+        return content
+
+    text = merged("dvc.yaml", yaml.dump(edited(OLD["dvc.yaml"])), OLD["dvc.yaml"], NEW["dvc.yaml"])
+    ours, wanted = yaml.safe_load(text), edited(NEW["dvc.yaml"])
+    for content in (ours, wanted):
+        content["stages"]["train"]["params"].sort()
+    assert ours == wanted and "template: 2" in text

@@ -5,8 +5,11 @@ import re
 import symtable
 import tempfile
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
+from dvc.utils.serialize import dumps_yaml
 from ruamel.yaml import YAML, YAMLError
 
 from logitpath.project.git import git
@@ -28,6 +31,9 @@ def merged(name: str, yours: str, old: str, new: str) -> str:
     joined = CLASH.sub(lambda clash: _with_additions(name, clash, old), marked)
     if not CLASH.search(joined) and _is_sound(name, joined):
         return joined
+    if name.endswith(".yaml"):  # `dvc stage add` indents the whole file anew.
+        with suppress(ValueError, YAMLError):
+            return dumps_yaml(_by_keys(*(YAML().load(text) for text in (yours, old, new))))
     if CLASH.search(marked):
         return marked
     # No line clashes, but an edit uses something that is gone.
@@ -47,6 +53,22 @@ def _with_additions(name: str, clash: re.Match[str], whole_old: str) -> str:
     changed = re.findall(r"^\s*(\w+)[\w.\[\]\"']*\s*[-+*/|]?=[^=]", "".join(later), re.MULTILINE)
     ours = set(re.findall(r"\w+", whole_old)) - {"record"} if name.endswith(".py") else set()
     return clash[0] if waiting or ours.intersection(changed) else "".join(first + new + later)
+
+
+def _by_keys(yours: Any, old: Any, new: Any) -> Any:
+    """Raises ValueError at a conflict."""
+    if new in (old, yours):
+        return yours
+    if yours == old:
+        return new
+    if all(isinstance(side, dict) for side in (yours, old, new)):
+        for key in (key for key in {**old, **new} if new.get(key) != old.get(key)):
+            yours[key] = _by_keys(yours.get(key), old.get(key), new.get(key))
+        return yours
+    if all(isinstance(side, list) for side in (yours, old, new)):
+        kept = [item for item in yours if item in new or item not in old]
+        return kept + [item for item in new if item not in old and item not in yours]
+    raise ValueError
 
 
 def _is_sound(name: str, text: str) -> bool:
