@@ -38,6 +38,7 @@ train:
   select: min          # for auto; 1se: the strongest penalty within one standard error
   class_weight: null   # balanced
   unpenalized: []
+  ordered: false       # true: proportional odds, in the order of the target's levels
   gaps: auto           # indicator under a penalty, else complete rows; impute
   imputations: 20      # read by impute only
   choose: null         # lasso, backward: choose columns, then fit them under `penalty`

@@ -36,7 +36,8 @@ class _View:
 def boundary(rows: Blocks[Rows], model: Model) -> Boundary | None:
     """None where the model kept no term, or the table has only one."""
     basis, coef, intercept, classes = model.basis, model.coef, model.intercept, model.classes
-    if basis.offset or not coef.any() or np.count_nonzero(basis.std) < 2:
+    is_flat = not basis.offset and model.family.n_intercepts == 1
+    if not (is_flat and coef.any()) or np.count_nonzero(basis.std) < 2:
         return None
     view = _view(rows, basis, coef)
     spreads = rows.collect(_spread, basis, view)

@@ -15,7 +15,7 @@ from logitpath.rows.prepared import Prepared
 from logitpath.rows.schema import Schema
 from logitpath.solver.design import Design, Problem
 from logitpath.solver.firth import fit_firth
-from logitpath.solver.fit import fit
+from logitpath.solver.fit import Fit, fit
 from logitpath.solver.information import Units
 from logitpath.training.folds import Folded
 from logitpath.training.gaps import fitted_rows
@@ -84,6 +84,25 @@ class Evidence:
             estimates.append(self._estimate(rows, columns, result.coef, result.intercept))
         return pooled(estimates, self.cases)
 
+    def likelihood_ratio(self, tested: np.ndarray) -> float:
+        """χ² against the best fit with no effect of the `kept` columns in this mask."""
+        if self.trained.penalty != "firth":
+            return max(2 * (self.part(self.kept[~tested]).loss - self.whole.loss), 0)
+        # Firth's penalty depends on the columns, so they stay, and are held at zero.
+        problem, reach = self.problem(self.versions[0], self.kept), np.where(tested, 0, np.inf)
+        held, beta = fit_firth(replace(problem, bounds=(-reach, reach))), self.whole.beta
+        units, deviances = Units(problem), []
+        for at in ((held.coef, held.intercept), (beta[:, :-1], beta[:, -1])):
+            total, _, information = units.derivatives(units.from_model(*at))
+            deviances.append(2 * total - np.linalg.slogdet(information)[1])
+        return max(deviances[0] - deviances[1], 0)
+
+    def as_fitted(self) -> tuple[Problem, Fit]:
+        """Of the `kept` columns, on the first version of the rows."""
+        beta, size = self.trained.fits[0], len(self.trained.model.basis.mean)
+        fitted = Fit(beta[:, self.kept], beta[:, size:].ravel(), iterations=0, kkt=0, passes=0)
+        return self.problem(self.versions[0], self.kept), fitted
+
     def problem(self, rows: Blocks[Rows], columns: np.ndarray) -> Problem:
         whole = self._problems[self.versions.index(rows)]
         return replace(
@@ -107,6 +126,7 @@ class Evidence:
         if self.kind == "robust" or self.few_groups:
             counts = self.schema.weight_kind != "sampling"
             covariance = floor = inverse @ pulls.scatter(rows, counts) @ inverse
+            covariance = covariance * (1 if counts else self.cases / (self.cases - 1))
         if len(self.groups):
             covariance = inverse @ pulls.scatter_of_groups(rows, self.groups) @ inverse
 

@@ -11,7 +11,7 @@ from logitpath.inference.evidence import Evidence
 from logitpath.model.model import Model
 from logitpath.rows.block import Rows
 from logitpath.solver import loss
-from logitpath.solver.information import Units
+from logitpath.solver.proportional import proportional_odds_test
 from logitpath.training.problem import design_of
 
 
@@ -42,27 +42,20 @@ def fit_statistics(evidence: Evidence) -> Table:
         chi2, p_value = whole.wald(np.arange(len(evidence.kept)))
         statistics |= {"wald_chi2": chi2, "wald_p_value": p_value}
     else:
-        chi2 = _firth_ratio(evidence) if trained.penalty == "firth" else null - deviance
-        if trained.penalty != "firth":
+        chi2 = null - deviance
+        if trained.penalty == "firth":
+            chi2 = evidence.likelihood_ratio(np.ones(len(evidence.kept), bool))
+        else:
             statistics["aic"] = deviance + 2 * whole.beta.size
             statistics["bic"] = deviance + math.log(n) * whole.beta.size
         statistics["likelihood_ratio_chi2"] = chi2
         statistics["likelihood_ratio_p_value"] = chi2_tail(chi2, df)
+    if evidence.kind == "classical" and trained.model.family.n_intercepts > 1:
+        test = proportional_odds_test(*evidence.as_fitted())
+        statistics |= {f"proportional_odds_{k}": v for k, v in (vars(test) if test else {}).items()}
     return {"statistic": list(statistics), "value": list(statistics.values())}
 
 
 def _loss(rows: Rows, model: Model) -> float:
     scores = loss.scores(design_of(rows, model.basis), model.coef, model.intercept)
     return float(model.family.cross_entropy(scores.T, rows.label)[0] @ rows.weight)
-
-
-def _firth_ratio(evidence: Evidence) -> float:
-    """Twice the gain in penalised likelihood over the best model whose slopes are all zero."""
-    units, beta = Units(evidence.problem(evidence.versions[0], evidence.kept)), evidence.whole.beta
-    null = np.zeros_like(beta)
-    null[0, -1] = np.diff(np.log(units.class_weights + beta.size / 2))[0]
-    deviances = []
-    for at in (null, units.from_model(beta[:, :-1], beta[:, -1])):
-        total, _, information = units.derivatives(at)
-        deviances.append(2 * total - np.linalg.slogdet(information)[1])
-    return float(deviances[0] - deviances[1])

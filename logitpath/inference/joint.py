@@ -15,7 +15,7 @@ def term_tests(evidence: Evidence) -> Table:
     basis, whole = evidence.trained.model.basis, evidence.whole
     term_of = basis.term_of[evidence.kept]
     work = evidence.cases * whole.beta.size**2 * len(basis.terms)
-    refits = evidence.has_likelihood and evidence.trained.penalty == "none" and work <= MOST_WORK
+    refits = evidence.has_likelihood and work <= MOST_WORK
     inflations = _inflations(whole.covariance[: len(term_of), : len(term_of)], term_of)
     rows = []
     for at in dict.fromkeys(basis.term_of[basis.order].tolist()):
@@ -25,8 +25,7 @@ def term_tests(evidence: Evidence) -> Table:
         df = int(tested.sum()) * len(whole.beta)
         row = {"term": term.label, "df": df, "likelihood_ratio_chi2": np.nan}
         if refits and df:
-            without = evidence.part(evidence.kept[~tested])
-            row["likelihood_ratio_chi2"] = max(2 * (without.loss - whole.loss), 0)
+            row["likelihood_ratio_chi2"] = evidence.likelihood_ratio(tested)
         row["likelihood_ratio_p_value"] = chi2_tail(row["likelihood_ratio_chi2"], df)
         row["wald_chi2"], row["wald_p_value"] = whole.wald(np.flatnonzero(tested))
         bending = np.flatnonzero(np.isin(evidence.kept - basis.starts[at], term.bending))

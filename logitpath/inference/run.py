@@ -7,6 +7,8 @@ from logitpath.record import Record
 from logitpath.rows.prepared import Prepared
 from logitpath.training.trained import Trained
 
+PLAINLY_NOT_PROPORTIONAL = 0.01  # a p-value
+
 
 def coefficient_tables(
     prepared: Prepared, trained: Trained, params: Params, record: Record
@@ -14,6 +16,7 @@ def coefficient_tables(
     model = trained.model
     aliased = [model.basis.names[at] for at in trained.aliased]
     record.facts |= {"standard_errors": None, "reference_class": None, "aliased": aliased}
+    record.facts["family"] = model.family.name
     if trained.penalty not in ("none", "firth"):
         return {"coefficients": stability_table(trained)}
 
@@ -31,8 +34,12 @@ def coefficient_tables(
         record.warn("few_groups", groups=len(evidence.groups))
     if params.train.choose:
         record.warn("tests_after_choosing")
+    statistics = fit_statistics(evidence)
+    p = dict(zip(*statistics.values(), strict=True)).get("proportional_odds_p_value", 1)
+    if p < PLAINLY_NOT_PROPORTIONAL:
+        record.warn("odds_not_proportional", p=p)
     return {
         "coefficients": significance_table(evidence, record),
-        "fit_statistics": fit_statistics(evidence),
+        "fit_statistics": statistics,
         "term_tests": term_tests(evidence),
     }

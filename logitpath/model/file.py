@@ -81,7 +81,7 @@ def load(path: str | os.PathLike[str] = MODEL) -> Model:
 def _model(content: dict[str, Any]) -> Model:
     classes = _checked(content, "classes", list[str])
     _require(len(set(classes)) == len(classes) > 1, "classes")
-    family = family_of(len(classes))
+    family = family_of(len(classes), content["family"] == "ordinal")
     _require(family.name == content["family"], "family")
     k = family.k
     threshold = _checked(content, "threshold", float | None)

@@ -77,7 +77,7 @@ class Model:
         return np.array(self.classes, dtype=object)[self.decide(self.predict_proba(rows))]
 
     def decision_function(self, rows: Any) -> np.ndarray:
-        """The positive class's log-odds (n,), or each class's score (n, classes)."""
+        """The positive class's log-odds (n,), or else (n, scores): see `score_names`."""
         scores = self.scores(self.read(rows))
         return scores[:, 0] if self.binary else scores
 
@@ -96,7 +96,7 @@ class Model:
         return pd.DataFrame(
             table.reshape(len(table), len(average) * len(names)),
             index=rows.index if isinstance(rows, pd.DataFrame) else None,
-            columns=names if self.binary else pd.MultiIndex.from_product([self.classes, names]),
+            columns=names if self.binary else pd.MultiIndex.from_product([self.score_names, names]),
         )
 
     def __repr__(self) -> str:
@@ -121,9 +121,14 @@ class Model:
         return ["probability"] if self.binary else [f"probability_{c}" for c in self.classes]
 
     @property
+    def score_names(self) -> list[str]:
+        """With more than two classes, what each score is of."""
+        return self.classes if self.family.redundant else self.intercept_names
+
+    @property
     def intercept_names(self) -> list[str]:
         """Of one equation. Ordered classes have one between each two."""
-        if len(self.intercept) == len(self.coef):
+        if self.family.n_intercepts == 1:
             return ["(intercept)"]
         return [f"{low}|{high}" for low, high in pairwise(self.classes)]
 
@@ -173,6 +178,11 @@ class Model:
         """(n, scores), of rows that are already read."""
         added = self.basis.added(rows, self._effects)
         return np.minimum(np.maximum(added, -HUGE), HUGE) + self.intercept
+
+    def class_scores(self, rows: "Inputs | Rows") -> np.ndarray:
+        """What the metrics take: (n, 1) log-odds of two classes, or else each class's logit."""
+        scores = self.scores(rows)
+        return self.family.log_probabilities(scores) if self.family.n_intercepts > 1 else scores
 
     def contributions(self, rows: "Inputs | Rows") -> np.ndarray:
         """(n, terms, k): what each term adds to the score, beyond its training average."""

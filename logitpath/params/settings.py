@@ -13,6 +13,7 @@ from logitpath.params.values import (
     NAMES,
     PAIRS,
     POSITIVE,
+    TRUTH,
     Costs,
     Parser,
     number,
@@ -112,6 +113,7 @@ class Train(Section):
     select: str = key("min", word("min", "1se"))
     class_weight: str | None = key(None, optional(word("balanced")))
     unpenalized: tuple[str, ...] = key((), NAMES)
+    ordered: bool = key(False, TRUTH)
     gaps: str = key("auto", word("auto", "indicator", "complete", "impute"))
     imputations: int = key(20, whole(2, 1000))
     choose: str | None = key(None, optional(word("lasso", "backward")))
@@ -126,6 +128,8 @@ class Train(Section):
             object.__setattr__(self, "penalty", "none")
         if self.penalty == "elasticnet" and self.l1_ratio is None:
             raise UserError("train.l1_ratio must be a number from 0 to 1, or auto, for elasticnet.")
+        if self.ordered and (self.penalty == "firth" or self.class_weight):
+            raise UserError("train.ordered takes neither penalty firth nor a class_weight.")
         if self.max_columns and not self.choose:
             raise UserError("train.max_columns needs train.choose: lasso or backward.")
 

@@ -127,3 +127,6 @@ NAMES = Parser("a list such as [age, sex]", _names)
 PAIRS = Parser("columns and their levels, such as {colour: red}", _pairs)
 COSTS = Parser('the costs of a miss and a false alarm such as "5:1"', _costs)
 POSITIVE = number("a number above 0", lambda value: 0 < value < math.inf)
+TRUTH = Parser(
+    "true or false", lambda v: word("true", "yes", "false", "no").parse(v) in ("true", "yes")
+)

@@ -8,6 +8,7 @@ from logitpath.files import Table
 from logitpath.model.model import Model
 from logitpath.record import Record
 from logitpath.rows.schema import Schema
+from logitpath.solver.path import glmnet_lambda
 from logitpath.terms.basis import Basis
 from logitpath.terms.kinds.levels import Levels
 from logitpath.terms.term import FEWEST_ROWS
@@ -34,6 +35,10 @@ def log_training(record: Record, learnt: Learnt, held_out: Scored, schema: Schem
         # MLflow sorts params as text, so these are metrics too.
         C = settings.C
         record.log_metrics({"C": C, "log10_C": math.log10(C), "l1_ratio": settings.mixing})
+        Cs = {"lambda": C}
+        if choice := learnt.choice:
+            Cs |= {"lambda_min": choice.C_min, "lambda_1se": choice.C_1se}
+        record.log_metrics({name: glmnet_lambda(at, learnt.weight) for name, at in Cs.items()})
     record.log_metrics(
         {
             "nonzero": int(np.count_nonzero(learnt.model.coef.any(axis=0))),
@@ -91,8 +96,9 @@ def _log_folds(record: Record, held_out: Scored) -> None:
 def _coefficients(model: Model) -> Table:
     coef, intercept, basis, classes = model.coef, model.intercept, model.basis, model.classes
     order = basis.order
-    terms = ["(intercept)", *(basis.names[term] for term in order)]
-    at_mean = intercept + coef @ basis.mean
+    terms = [*model.intercept_names, *(basis.names[term] for term in order)]
+    intercept = intercept.reshape(len(coef), -1)
+    at_mean = intercept + (coef @ basis.mean)[:, None]
     table = {
         "term": terms * len(coef),
         "coefficient": np.column_stack([intercept, coef[:, order]]).ravel(),

@@ -39,8 +39,13 @@ class Posed:
         scale = basis.penalties(params.scale.method == "standard")
         if params.train.unpenalized:
             scale[named_coefficients(params.train.unpenalized, basis)] = 0
-        problem = Problem(rows.map(design_of, basis, class_weights), n_classes, scale)
-        shift = np.diff(shift) if n_classes == 2 else shift
+        problem = Problem(
+            rows.map(design_of, basis, class_weights),
+            n_classes,
+            scale,
+            ordered=params.train.ordered,
+        )
+        shift = shift if problem.family.redundant else np.diff(shift)
         return cls(basis, problem, class_weights, shift, totals.sum())
 
     def shift_for(self, fit: Fit) -> np.ndarray:

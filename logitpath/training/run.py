@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from logitpath.errors import UserError
+from logitpath.errors import UserError, listed
 from logitpath.model.model import Model
 from logitpath.params.settings import Params, Train
 from logitpath.progress import progress
@@ -37,6 +37,8 @@ FEW_IMPUTATIONS = 5
 def train(prepared: Prepared, basis: Basis, params: Params, record: Record) -> Trained:
     schema, training = prepared.schema, Folded.of(prepared)
     _check(params.train, schema, basis)
+    if len(schema.classes) > 2 and _are_in_order(schema) and not params.train.ordered:
+        record.note("classes_look_ordered", classes=schema.classes)
     log_gaps(training, params, record)
     final = learn(training, params, basis)
     log_cautions(final, schema, training.rows, record)
@@ -90,7 +92,19 @@ def _check(settings: Train, schema: Schema, basis: Basis) -> None:
     n_classes = len(schema.classes)
     if settings.penalty == "firth" and n_classes > 2:
         raise UserError(f"train.penalty firth needs two classes, not {n_classes}. Use l2.")
-    if schema.offset and n_classes > 2:
+    if schema.offset and n_classes > 2 and not settings.ordered:
         raise UserError(f"prepare.offset needs two classes or ordered ones, not {n_classes}.")
+    if settings.ordered and n_classes > 2 and not _are_in_order(schema):
+        raise UserError(
+            f"train.ordered needs the order of {listed(schema.classes)}. List them from lowest to "
+            f'highest as the levels of "{schema.target}" in prepare.columns; set no reference.'
+        )
     if "unpenalized" in settings.effective():
         check_unpenalized(settings.unpenalized, basis)
+
+
+def _are_in_order(schema: Schema) -> bool:
+    labels = schema.labels
+    if not labels or not (labels.ordered or labels.spelling == "number"):
+        return False
+    return schema.classes == [level for level in labels.levels if level in schema.classes]

@@ -39,7 +39,7 @@ class Scored:
 
 
 def _scored(rows: Rows, model: Model) -> Scored:
-    return Scored(model.scores(rows), rows.label, rows.weight, rows.fold, rows.group)
+    return Scored(model.class_scores(rows), rows.label, rows.weight, rows.fold, rows.group)
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ class Trained:
             "classes": model.classes,
             "weight": model.weight,
         }
-        content |= {"coef": model.coef, "intercept": model.intercept}
+        content |= {"family": model.family.name, "coef": model.coef, "intercept": model.intercept}
         write_json(
             folder / FILE, content | {"penalty": self.penalty, "aliased": self.aliased}, None
         )
@@ -76,7 +76,14 @@ class Trained:
         target, classes, coef = Column(**fit["target"]), fit["classes"], np.array(fit["coef"])
         fitted = coef, np.array(fit["intercept"]), basis.averages(coef)
         return cls(
-            Model(target, classes, family_of(len(classes)), basis, *fitted, weight=fit["weight"]),
+            Model(
+                target,
+                classes,
+                family_of(len(classes), fit["family"] == "ordinal"),
+                basis,
+                *fitted,
+                weight=fit["weight"],
+            ),
             fit["penalty"],
             aliased=fit["aliased"],
             held_out=Scored(**_arrays(folder / "held_out")),

@@ -83,7 +83,8 @@ def test_a_few_groups_never_shrink_an_error(tmp_path, rows):
 def test_sampling_weights_get_robust_errors(tmp_path, rows):
     rows["w"] = np.random.default_rng(1).uniform(50, 300, N).round(2)
     record, table = fitted(tmp_path, rows, weight="w")
-    assert_allclose(table.std_error, sandwich(design(rows), rows.y, rows.w, rows.index), rtol=1e-5)
+    expected = sandwich(design(rows), rows.y, rows.w, rows.index) * np.sqrt(N / (N - 1))
+    assert_allclose(table.std_error, expected, rtol=1e-5)
     assert record.facts["standard_errors"] == "robust"
 
 
@@ -117,7 +118,7 @@ def test_three_classes_with_sparse_terms_get_robust_errors(tmp_path, grouped):
     residuals = np.eye(3)[rows.y] - softmax(np.c_[np.zeros(n), X @ beta.reshape(2, -1).T], axis=1)
     scores = pd.DataFrame(np.hstack([X * residuals[:, [own]] for own in (1, 2)])).groupby(group)
     influence = scores.sum().to_numpy() @ np.linalg.inv(model.hessian(beta))
-    correction = 800 / 799 if grouped else 1
+    correction = 800 / 799 if grouped else n / (n - 1)
     assert_allclose(table.std_error, np.sqrt(correction * (influence**2).sum(axis=0)), rtol=1e-6)
 
 
