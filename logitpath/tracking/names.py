@@ -25,6 +25,8 @@ UNNAMED = {
     )
 } | {"plot.language"}
 ALWAYS_NAMED = ("train.C", "train.l1_ratio")
+# A narrow column shows only a name's start, and these say least about the model.
+NAMED_LATE = ("prepare.test_", "prepare.folds", "prepare.seed", "prepare.weight", "evaluate.")
 
 
 def clean_key(name: str) -> str:
@@ -69,8 +71,9 @@ def run_name(params: Mapping[str, Any], key: str) -> str:
 def departures(params: Mapping[str, str]) -> dict[str, str]:
     """A word for the penalty, and for each setting that is not at its default."""
     unusual = [name for name, text in params.items() if text != _defaults().get(name)]
-    # A user's own settings have no defaults, so they come last, where a long name is cut.
-    named = [*ALWAYS_NAMED, *sorted(unusual, key=lambda name: name not in _defaults())]
+    # A user's own settings have no defaults, so they are all named, last.
+    unusual.sort(key=lambda name: (name not in _defaults(), name.startswith(NAMED_LATE)))
+    named = [*ALWAYS_NAMED, *unusual]
     words = {n: _word(n, params[n]) for n in named if n in params and n not in UNNAMED}
     words.pop("train.penalty", None)
     return {"train.penalty": params["train.penalty"]} | words

@@ -28,8 +28,7 @@ VIEW = "logitpath"
 # In pixels, so that the scores are in view at 1280 even beside the assistant's panel.
 WIDTHS = {
     "attributes.`Run Name`": 200,
-    "runDateAndNestInfo": 36,
-    "duration": 20,
+    "runDateAndNestInfo": 44,
     "params.`train.penalty`": 98,
     "metrics.`C`": 62,
     "metrics.`cv_log_loss`": 112,
@@ -40,8 +39,8 @@ WIDTHS = {
 VIEW_STATE = {
     "orderByKey": "metrics.`cv_log_loss`",
     "orderByAsc": True,
-    "selectedColumns": [*WIDTHS][3:],
-    "columnOrder": [*WIDTHS],
+    "selectedColumns": [*WIDTHS][2:],
+    "columnOrder": [*WIDTHS, "duration"],
     "columnWidths": WIDTHS,
 }
 

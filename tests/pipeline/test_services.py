@@ -59,18 +59,27 @@ def test_a_team_server_on_postgresql_with_proxied_artifacts(tmp_path, postgres_u
     assert not [p for p in tmp_path.rglob("*") if p.is_file() and b"s3cret" in p.read_bytes()]
 
 
-def test_the_link_from_logitpath_ui_shows_the_runs_in_a_browser(project):
-    from playwright.sync_api import sync_playwright
+def test_the_link_from_logitpath_ui_shows_the_runs_in_a_browser(project, free_port):
+    from playwright.sync_api import expect, sync_playwright
 
     project.run("logitpath sweep -S train.C=0.5")
-    with running(project, "logitpath ui") as process, sync_playwright() as playwright:
+    command = f"logitpath ui --port {free_port()}"
+    with running(project, command) as process, sync_playwright() as playwright:
         link = process.stdout.readline().split()[-1]
         assert link.startswith("http://127.0.0.1:")
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.route(lambda url: "//127.0.0.1:" not in url, lambda route: route.abort())
+        page.set_viewport_size({"width": 1280, "height": 720})
         page.goto(link)
-        for run in project.runs():
-            page.get_by_text(run.info.run_name).first.wait_for(timeout=60_000)
+        heights = []
+        for run in sorted(project.runs(), key=lambda run: run.data.metrics["cv_log_loss"]):
+            name = page.get_by_text(run.info.run_name).first
+            name.wait_for(timeout=60_000)
+            heights.append(name.bounding_box()["y"])
+        assert heights == sorted(heights)
+        for column in ("train.penalty", "C", "cv_log_loss", "cv_roc_auc"):
+            heading = page.get_by_role("columnheader").get_by_text(column, exact=True)
+            expect(heading).to_be_in_viewport(ratio=0.9)
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
