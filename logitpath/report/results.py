@@ -66,6 +66,15 @@ class Results:
         return len(self.classes) == 2
 
     @property
+    def ordered(self) -> bool:
+        return self.evaluate.facts["family"] == "ordinal"
+
+    @property
+    def one_equation(self) -> bool:
+        """Whether a term has one effect, rather than one for each class."""
+        return self.binary or self.ordered
+
+    @property
     def positive(self) -> str:
         return self.prepare.facts["positive"]
 

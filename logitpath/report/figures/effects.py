@@ -23,7 +23,7 @@ def coefficients(results: Results) -> Picture:
         chart = Chart(say("effects.title"), blank, blank, height=50)
         chart.label(0, 0, say("effects.none"), color=style.MUTED)
         return chart.picture("coefficients", say("effects.constant"))
-    if not results.binary:
+    if not results.one_equation:
         return _coefficients_by_class(results)
     rows = terms.ranked[:MOST_TERMS]
     sizes = np.array([row["standardized"] for row in rows])
@@ -49,7 +49,7 @@ def coefficients(results: Results) -> Picture:
 def odds_ratios(results: Results) -> Picture | None:
     terms, reference = results.terms, results.evaluate.facts.get("reference_class")
     # Penalised, no class of several is the reference that the odds would be against.
-    if not terms.ranked or not (results.binary or reference):
+    if not terms.ranked or not (results.one_equation or reference):
         return None
     rows = terms.ranked[:MOST_TERMS]
     steps = np.array([terms.step(row) for row in rows]) / math.log(10)
@@ -62,7 +62,7 @@ def odds_ratios(results: Results) -> Picture | None:
     x = axis.logarithmic(
         say("odds_ratios.x"), np.clip([0, *middle, *low, *high], -reach, reach), 0.07
     )
-    prefixes = ["" if results.binary else f"{row['class']}: " for row in rows]
+    prefixes = ["" if results.one_equation else f"{row['class']}: " for row in rows]
     labels = [prefix + terms.label(row) for prefix, row in zip(prefixes, rows, strict=True)]
     keys: list[Key] = [(say("odds_ratios.none"), style.REFERENCE)]
     if not results.penalized:
@@ -73,7 +73,7 @@ def odds_ratios(results: Results) -> Picture | None:
     for colour, chosen in ((style.RAISES, middle > 0), (style.LOWERS, middle < 0)):
         look = style.dots(0) | {"color": colour, "markersize": 7.5}
         chart.line(middle[chosen], np.flatnonzero(chosen), **look)
-    against = "" if results.binary else say("terms.against", reference=reference)
+    against = "" if results.one_equation else say("terms.against", reference=reference)
     caption = say("odds_ratios.caption"), against, _largest(len(terms.ranked))
     return chart.picture("odds_ratios", *caption)
 
