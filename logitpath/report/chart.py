@@ -2,15 +2,15 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import partial
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
-from matplotlib.transforms import IdentityTransform
+from matplotlib.transforms import Bbox, IdentityTransform
 from numpy.typing import ArrayLike
 
 from logitpath.report import style
@@ -34,7 +34,7 @@ class Picture:
 
 
 class Chart:
-    """Marks and keys are plain text and lines: Matplotlib's own cost several times as much."""
+    """Everything is plain text and lines: Matplotlib's own axes cost several times as much."""
 
     def __init__(
         self, title: str, x: Axis, y: Axis, keys: Sequence[Key] = (), height: float = 220
@@ -42,20 +42,13 @@ class Chart:
         self.title, self.x, self.y = shorten(title, style.WIDTH - 30, 15), x, y
         placed, rows = _flow(keys)
         top = 34 + _LINE * rows
-        edges, levels = _levels(y, height)
-        height = levels.max()
+        self._levels = _levels(y, height)
+        height = self._levels.max()
         left = max(map(width, y.marks.values()), default=0) + (28 if y.label else 10)
         bottom = (30 if x.label else 12) + style.LINE * x.lines
         across, tall = style.WIDTH - left - _RIGHT, top + height + bottom
         self.figure = Figure(figsize=(style.WIDTH / 72, tall / 72), dpi=72)
-        box = (left / style.WIDTH, bottom / tall, across / style.WIDTH, height / tall)
-        self.axes = self.figure.add_axes(box, xlim=(x.low, x.high), ylim=(y.low, y.high))
-        self.axes.set_axis_off()
-        if y.lines > 1:
-            depths = height - levels
-            forward = partial(np.interp, xp=edges, fp=depths)
-            back = partial(np.interp, xp=depths, fp=edges)
-            self.axes.set_yscale("function", functions=(forward, back))
+        self._frame = Bbox.from_bounds(left, bottom, across, height)
 
         self._write(_EDGE, tall - 16, self.title, size=15, weight="bold", color=style.INK)
         for start, row, label, look in placed:
@@ -63,10 +56,10 @@ class Chart:
             self._sample(start, level, look)
             self._write(start + _SAMPLE, level - 4, label)
         for value, label in x.marks.items():
-            place = left + across * (value - x.low) / (x.high - x.low)
+            place = self._points(value, y.low)[0]
             self._write(place, bottom - 16, label, ha="center")
         for value, label in y.marks.items():
-            place = bottom + np.interp(value, edges, levels)
+            place = self._points(x.low, value)[1]
             self._write(left - 6, place - 4 + style.LINE * label.count("\n") / 2, label, ha="right")
         label = shorten(x.label, style.WIDTH - 2 * _EDGE)
         middle = min(left + across / 2, style.WIDTH - _EDGE - width(label) / 2)
@@ -78,7 +71,8 @@ class Chart:
         self.segments(grid, color=style.GRID, linewidth=0.9, zorder=0)
 
     def line(self, x: ArrayLike, y: ArrayLike, **look: Any) -> None:
-        self.axes.add_artist(Line2D(np.asarray(x, float), np.asarray(y, float), **look))
+        across, up = self._points(x, y).T
+        self._draw(Line2D(across, up, **look))
 
     def segments(self, ends: np.ndarray | list, **look: Any) -> None:
         """Many ((x, y), (x, y)) strokes as one line with gaps."""
@@ -93,7 +87,7 @@ class Chart:
         self.line([self.x.low, self.x.high], [y, y], **look)
 
     def area(self, corners: ArrayLike, color: str, alpha: float) -> None:
-        self.axes.add_artist(Polygon(np.asarray(corners), facecolor=color, alpha=alpha))
+        self._draw(Polygon(self._points(*np.asarray(corners).T), facecolor=color, alpha=alpha))
 
     def band(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, color: str) -> None:
         points = np.column_stack(np.broadcast_arrays(x, low, high))
@@ -105,15 +99,34 @@ class Chart:
         """A (rows, columns, RGB) grid of cells, centred on whole numbers."""
         rows, columns = np.indices(colours.shape[:2]).reshape(2, -1)
         square = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
-        cells = np.column_stack([columns, rows])[:, None] + square
+        cells = self._points(columns[:, None] + square[:, 0], rows[:, None] + square[:, 1])
         look: dict[str, Any] = {"edgecolors": "white", "linewidths": 2}
-        self.axes.add_artist(PolyCollection(list(cells), facecolors=colours.reshape(-1, 3), **look))
+        self._draw(PolyCollection(list(cells), facecolors=colours.reshape(-1, 3), **look))
 
     def label(self, x: float, y: float, text: str, **look: Any) -> None:
-        self.axes.text(x, y, text, **{"ha": "center", "va": "center", **look})
+        across, up = self._points(x, y)
+        self._write(
+            across, up, text, **{"ha": "center", "va": "center", "color": style.INK, **look}
+        )
 
     def picture(self, name: str, *caption: str) -> Picture:
         return Picture(name, to_svg(self.figure, name, self.title), sentences(*caption))
+
+    def _points(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
+        """Where values fall in the figure, as (..., 2)."""
+        frame = self._frame
+        across = (np.asarray(x, float) - self.x.low) / (self.x.high - self.x.low) * frame.width
+        up = (np.asarray(y, float) - self.y.low) / (self.y.high - self.y.low)
+        if self.y.lines == 1:
+            up = up * frame.height
+        else:
+            up = np.interp(up, np.linspace(0, 1, len(self._levels)), self._levels)
+        return np.stack([frame.x0 + across, frame.y0 + up], axis=-1)
+
+    def _draw(self, artist: Artist) -> None:
+        artist.set_transform(IdentityTransform())
+        artist.set_clip_box(self._frame)
+        self.figure.add_artist(artist)
 
     def _write(self, x: float, y: float, text: str, **look: Any) -> None:
         look.setdefault("color", style.MUTED)
@@ -126,14 +139,12 @@ class Chart:
         self.figure.add_artist(sample)
 
 
-def _levels(y: Axis, height: float) -> tuple[np.ndarray, np.ndarray]:
-    """Rising values of `y`, and their heights. A row whose name is wrapped is made taller."""
+def _levels(y: Axis, height: float) -> np.ndarray:
+    """The heights of the edges between named rows, from the bottom. A wrapped name needs more."""
     if y.lines == 1:
-        ends = np.array([y.low, y.high])
-        return np.sort(ends), height * ends.argsort()
-    needed = [style.LINE * (1 + mark.count("\n")) + 6 for mark in y.marks.values()]
-    depths = np.cumsum([0, *np.maximum(needed, height / len(needed))])
-    return np.arange(len(depths)) - 0.5, depths[-1] - depths
+        return np.array([0, height])
+    needed = [style.LINE * (1 + mark.count("\n")) + 6 for mark in reversed(y.marks.values())]
+    return np.cumsum([0, *np.maximum(needed, height / len(needed))])
 
 
 def _flow(keys: Sequence[Key]) -> tuple[list[tuple[float, int, str, dict[str, Any]]], int]:
