@@ -152,6 +152,11 @@ def test_an_unpenalised_report_has_the_published_numbers(run, shared_data):
         ({"prepare": {"features": ["gappy"]}, "train": {"penalty": "none"}}, "left out 5 training"),
         ({"prepare": {"features": ["dose", "gappy"]}, "train": {"gaps": "impute"}}, "chained"),
         ({"train": {"penalty": "none", "choose": "backward"}}, "backward elimination on AIC"),
+        ({"train": {"penalty": "firth"}}, "profile-likelihood intervals"),
+        (
+            {"prepare": {"features": ["dose", "share"]}, "scale": {"pairs": [["dose", "share"]]}},
+            "scale.pairs dose × share",
+        ),
         ({"evaluate": {"threshold": "4:1"}}, "classified at a probability of 0.2, set by costs"),
     ],
 )
