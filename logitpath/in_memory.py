@@ -31,7 +31,8 @@ def fit(frame: Any, target: Any, settings: Mapping[str, Any] | None = None) -> "
     given = {"prepare.data": "a data frame", "prepare.target": target, **(settings or {})}
     params = params_of(given)
     records = {name: Record(Path(name), params=params.effective(name)) for name in STAGES}
-    prepared = prepare(params.prepare, frame_sources(frame), records["prepare"])
+    sources = frame_sources(frame, [params.prepare.target])
+    prepared = prepare(params.prepare, sources, records["prepare"])
     basis = scale(prepared, params, records["scale"])
     trained = train(prepared, basis, params, records["train"])
     return Result(evaluate(prepared, trained, params, records["evaluate"]), params, records)
@@ -87,7 +88,6 @@ class Result:
         from logitpath.report.page import draw_figures, report_page
         from logitpath.report.results import Results
 
-        results = Results(
-            *(self.records[name] for name in STAGES[:-1]), language=self.params.plot.language
-        )
+        records: dict[str, Any] = {name: self.records[name] for name in STAGES[:-1]}
+        results = Results(**records, language=self.params.plot.language)
         return report_page(results, draw_figures(results))

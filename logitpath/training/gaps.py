@@ -45,6 +45,13 @@ def log_gaps(training: Folded, params: Params, record: Record) -> None:
             f"Only {complete.sum():,.0f} training rows have no gap, too few to fit every class. "
             f"Set train.gaps to impute, or list the emptiest of {listed(columns)} in prepare.drop."
         )
+    elif rows > cases / 2 and params.train.gaps == "auto":
+        raise UserError(
+            f"{rows / cases:.0%} of the training rows have a gap in {listed(columns)}, and a fit "
+            "without a penalty would leave them out. Set train.gaps: indicator if a gap means "
+            '"does not apply", impute if the value is unknown, or complete to go on. Or list the '
+            "emptiest columns in prepare.drop."
+        )
     elif rows > MOST_LOST * cases:
         record.warn("many_incomplete_rows", rows=rows, share=rows / cases, columns=columns)
     elif rows:
@@ -60,7 +67,7 @@ def gap_cells(rows: Rows, schema: Schema) -> np.ndarray:
 
 
 def _complete(rows: Rows, schema: Schema) -> Rows:
-    return rows.where(~gap_cells(rows, schema).any(axis=1))
+    return rows.where(np.asarray(~gap_cells(rows, schema).any(axis=1)))
 
 
 def _gap_counts(rows: Rows, schema: Schema) -> tuple[np.ndarray, np.ndarray, float]:

@@ -46,7 +46,7 @@ def imputed(blocks: Blocks[Rows], schema: Schema, times: int, seed: int) -> list
     ends = np.cumsum([0, *(part.shape[1] for part in parts)])
     gappy = [
         _Gappy(at, slice(*ends[at : at + 2]), *map(np.flatnonzero, (gaps[:, at], ~gaps[:, at])))
-        for at in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0))
+        for at in np.flatnonzero(gaps.any(axis=0) & ~gaps.all(axis=0)).tolist()
     ]
     predictors = np.hstack([*parts, _indicators(rows.label), _scaled(np.log(rows.weight))])
     predictors = np.column_stack([predictors, np.ones(len(rows))])

@@ -70,6 +70,8 @@ def test_too_few_complete_rows_name_the_column_and_the_cure():
     rows = confounded(200)[0].assign(rare=[1.5, 2.5, 4, 7, 3, 9] + [None] * 194)
     with pytest.raises(UserError, match=r'Only 6 .* impute, or .* "rare"'):
         fitted(rows)
+    with pytest.raises(UserError, match=r'60% of the training rows have a gap in "a"'):
+        fitted(rows.assign(a=rows.a.mask(rows.index < 120), rare=rows.b**2))
 
 
 def test_a_reference_level_that_separates_is_named():
