@@ -129,7 +129,7 @@ def _log_model(
     if is_linked and not models:  # A user deleted it.
         return None
     if not models:
-        shown = {name: params[name] for name in ("train.penalty", "train.C") if name in params}
+        shown = {name: text for name, text in params.items() if name.startswith("train.")}
         models = [client.create_logged_model(experiment_id, "model", run_id, params=shown)]
     model_id = models[0].model_id
     write_pyfunc(folder / MODEL.name, folder / "model", run_id=run_id, model_id=model_id)

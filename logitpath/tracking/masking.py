@@ -5,8 +5,8 @@ from collections.abc import Iterable
 from pathlib import Path
 
 HIDDEN = "…"
-# To the last quote of all, since a cell may hold quotes itself.
-QUOTED = re.compile(r'".*"|".*', re.DOTALL)
+# To the last quote of all, since a cell may hold quotes itself. A cure lists cells in brackets.
+QUOTED = re.compile(r'".*"|".*|\[.*\]|\{.*\}', re.DOTALL)
 WORD = re.compile(r"\w+")
 
 

@@ -106,7 +106,7 @@ def _word(name: str, text: str) -> str:
 @cache
 def _defaults() -> dict[str, str]:
     return {
-        f"{name}.{key.name}": param_text(key.default_factory())  # type: ignore[misc]
+        f"{name}.{key.name}": param_text(key.default_factory())  # type: ignore[operator]
         for name, section in SECTIONS.items()
         for key in fields(section)
     }

@@ -23,7 +23,7 @@ def own_settings() -> dict[str, Any]:
     """The sections of params.yaml that are for the user's own stages, as DVC reads them."""
     from ruamel.yaml import YAML
 
-    settings = {}
+    settings: dict[str, Any] = {}
     for name, section in YAML(typ="safe").load(PARAMS.read_bytes()).items():
         if name not in SECTIONS and isinstance(section, dict):
             settings |= {f"{name}.{key}": value for key, value in section.items()}

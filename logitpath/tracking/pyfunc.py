@@ -9,6 +9,7 @@ import zipfile
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from mlflow import pyfunc
 from mlflow.models import Model as MlflowModel
@@ -26,7 +27,7 @@ CODE = "code.zip"  # Python imports from a zip, and one file is one upload.
 OWN_IMPORT = re.compile(r"^from logitpath\.([\w.]+) import", re.MULTILINE)
 
 
-def write_pyfunc(model_json: Path, folder: Path, **ids: str) -> None:
+def write_pyfunc(model_json: Path, folder: Path, **ids: Any) -> None:
     """`ids` are the `run_id` and `model_id` that it is logged under."""
     folder.mkdir(parents=True, exist_ok=True)
     shutil.copyfile(model_json, folder / MODEL.name)

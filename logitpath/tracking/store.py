@@ -115,8 +115,8 @@ def _logged_model(client: MlflowClient, uri: str) -> str | None:
         case ["models:", model_id] if "@" not in model_id:
             return client.get_logged_model(model_id).artifact_location
         case ["runs:", run_id, "model"]:
-            for output in client.get_run(run_id).outputs.model_outputs:
-                return client.get_logged_model(output.model_id).artifact_location
+            if (outputs := client.get_run(run_id).outputs) and outputs.model_outputs:
+                return client.get_logged_model(outputs.model_outputs[0].model_id).artifact_location
     return None
 
 

@@ -9,6 +9,7 @@ from logitpath.tracking.masking import without_cells
         'Column "age" holds "Zhang "Qiuyue" Wei", "male" and "张三" among its numbers.',
         'Column "age" holds "13912345678\nmale',
         "The file cannot be read: 张三;Qiuyue;13912345678",
+        "Set prepare.missing to [male, 139].",
         "ValueError: could not convert string to float: 'male'",
     ],
 )
