@@ -29,8 +29,9 @@ prepare:
   missing: []          # more values that mean "not known"
 scale:
   method: standard     # none
-  terms: {}            # age: {shape: spline, knots: 4}; shape: linear, log, spline; trend: up, down
-  pairs: []            # interactions: [[smoke, race]]
+  shape: linear        # of every number; smooth: learnt curves; bins: learnt bands; spline
+  terms: {}            # age: {shape: spline, knots: 4}; debt: {shape: bins, cuts: [20, 35], trend: up}
+  pairs: []            # interactions: [[smoke, race]]; auto: found from the data
 train:
   C: 1.0               # larger is a WEAKER penalty; auto: chosen by cross-validation
   penalty: l2          # l1, elasticnet, none, firth

@@ -22,7 +22,7 @@ def shipped(model: Model, schema: Schema, training: Blocks[Rows], threshold: flo
     parts.sort(key=lambda part: (len(part.term.columns), place[part.term.columns[0]]))
     named: dict[str, set[str]] = defaultdict(set)
     for part in parts:
-        for node in (n for e in part.term.entries() if e.key for n in e.key.parts()):
+        for node in part.term.effect(part.coef[0].tolist(), 0.0).parts():
             if node.op == "level":
                 named[node.data[0]].update(node.data[1])
     needed = {name for part in parts for name in part.term.columns}

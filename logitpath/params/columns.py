@@ -9,7 +9,8 @@ from logitpath.params.values import NAMES, POSITIVE, Parser, number, optional, t
 
 _LIST = Parser("a list such as [a, b]", lambda value: list(NAMES.parse(value)))
 _FINITE = number("a number", math.isfinite)
-SHAPES = ("linear", "log", "spline")
+LEARNT_SHAPES = ("smooth", "bins")
+SHAPES = ("linear", "log", "spline", *LEARNT_SHAPES)
 
 
 def _rising(value: Any) -> list[float]:
@@ -69,6 +70,7 @@ TERMS = _parser(
     "{age: {shape: spline}}",
     shape=word(*SHAPES),
     knots=whole(3, 10) | Parser("a list of them", _rising),
-    trend=word("up", "down"),
+    cuts=Parser("a list of numbers", _rising),
+    trend=word("up", "down", "auto"),
 )
 COLUMN_PAIRS = Parser("pairs of columns such as [[smoke, race]]", _pairs)

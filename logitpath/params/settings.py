@@ -91,8 +91,9 @@ class Prepare(Section):
 @dataclass(frozen=True)
 class Scale(Section):
     method: str = key("standard", word("standard", "none"))
+    shape: str = key("linear", word("linear", "spline", "smooth", "bins"))
     terms: dict[str, dict[str, Any]] = key({}, TERMS)
-    pairs: list[list[str]] = key([], COLUMN_PAIRS)
+    pairs: list[list[str]] | str = key([], AUTO | COLUMN_PAIRS)
 
     def of(self, column: str) -> dict[str, Any]:
         """One column's settings, under its name in any letter case."""

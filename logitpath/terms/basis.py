@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections import Counter, defaultdict
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import accumulate, chain, takewhile
 from pathlib import Path
@@ -19,7 +19,15 @@ import numpy as np
 from logitpath.columns.column import Column
 from logitpath.files import read_json, write_json
 from logitpath.layout import SCALED
-from logitpath.terms.expression import ONE, Expression, as_slice, evaluate, lookup, stacked
+from logitpath.terms.expression import (
+    ONE,
+    Expression,
+    as_slice,
+    evaluate,
+    lookup,
+    places_of,
+    stacked,
+)
 from logitpath.terms.kinds.table import from_json, to_json
 from logitpath.terms.term import AVERAGE, Term
 
@@ -40,6 +48,8 @@ class Basis:
     columns: list[Column]
     terms: list[Term]  # to be fitted, those kept sparse must come last
     offset: Term | None = None  # of a number column that is added to the scores as it is
+    # By a term's label, the penalties that were learnt for it in place of its usual ones.
+    shrinkage: dict[str, list[float]] = field(default_factory=dict)
 
     @cached_property
     def starts(self) -> list[int]:
@@ -74,7 +84,8 @@ class Basis:
         return np.argsort(np.array(rank, int)[self.term_of], kind="stable")
 
     def penalties(self, standardize: bool) -> np.ndarray:
-        return np.fromiter(chain.from_iterable(t.penalties(standardize) for t in self.terms), float)
+        own = (self.shrinkage.get(t.label) or t.penalties(standardize) for t in self.terms)
+        return np.fromiter(chain.from_iterable(own), float)
 
     def only(self, labels: Collection[str]) -> Basis:
         return replace(self, terms=[term for term in self.terms if term.label in labels])
@@ -145,17 +156,17 @@ class Basis:
 
     def save(self, folder: Path = SCALED) -> None:
         columns = [column.to_json() for column in self.columns]
-        content = {"columns": columns, "terms": list(map(to_json, self.terms))}
+        content: dict[str, Any] = {"columns": columns, "terms": list(map(to_json, self.terms))}
         content["offset"] = [to_json(self.offset)] if self.offset else []
+        content["shrinkage"] = self.shrinkage
         write_json(folder / FILE, content, indent=None)
 
     @classmethod
     def load(cls, folder: Path = SCALED) -> Basis:
         content = read_json(folder / FILE)
         columns = [Column(**column) for column in content["columns"]]
-        return cls(
-            columns, list(map(from_json, content["terms"])), *map(from_json, content["offset"])
-        )
+        terms, offset = (list(map(from_json, content[key])) for key in ("terms", "offset"))
+        return cls(columns, terms, next(iter(offset), None), content["shrinkage"])
 
     @staticmethod
     def _by_entry(stack: _Stack, rows: Any, effects: np.ndarray) -> np.ndarray:
@@ -186,12 +197,7 @@ class Basis:
 
     @cached_property
     def _places(self) -> dict[str, tuple[int, Column]]:
-        counts: Counter[str] = Counter()
-        places = {}
-        for column in self.columns:
-            places[column.name] = counts[column.kind], column
-            counts[column.kind] += 1
-        return places
+        return places_of(self.columns)
 
     @cached_property
     def _stacks(self) -> list[_Stack]:

@@ -48,7 +48,11 @@ class Values:
 
     @classmethod
     def of(cls, rows: Blocks[Rows], position: int, weight_kind: str | None) -> Values:
-        found = cls._merged(*joined(rows.collect(_of_block, position, weight_kind)))
+        return cls.among(*joined(rows.collect(_of_block, position, weight_kind)))
+
+    @classmethod
+    def among(cls, values: np.ndarray, cases: np.ndarray) -> Values:
+        found = cls._merged(values, cases)
         known = ~np.isnan(found[0])
         return cls(found[0][known], found[1][known], not known.all())
 

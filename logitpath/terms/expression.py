@@ -4,6 +4,7 @@ Each export has one printer for these operations, and so needs to know no kind o
 
     number    a column's value, or `fill` for a gap        constant  a number
     gap       1 for a gap, else 0                          add, multiply
+    coded     1 for a gap that was this code, else 0
     level     a value for each level, `otherwise` if new   log, positive (the larger of x and 0)
     lookup    values[key], where the key counts from 0     bin       how many cuts are ≤ x
 """
@@ -13,12 +14,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 
 from logitpath.columns.column import Column
+from logitpath.columns.gaps import gap_places
+from logitpath.columns.values import gap_codes
 
 
 @dataclass(slots=True)
@@ -59,6 +62,10 @@ def gap(column: str) -> Expression:
     return Expression("gap", column)
 
 
+def coded(column: str, code: float) -> Expression:
+    return Expression("coded", (column, code))
+
+
 def level(column: str, values: Mapping[str, Any], otherwise: Any) -> Expression:
     return Expression("level", (column, values, otherwise))
 
@@ -85,11 +92,14 @@ def bin_of(of: Expression, cuts: Sequence[float]) -> Expression:
     return Expression("bin", cuts, (of,))
 
 
-def stacked(alike: Sequence[Expression], places: Mapping[str, tuple[int, Column]]) -> Expression:
-    """Expressions of one shape as one whose data are arrays, so that many cost the calls of one.
+def places_of(columns: Sequence[Column]) -> dict[str, tuple[int, Column]]:
+    """Each column's position among the numbers, or among the categories."""
+    counters = {"number": count(), "category": count()}
+    return {column.name: (next(counters[column.kind]), column) for column in columns}
 
-    `places` gives each column's position among the numbers, or among the categories.
-    """
+
+def stacked(alike: Sequence[Expression], places: Mapping[str, tuple[int, Column]]) -> Expression:
+    """Expressions of one shape as one whose data are arrays, so that many cost the calls of one."""
     op, data = alike[0].op, [each.data for each in alike]
     by_operand = zip(*(each.operands for each in alike), strict=True) if alike[0].operands else ()
     operands = tuple(map(partial(stacked, places=places), by_operand))
@@ -103,6 +113,9 @@ def stacked(alike: Sequence[Expression], places: Mapping[str, tuple[int, Column]
             return Expression(op, (positions(names), np.array(fills, float)))
         case "gap":
             return Expression(op, positions(data))
+        case "coded":
+            wanted = [gap_codes(places[name][1]).index(code) for name, code in data]
+            return Expression(op, (positions([each[0] for each in data]), np.array(wanted)))
         case "level":
             # Each table begins with the value for the code -1, a level that the column lacks.
             tables = [[o, *(v.get(n, o) for n in places[c][1].levels)] for c, v, o in data]
@@ -129,6 +142,9 @@ def evaluate(stack: Expression, rows: Any) -> Any:
         case "gap":
             values = rows.numbers[:, stack.data]
             return np.isnan(values) * 1.0 if isinstance(values, np.ndarray) else values * 0.0
+        case "coded":
+            at, wanted = stack.data
+            return (gap_places(rows.numbers[:, at]) == wanted) * 1.0
         case "level":
             at, values, starts = stack.data
             return values.take(rows.codes[:, at] + starts)

@@ -33,6 +33,15 @@ class Entry(NamedTuple):
     key: Expression | None = None
 
 
+class Grid(NamedTuple):
+    """Where a term's effect changes along one column, for drawing it."""
+
+    cuts: Sequence[float] = ()  # it is flat between these
+    knots: Sequence[float] = ()  # it bends at these
+    groups: Sequence[Sequence[str]] = ()  # levels that share an effect
+    codes: Sequence[float] = ()  # gap codes with an effect of their own
+
+
 @dataclass
 class Term(ABC):
     """Its fields are what the model file stores of it, so they hold plain JSON values."""
@@ -78,9 +87,17 @@ class Term(ABC):
         """The coefficients without which it is a straight line."""
         return ()
 
-    def bounds(self, trend: str) -> tuple[list[float], list[float]] | None:
+    @property
+    def learnt(self) -> bool:
+        """Whether the target chose its shape, so that no test of its coefficients is valid."""
+        return False
+
+    def grid(self, column: str) -> Grid:
+        return Grid()
+
+    def bounds(self, trend: str) -> tuple[list[float], list[float]]:
         """The least and most of each coefficient, for it to go only up or only down."""
-        return None
+        raise NotImplementedError
 
     def penalties(self, standardize: bool) -> list[float]:
         """The penalty applies to each coefficient times this."""
@@ -94,7 +111,8 @@ class Term(ABC):
 
 
 def one_way(trend: str, is_bound: Sequence[bool]) -> tuple[list[float], list[float]]:
-    """Bounds that give some coefficients the sign of the trend."""
+    """Bounds that give some coefficients the sign of the trend. For auto, either sign will do."""
+    is_bound = [bound and trend != "auto" for bound in is_bound]
     ends = [0.0 if bound else math.inf for bound in is_bound], [math.inf] * len(is_bound)
     below, above = ends if trend == "up" else ends[::-1]
     return [-end for end in below], above

@@ -43,6 +43,7 @@ class Posed:
             rows.map(design_of, basis, class_weights),
             n_classes,
             scale,
+            bounds=_bounds(basis, params, n_classes),
             ordered=params.train.ordered,
         )
         shift = shift if problem.family.redundant else np.diff(shift)
@@ -54,6 +55,21 @@ class Posed:
             return self.prior_shift
         scored = self.problem.rows.map(_unweighted_scores, fit, self.class_weights).kept()
         return solver.fit(Problem(scored, self.problem.n_classes, np.empty(0)), np.inf, 0).intercept
+
+
+def _bounds(basis: Basis, params: Params, n_classes: int) -> tuple[np.ndarray, np.ndarray] | None:
+    if not any("trend" in own for own in params.scale.terms.values()):
+        return None
+    if n_classes > 2 and not params.train.ordered:
+        raise UserError(
+            f"A trend needs two classes or ordered ones, and there are {n_classes}. Take it out "
+            "of scale.terms, or set train.ordered to true."
+        )
+    bounds = np.outer([-np.inf, np.inf], np.ones(len(basis.mean)))
+    for at, term in enumerate(basis.terms):
+        if trend := params.scale.of(term.label).get("trend"):
+            bounds[:, slice(*basis.starts[at : at + 2])] = term.bounds(trend)
+    return bounds[0], bounds[1]
 
 
 def design_of(rows: Rows, basis: Basis, class_weights: np.ndarray | None = None) -> Design:

@@ -17,6 +17,7 @@ from logitpath.rows.block import Rows
 from logitpath.solver.fit import Fit
 from logitpath.terms.basis import Basis
 from logitpath.terms.learning import learn_basis
+from logitpath.terms.requests import is_learning
 from logitpath.training import choosing
 from logitpath.training.fitting import fit_posed
 from logitpath.training.folds import Folded
@@ -42,8 +43,10 @@ def learn(
     """`basis`, if it has been learnt from these very rows, and a fit `near` only save time."""
     schema, settings = training.schema, params.train
     rows, *imputed_again = fitted_rows(training, params, settings.imputations)
-    if basis is None or rows is not training.rows:
-        basis = learn_basis(schema, rows, params.scale)
+    # The scale stage does not know whether the classes are ordered.
+    reshaped = settings.ordered and is_learning(params.scale, schema)
+    if basis is None or rows is not training.rows or reshaped:
+        basis = learn_basis(schema, rows, params.scale, settings.ordered)
     posed, chosen = Posed.of(basis, schema, rows, params), None
     if settings.choose:
         chosen = _chosen_terms(posed, training, params)
@@ -97,7 +100,7 @@ def _choice(
 
 def _fold(training: Folded, fold: int, params: Params, only: Collection[str] | None) -> Fold:
     (rows,) = fitted_rows(training.without(fold), params, imputations=1)
-    basis = learn_basis(training.schema, rows, params.scale)
+    basis = learn_basis(training.schema, rows, params.scale, params.train.ordered)
     posed = Posed.of(basis if only is None else basis.only(only), training.schema, rows, params)
     scores = partial(_scores, basis=posed.basis, shift=posed.prior_shift)
     return Fold(posed.problem, training.held_out(fold), scores)

@@ -56,6 +56,12 @@ class Levels(Term):
     def names(self) -> list[str]:
         return [f"{self.label}={name}" for name in self.levels]
 
+    @property
+    def named(self) -> list[str]:
+        """The levels that a model may name."""
+        every = ([] if self.reference is None else [self.reference]) + self.levels
+        return [name for name in every if not (self.pooled and name == OTHER)]
+
     def entries(self) -> list[Entry]:
         named = self.levels + ([] if self.reference is None else [self.reference])
         key = level(self.label, {name: at for at, name in enumerate(named)}, len(self.levels) + 1)

@@ -9,7 +9,7 @@ from typing import Any
 
 from logitpath.errors import UserError
 from logitpath.terms.expression import ONE, Expression
-from logitpath.terms.term import AVERAGE, NOTHING, Entry, Term
+from logitpath.terms.term import AVERAGE, NOTHING, Entry, Grid, Term
 
 MOST_COEFFICIENTS = 100_000
 
@@ -48,6 +48,9 @@ class Pair(Term):
         if AVERAGE in unknown:
             entries.append(Entry(ONE, unknown, _joint_key(one, other)))
         return entries
+
+    def grid(self, column: str) -> Grid:
+        return self.factors[self.columns.index(column)].grid(column)
 
     @property
     def bending(self) -> Sequence[int]:

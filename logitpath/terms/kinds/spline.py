@@ -11,6 +11,8 @@ import numpy as np
 from logitpath.errors import UserError
 from logitpath.terms.curve import Curve, Values
 from logitpath.terms.expression import Expression, positive
+from logitpath.terms.kinds.linear import Linear
+from logitpath.terms.term import Grid, Term
 
 if TYPE_CHECKING:
     from logitpath.blocks import Blocks
@@ -31,12 +33,15 @@ class Spline(Curve):
     @classmethod
     def learn(
         cls, columns: list[Column], schema: Schema, rows: Blocks[Rows], settings: Scale
-    ) -> list[Spline]:
-        terms = []
+    ) -> list[Term]:
+        terms: list[Term] = []
         for column, position in zip(columns, schema.positions(columns), strict=True):
             values = Values.of(rows, position, schema.weight_kind)
             knots = settings.of(column.name).get("knots", USUAL_KNOTS)
             knots = np.unique(_placed(values, knots) if isinstance(knots, int) else knots).tolist()
+            if len(knots) < 3 and not {"shape", "knots"} & {*settings.of(column.name)}:
+                terms += Linear.learn([column], schema, rows, settings)
+                continue
             if len(knots) < 3 or not len(values.distinct):
                 raise UserError(
                     f'"{column.name}" has too few different values for a spline. In scale.terms, '
@@ -62,6 +67,9 @@ class Spline(Curve):
                 cube(knot, 1) + cube(before, -reach) + cube(last, reach - 1)
             )
         return pieces
+
+    def grid(self, column: str) -> Grid:
+        return Grid(knots=self.knots)
 
     @property
     def bending(self) -> Sequence[int]:

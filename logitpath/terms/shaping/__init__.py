@@ -1,0 +1,1 @@
+"""Shapes that are learnt from the target: smooth curves, bands and pairs."""

@@ -1,0 +1,150 @@
+"""Fit terms together, each shrunk as far as the marginal likelihood says, with no held-out rows.
+
+Around the present fit the loss is a quadratic with Hessian H and linear part b. Under a prior
+covariance K the best coefficients are Kα, where α = (I + HK)⁻¹b. A part of the prior with factor F
+and variance v then has u = vFᵀα, which uses up v·tr(Fᵀ(I + HK)⁻¹HF) degrees of freedom, and its next
+variance is |u|² over those (MacKay's rule, or Fellner and Schall's). Parts of one name are drawn
+toward a common variance, which steadies small tables.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from logitpath.solver import loss
+from logitpath.solver.design import Design
+from logitpath.solver.families import Family
+from logitpath.terms.basis import Basis
+from logitpath.terms.shaping.priors import Parts, parts_of
+from logitpath.terms.term import Term
+
+FIRST_VARIANCE = {"line": 0.1, "bend": 0.03, "levels": 0.2, "gaps": 0.5, "broad": 0.03}
+OTHER_VARIANCE, LEAST_VARIANCE, MOST_VARIANCE = 0.003, 1e-7, 25.0
+INTERCEPT_VARIANCE = 1e4
+POOLING = 0.5  # the common variance counts as so many degrees of freedom
+STEP_POOLING = 2.0  # and a curve's steps as so many for each step, so that one may be large
+UPDATES = 2  # of the variances, for each Newton step
+SETTLED = 0.05  # a change in the summed loss
+
+
+class Member:
+    """One term in the fit."""
+
+    def __init__(self, term: Term, columns: Any, rows: Any, k: int, fixed: Parts | None) -> None:
+        dense, sparse = Basis(columns, [replace(term, mean=[0.0] * len(term.names()))]).design(rows)
+        total = rows.weight.sum()
+        if sparse is None and np.count_nonzero(dense) > 0.9 * dense.size and term.std:
+            dense = dense - term.mean  # A date is far from 0.
+        self.term, self.design = term, csr_array(dense) if sparse is None else sparse
+        self.shares = rows.weight @ self.design / total
+        self.parts, self.tuned = fixed or parts_of(term, self.shares), not fixed
+        self.variances = {
+            name: FIRST_VARIANCE.get(name, OTHER_VARIANCE) if self.tuned else 1.0
+            for name in self.parts
+        }
+        self.stretch = {name: np.ones(factor.shape[1]) for name, factor in self.parts.items()}
+        self.coef, self.alpha = np.zeros((2, k, len(self.shares)))
+        self.heights: np.ndarray | None = None
+
+    @property
+    def covariance(self) -> np.ndarray:
+        scaled = [f * np.sqrt(self.variances[n] * self.stretch[n]) for n, f in self.parts.items()]
+        return (whole := np.hstack(scaled)) @ whole.T
+
+    def use(self, name: str, left: np.ndarray) -> tuple[float, float]:
+        """One part's |u|² over its variance, and its degrees of freedom."""
+        factor, variance = self.parts[name], self.variances[name] * self.stretch[name]
+        squares = variance * ((self.alpha @ factor) ** 2).sum(axis=0)
+        freedom = np.maximum(variance * (left @ factor * factor).sum(axis=0), 0)
+        if name == "steps":
+            stretched = STEP_POOLING + squares * self.stretch[name]
+            self.stretch[name] = stretched / (STEP_POOLING + freedom)
+        return squares.sum(), freedom.sum()
+
+
+@dataclass
+class Additive:
+    """Batches of terms take turns, so that time grows only as the number of terms does."""
+
+    family: Family
+    label: np.ndarray
+    weight: np.ndarray
+    added: np.ndarray  # (k, n): the offset, and all that the terms add
+    intercept: np.ndarray
+
+    def fit(self, batch: list[Member], steps: int) -> None:
+        design = hstack([each.design for each in batch], format="csr")
+        block = Design(np.empty((len(self.label), 0)), design, self.label, self.weight)
+        spans = [slice(*ends) for ends in pairwise([0, *accumulate(len(m.shares) for m in batch)])]
+        beta = np.hstack([*(m.coef for m in batch), self.intercept.reshape(self.family.k, -1)])
+        width = block.width
+        others = self.added - block.times(beta[:, :width])
+        block = replace(block, offset=others.T)
+
+        def measured(beta: np.ndarray) -> tuple[float, np.ndarray]:
+            if not self.family.allows(beta[:, width:].ravel()):
+                return np.inf, beta
+            return loss.loss_and_gradient(
+                block, self.family, beta[:, :width], beta[:, width:].ravel()
+            )
+
+        value, gradient = measured(beta)
+        for _ in range(steps):
+            H = loss.hessian(block, self.family, beta[:, :width], beta[:, width:].ravel())
+            b = H @ beta.ravel() - gradient.ravel()
+            for _ in range(UPDATES):
+                best, freedom = _solved(batch, spans, H, b, beta.shape)
+            # More shrinkage may raise the loss a little; an overshoot raises it a lot.
+            while not (found := measured(best))[0] <= value + freedom + 1:
+                best = (best + beta) / 2
+            beta, change, (value, gradient) = best, abs(found[0] - value), found
+            if change < SETTLED:
+                break
+        for member, span in zip(batch, spans, strict=True):
+            member.coef = beta[:, span]
+        self.added, self.intercept = others + block.times(beta[:, :width]), beta[:, width:].ravel()
+
+    def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
+        """The first and second of each row's loss, in what the terms add: both (k, n)."""
+        z = self.added + self.intercept[:, None]
+        residuals = self.family.cross_entropy(z, self.label)[1] * self.weight
+        block = Design(np.empty((len(self.label), 0)), None, self.label, self.weight)
+        slopes = residuals.reshape(self.family.k, -1, len(self.label)).sum(axis=1)
+        return slopes, self.family.curvatures(self.family.shares(block, z))
+
+
+def _solved(
+    batch: list[Member], spans: list[slice], H: np.ndarray, b: np.ndarray, shape: tuple[int, ...]
+) -> tuple[np.ndarray, float]:
+    """The best coefficients and their degrees of freedom. The variances then move on."""
+    covariances = [member.covariance for member in batch]
+
+    def times_prior(matrix: np.ndarray) -> np.ndarray:
+        rows = matrix.reshape(-1, shape[1])
+        product = rows * INTERCEPT_VARIANCE
+        for span, covariance in zip(spans, covariances, strict=True):
+            product[:, span] = rows[:, span] @ covariance
+        return product.reshape(matrix.shape)
+
+    found = np.linalg.solve(np.eye(len(H)) + times_prior(H), np.column_stack([H, b]))
+    alpha, left = (
+        found[:, -1].reshape(shape),
+        np.einsum("aiaj->ij", found[:, :-1].reshape(shape * 2)),
+    )
+    uses = defaultdict(list)
+    for member, span in zip(batch, spans, strict=True):
+        member.alpha = alpha[:, span]
+        for name in member.parts if member.tuned else ():
+            uses[name].append((member, *member.use(name, left[span, span])))
+    for name, used in uses.items():
+        members, squares, freedom = (np.array(each) for each in zip(*used, strict=True))
+        variances = np.array([member.variances[name] for member in members])
+        common = (squares.sum() + 1e-9) / (freedom.sum() + 1e-9) / np.mean(1 / variances)
+        variances = (POOLING * common + squares * variances) / (POOLING + freedom)
+        for member, variance in zip(members, variances, strict=True):
+            member.variances[name] = min(max(variance, LEAST_VARIANCE), MOST_VARIANCE)
+    return times_prior(alpha), sum(each[2] for used in uses.values() for each in used)

@@ -1,0 +1,67 @@
+"""Merge many narrow bands, or a category's levels, into a few that differ in their classes."""
+
+import numpy as np
+
+MOST_BANDS, LEAST_SHARE = 8, 0.05
+WORTH_A_CUT = 2.0  # in deviance, for each class but one: AIC's price
+WORTH_A_TURN = 8.0  # in deviance: what bands must gain by not running one way
+
+
+def merged_ranges(counts: np.ndarray, total: float, trend: str | None, turns: bool) -> list[int]:
+    """Where each band starts, given `counts` (narrow bands, classes) in units of evidence.
+
+    `trend` may be auto. With `turns`, it is given up where that gains enough.
+    """
+    ways = {"up": [1], "down": [-1], "auto": [1, -1], None: []}[trend]
+    tried = [(_merged(counts, total, way), 0.0) for way in ways]
+    tried += [(_merged(counts, total, 0), WORTH_A_TURN)] * (turns or not ways)
+
+    def cost(starts: list[int], price: float) -> float:
+        deviance = _deviance(np.add.reduceat(counts, starts)).sum()
+        return deviance + 2 * WORTH_A_CUT * len(starts) + price
+
+    return min(tried, key=lambda each: cost(*each))[0]
+
+
+def merged_levels(counts: np.ndarray, total: float) -> list[list[int]]:
+    """The levels of each group. A level with few rows is taken to be nearer the average."""
+    sizes = counts.sum(axis=1, keepdims=True)
+    expected = sizes * counts.sum(axis=0) / sizes.sum()
+    # The share of each level's departure that is not chance, by the method of moments.
+    freedom = max(counts.shape[1] - 1, 1)
+    excess = ((counts - expected) ** 2 / np.maximum(expected, 1e-9)).sum() / freedom
+    spread = max(excess - (len(counts) - 1), 1e-3) / sizes.sum()
+    shrunk = expected + (counts - expected) * sizes * spread / (1 + sizes * spread)
+    departures = (shrunk - expected) / sizes
+    axis = np.linalg.svd(departures * np.sqrt(sizes), full_matrices=False)[2][0]
+    order = np.argsort(departures @ axis * np.sign(axis[-1] or 1), kind="stable")
+    groups = np.split(order, _merged(shrunk[order], total, 0)[1:])
+    return sorted(sorted(group.tolist()) for group in groups)
+
+
+def _merged(counts: np.ndarray, total: float, way: int) -> list[int]:
+    """Neighbours merge, cheapest first: those against the `way`, alike, too small, too many."""
+    starts, n_classes = list(range(len(counts))), counts.shape[1]
+    while len(starts) > 1:
+        bands = np.add.reduceat(counts, starts)
+        own, sizes = _deviance(bands), bands.sum(axis=1)
+        costs = _deviance(bands[:-1] + bands[1:]) - own[:-1] - own[1:]
+        small = sizes < LEAST_SHARE * total * (1 - 1e-9)
+        reasons = (
+            way * np.diff(bands @ np.arange(n_classes) / np.maximum(sizes, 1e-300)) < 0,
+            # The last cut stays, since a column may matter only beside the others.
+            (costs < WORTH_A_CUT * (n_classes - 1) / 4) & (len(starts) > MOST_BANDS),
+            small[:-1] | small[1:],
+            (costs < WORTH_A_CUT * (n_classes - 1)) & (len(starts) > 2),
+            np.full(len(costs), len(starts) > MOST_BANDS),
+        )
+        due = next((each for each in reasons if each.any()), None)
+        if due is None:
+            break
+        del starts[1 + int(np.argmin(np.where(due, costs, np.inf)))]
+    return starts
+
+
+def _deviance(counts: np.ndarray) -> np.ndarray:
+    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
+    return -2 * (counts * np.log(np.maximum(shares, 1e-300))).sum(axis=1)

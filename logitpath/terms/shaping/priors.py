@@ -1,0 +1,80 @@
+"""What a term's coefficients are expected to look like, before the target is seen.
+
+They are a sum of parts, each `factor @ u` for independent normal u. The data decide how large each
+part is, so a curve is a line where a line will do, and has a step where one value matters.
+"""
+
+import numpy as np
+
+from logitpath.terms.kinds.bands import Bands, Groups
+from logitpath.terms.kinds.levels import Levels
+from logitpath.terms.kinds.pair import Pair
+from logitpath.terms.kinds.polyline import Polyline
+from logitpath.terms.term import Term
+
+Parts = dict[str, np.ndarray]  # by name, factors of (coefficients, any)
+WAVES = 8
+
+
+def parts_of(term: Term, shares: np.ndarray) -> Parts:
+    """`shares` of the rows lie behind each coefficient."""
+    if isinstance(term, Pair) and not term.std:
+        table = shares.reshape(len(term.factors[0].names()), -1)
+        first, second = map(side_of_pair, term.factors, (table.sum(axis=1), table.sum(axis=0)))
+        return {name: np.kron(first[name], second[name]) for name in first}
+    if isinstance(term, Groups):
+        return {"levels": _centred(np.eye(len(shares)), shares)}
+    if type(term) in (Bands, Polyline):
+        return _of_number(term, shares)  # type: ignore[arg-type]
+    if isinstance(term, Levels):
+        return {"levels": np.eye(len(shares))}
+    return {"line": np.diag(1 / np.array(term.penalties(standardize=True)))}
+
+
+def side_of_pair(term: Term, shares: np.ndarray) -> Parts:
+    own = parts_of(term, shares)
+    free = own.get("levels", own.get("gaps", np.empty((len(shares), 0))))
+    kinds = {"broad": ("line", "bend"), "local": ("steps",)}
+    stacked = {
+        k: np.hstack([free, *(own[n] for n in names if n in own)]) for k, names in kinds.items()
+    }
+    stacked["cells"] = np.eye(len(shares))
+    return {name: _unit(_fewer(factor), shares) for name, factor in stacked.items()}
+
+
+def _of_number(term: Bands, shares: np.ndarray) -> Parts:
+    extra = len(term.gap_names())
+    count = len(shares) - extra
+    known, parts = shares[:count] + 1e-12, {}
+    if count > 1:
+        rank = (known.cumsum() - known / 2) / known.sum()
+        place = np.linspace(0, 1, count)
+        value = place
+        if isinstance(term, Polyline):
+            halves = np.array(term.cuts) / 2
+            value = (halves - halves[0]) / (halves[-1] - halves[0])
+        waves = np.arange(1, min(WAVES, count - 1) + 1)
+        parts = {
+            "line": value[:, None],
+            "bend": np.cos(np.pi * np.outer((rank + place) / 2, waves)) / waves**2,
+            "steps": np.tri(count, count - 1, -1),
+            "spikes": np.eye(count),
+        }
+        parts = {name: np.pad(_unit(f, known), [(0, extra), (0, 0)]) for name, f in parts.items()}
+    return parts | ({"gaps": _centred(np.eye(len(shares))[:, count:], shares)} if extra else {})
+
+
+def _centred(factor: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    return factor - shares @ factor / max(shares.sum(), 1e-300)
+
+
+def _unit(factor: np.ndarray, shares: np.ndarray) -> np.ndarray:
+    """Scaled to vary by 1 over the rows, so that parts of one name are alike across columns."""
+    factor = _centred(factor, shares)
+    variance = (shares @ factor**2).sum() / max(shares.sum(), 1e-300)
+    return factor / np.sqrt(max(variance, 1e-4))
+
+
+def _fewer(factor: np.ndarray) -> np.ndarray:
+    """The same covariance from no more columns than rows."""
+    return np.linalg.qr(factor.T, mode="r").T if factor.shape[1] > len(factor) else factor

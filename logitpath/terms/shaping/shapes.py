@@ -1,0 +1,168 @@
+"""Learn the shapes of some columns and pairs, beside the terms whose shape is stated.
+
+One additive fit finds each shape and how far to shrink it. A shape then becomes one design column,
+whose penalty is what its prior charges for it, so the solver at C = 1 comes back to the same fit.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from logitpath.blocks import Blocks
+from logitpath.columns.column import Column
+from logitpath.params.columns import LEARNT_SHAPES
+from logitpath.params.settings import Scale
+from logitpath.rows.block import Rows
+from logitpath.rows.schema import Schema
+from logitpath.solver.families import family_of
+from logitpath.solver.threads import one_blas_thread
+from logitpath.terms.basis import Basis
+from logitpath.terms.kinds.bands import Bands
+from logitpath.terms.kinds.linear import Linear
+from logitpath.terms.kinds.pair import Pair
+from logitpath.terms.kinds.shape import Shape
+from logitpath.terms.shaping.additive import Additive, Member
+from logitpath.terms.shaping.outlines import Outlines
+from logitpath.terms.shaping.pairs import found_pairs
+from logitpath.terms.shaping.sample import Sample
+from logitpath.terms.term import Term
+
+BATCH = 700  # coefficients that are solved for together
+LARGEST_TERM = 2000  # coefficients; a larger stated term sits out, and keeps its usual penalty
+MOST_PAIRED = 60  # columns, those with the largest effects, among which pairs are sought
+STEPS, SWEEPS = 10, 3
+WORTH_A_TURN = 4.0  # in deviance: what bands must gain by not running one way
+
+
+class Wanted(NamedTuple):
+    curved: list[Column]
+    banded: list[Column]
+    pairs: list[list[str]]  # those stated that hold such a column
+    ordered: bool  # whether the classes are fitted as ordered
+
+
+@one_blas_thread()
+def with_shapes(
+    stated: Basis, wanted: Wanted, schema: Schema, rows: Blocks[Rows], settings: Scale
+) -> Basis:
+    """The new terms are yet to be measured."""
+    pairs, ordered = wanted.pairs, wanted.ordered
+    sample = Sample.of(schema, rows, ordered)
+    outlines, fit = Outlines(schema, rows, sample), _null_fit(sample, stated, ordered)
+    has_order = ordered or len(schema.classes) == 2
+    curves = [(column, outlines.curve(column)) for column in wanted.curved]
+    straight = [column for column, curve in curves if curve is None]
+    terms = [*stated.terms, *(Linear.learn(straight, schema, rows, settings) if straight else ())]
+    shaped = [curve for _, curve in curves if curve]
+    shaped += outlines.bands(wanted.banded, settings, has_order)  # type: ignore[arg-type]
+
+    def member(term: Term) -> Member:
+        fixed = None
+        if term.std and settings.shape not in LEARNT_SHAPES:
+            fixed = {"line": np.diag(1 / np.array(term.penalties(settings.method == "standard")))}
+            fixed["line"] *= sample.inflation**0.5
+        return Member(term, schema.columns, sample.rows, fit.family.k, fixed)
+
+    members = [member(t) for t in terms if 0 < len(t.mean) * fit.family.k <= LARGEST_TERM]
+    members += [member(term) for term in shaped if len(term.names()) > 1]
+    batches = list(_batched(members))
+    _sweep(fit, batches, STEPS if len(batches) == 1 else 2, 1 if len(batches) == 1 else STEPS // 2)
+
+    if pairs or settings.pairs == "auto":
+        paired = _paired(members, pairs, outlines, fit, settings)
+        for first, second in paired:
+            members.append(member(Pair([first.label, second.label], [], [], [first, second])))
+            batches.append(members[-1:])
+            fit.fit(batches[-1], STEPS // 2)
+        _sweep(fit, batches, 1, SWEEPS * (len(members[-1:]) and len(members[-1].term.columns) > 1))
+
+    shrinkage, curvatures = {}, fit.derivatives()[1].sum(axis=0)
+    shapes = {term.label: Shape(term.columns, [], [], term, []) for term in shaped}
+    for each in members:
+        term = each.term
+        if term.std:
+            penalties = 1 / np.sqrt(each.covariance.diagonal())
+        else:
+            trend = settings.of(term.label).get("trend")
+            if has_order and isinstance(term, Bands) and (trend or type(term) is Bands):
+                _straighten(each, curvatures @ each.design, trend)
+            shapes[term.label], penalties = _shape(each, sample.rows.weight)
+        if each.tuned:
+            shrinkage[term.label] = (penalties * sample.inflation**0.5).tolist()
+    return replace(stated, terms=[*terms, *shapes.values()], shrinkage=shrinkage)
+
+
+def _null_fit(sample: Sample, stated: Basis, ordered: bool) -> Additive:
+    """Of the classes that are present, since the others have no shape to learn."""
+    present, label = np.unique(sample.rows.label, return_inverse=True)
+    family = family_of(max(len(present), 2), ordered)
+    intercept = family.null_intercept(np.bincount(label, sample.evidence, family.n_classes) + 1e-3)
+    added = np.zeros((family.k, len(label)))
+    if (offsets := stated.offsets(sample.rows)) is not None:
+        added += offsets - np.average(offsets, weights=sample.evidence)
+    return Additive(family, label, sample.evidence, added, intercept)
+
+
+def _batched(members: list[Member]) -> Iterator[list[Member]]:
+    ends = np.cumsum([member.coef.size for member in members])
+    count = -(-ends[-1] // BATCH) if members else 0
+    which = (ends - 1) * count // ends[-1:]
+    for at in np.unique(which):
+        yield [member for member, own in zip(members, which, strict=True) if own == at]
+
+
+def _sweep(fit: Additive, batches: list[list[Member]], steps: int, times: int) -> None:
+    for batch in batches * times:
+        fit.fit(batch, steps)
+
+
+def _paired(
+    members: list[Member],
+    stated: list[list[str]],
+    outlines: Outlines,
+    fit: Additive,
+    settings: Scale,
+) -> Iterator[tuple[Term, Term]]:
+    schema = outlines.schema
+    names = {name for pair in stated for name in pair}
+    if settings.pairs == "auto":
+        # A pair could undo a column's trend.
+        free = [m for m in members if "trend" not in settings.of(m.term.label)]
+        free.sort(key=lambda m: -(m.design @ m.coef.T).var(axis=0).sum())
+        names = {member.term.label for member in free[:MOST_PAIRED]}
+    sides = outlines.sides([column for column in schema.columns if column.name in names])
+    if settings.pairs == "auto":
+        in_order = [sides[column.name] for column in schema.columns if column.name in sides]
+        return found_pairs(in_order, schema, outlines.sample, fit)
+    return ((sides[a], sides[b]) for a, b in stated if a in sides and b in sides)
+
+
+def _straighten(member: Member, information: np.ndarray, trend: str | None) -> None:
+    """Move to the nearest heights that run one way. With no `trend`, only if they are near."""
+    from scipy.optimize import isotonic_regression
+
+    count = len(member.shares) - len(member.term.gap_names())  # type: ignore[attr-defined]
+    heights, weights = member.coef[0, :count], information[:count] + 1e-9
+    ways = [trend == "up"] if trend in ("up", "down") else [True, False]
+    fits = [isotonic_regression(heights, weights=weights, increasing=way).x for way in ways]
+    nearest = min(fits, key=lambda fitted: weights @ (fitted - heights) ** 2)
+    if trend or weights @ (nearest - heights) ** 2 < WORTH_A_TURN:
+        member.heights = np.r_[nearest, member.coef[0, count:]][None]
+
+
+def _shape(member: Member, weight: np.ndarray) -> tuple[Shape, np.ndarray]:
+    """With its penalties. The classes' shapes are turned so that the prior charges each apart."""
+    gram = member.coef @ member.alpha.T
+    charges, turn = np.linalg.eigh((gram + gram.T) / 2)
+    turn *= np.sign(turn[np.abs(turn).argmax(axis=0), np.arange(len(turn))])
+    heights = turn.T @ (member.coef if member.heights is None else member.heights)
+    heights -= (heights @ member.shares / member.shares.sum())[:, None]
+    sizes = np.sqrt(weight @ (member.design @ heights.T) ** 2 / weight.sum())
+    kept = np.flatnonzero((charges > 1e-8 * charges[-1]) & (sizes > 1e-9))[::-1]
+    kept = kept[: max(len(turn) - 1, 1)]
+    shape = Shape(
+        member.term.columns, [], [], member.term, (heights[kept].T / sizes[kept]).T.tolist()
+    )
+    return shape, np.sqrt(charges[kept]) / sizes[kept]
