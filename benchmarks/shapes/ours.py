@@ -1,4 +1,4 @@
-"""Our test log loss and CPU seconds on one table: preparing it, learning its shapes, and the fit."""
+"""Our test log loss and CPU seconds on one table: to prepare it, learn its shapes and fit."""
 
 import time
 from pathlib import Path

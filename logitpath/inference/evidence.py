@@ -19,7 +19,7 @@ from logitpath.solver.fit import Fit, fit
 from logitpath.solver.information import Units
 from logitpath.training.folds import Folded
 from logitpath.training.gaps import fitted_rows
-from logitpath.training.problem import Posed
+from logitpath.training.problem import Posed, trend_bounds
 from logitpath.training.trained import Trained
 
 FEWEST_GROUPS = 10
@@ -39,8 +39,17 @@ class Evidence:
 
     @cached_property
     def kept(self) -> np.ndarray:
-        """The design columns that are not aliased."""
-        return np.delete(np.arange(len(self.trained.model.basis.mean)), self.trained.aliased)
+        """The design columns that are neither aliased nor held."""
+        size = len(self.trained.model.basis.mean)
+        return np.delete(np.arange(size), [*self.trained.aliased, *self.held])
+
+    @cached_property
+    def held(self) -> list[int]:
+        """The coefficients that a trend holds at 0. The tests are of the model without them."""
+        model = self.trained.model
+        bounds = trend_bounds(model.basis, self.params, len(model.classes))
+        held = np.flatnonzero((model.coef[0] == bounds).any(axis=0)).tolist() if bounds else []
+        return [at for at in held if at not in self.trained.aliased]
 
     @cached_property
     def groups(self) -> np.ndarray:
@@ -105,9 +114,8 @@ class Evidence:
 
     def problem(self, rows: Blocks[Rows], columns: np.ndarray) -> Problem:
         whole = self._problems[self.versions.index(rows)]
-        return replace(
-            whole, rows=whole.rows.map(Design.columns, columns), scale=whole.scale[columns]
-        )
+        blocks = whole.rows.map(Design.columns, columns)
+        return replace(whole, rows=blocks, scale=whole.scale[columns], bounds=None)
 
     @cached_property
     def _problems(self) -> list[Problem]:

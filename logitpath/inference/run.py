@@ -20,6 +20,10 @@ def coefficient_tables(
     if trained.penalty not in ("none", "firth"):
         return {"coefficients": stability_table(trained)}
 
+    if learnt := [term.label for term in model.terms if term.learnt]:
+        record.warn("tests_after_shaping", terms=learnt)
+        return {"coefficients": stability_table(trained)}
+
     # Only now, since they import SciPy.
     from logitpath.inference.evidence import Evidence
     from logitpath.inference.goodness import fit_statistics
@@ -32,6 +36,8 @@ def coefficient_tables(
         record.note(f"{evidence.kind}_errors")
     if evidence.few_groups:
         record.warn("few_groups", groups=len(evidence.groups))
+    if evidence.held:
+        record.warn("held_by_trend", terms=[model.basis.names[at] for at in evidence.held])
     if params.train.choose:
         record.warn("tests_after_choosing")
     statistics = fit_statistics(evidence)

@@ -20,7 +20,7 @@ def significance_table(evidence: Evidence, record: Record) -> Table:
     beta = np.column_stack([model.coef, model.intercept.reshape(len(model.coef), -1)])
     classes = model.classes[1:] if model.family.redundant else model.classes
     beta = beta[1:] - beta[0] if model.family.redundant else beta
-    estimated = np.delete(np.arange(beta.shape[1]), evidence.trained.aliased)
+    estimated = np.delete(np.arange(beta.shape[1]), [*evidence.trained.aliased, *evidence.held])
     found = wald_columns(evidence.whole, beta[:, estimated])
     is_quick = evidence.cases * len(estimated) ** 3 <= MOST_PROFILE_WORK
     if evidence.trained.penalty == "firth" and evidence.has_likelihood and is_quick:

@@ -43,7 +43,7 @@ class Posed:
             rows.map(design_of, basis, class_weights),
             n_classes,
             scale,
-            bounds=_bounds(basis, params, n_classes),
+            bounds=trend_bounds(basis, params, n_classes),
             ordered=params.train.ordered,
         )
         shift = shift if problem.family.redundant else np.diff(shift)
@@ -57,7 +57,9 @@ class Posed:
         return solver.fit(Problem(scored, self.problem.n_classes, np.empty(0)), np.inf, 0).intercept
 
 
-def _bounds(basis: Basis, params: Params, n_classes: int) -> tuple[np.ndarray, np.ndarray] | None:
+def trend_bounds(
+    basis: Basis, params: Params, n_classes: int
+) -> tuple[np.ndarray, np.ndarray] | None:
     if not any("trend" in own for own in params.scale.terms.values()):
         return None
     if n_classes > 2 and not params.train.ordered:

@@ -1,4 +1,4 @@
-"""Bands of a number, or groups of levels, with a coefficient each. Learnt shapes are made of them."""
+"""Bands of a number, or groups of levels, with a coefficient each. Shapes are made of them."""
 
 from __future__ import annotations
 

@@ -18,7 +18,7 @@ from logitpath.terms.term import Entry, Grid, Term, one_way
 @dataclass
 class Shape(Term):
     of: Term
-    # For each design column, the coefficients of `of` that make it, with a mean of 0 and an SD of 1.
+    # For each design column, the coefficients of `of` that make it, with mean 0 and SD 1.
     heights: list[list[float]]
 
     @property

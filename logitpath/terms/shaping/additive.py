@@ -2,9 +2,9 @@
 
 Around the present fit the loss is a quadratic with Hessian H and linear part b. Under a prior
 covariance K the best coefficients are Kα, where α = (I + HK)⁻¹b. A part of the prior with factor F
-and variance v then has u = vFᵀα, which uses up v·tr(Fᵀ(I + HK)⁻¹HF) degrees of freedom, and its next
-variance is |u|² over those (MacKay's rule, or Fellner and Schall's). Parts of one name are drawn
-toward a common variance, which steadies small tables.
+and variance v then has u = vFᵀα, which uses up v·tr(Fᵀ(I + HK)⁻¹HF) degrees of freedom, and its
+next variance is |u|² over those (MacKay's rule, or Fellner and Schall's). Parts of one name are
+drawn toward a common variance, which steadies small tables.
 """
 
 from collections import defaultdict

@@ -21,7 +21,7 @@ FALSE_ALARM = 0.01  # the chance of finding any pair where there is none
 def found_pairs(
     sides: list[Term], schema: Schema, sample: Sample, fit: Additive
 ) -> Iterator[tuple[Term, Term]]:
-    """The strongest first. Fit each before asking for the next, which may then have no more to say."""
+    """The strongest first. Fit each before asking for the next, which it may make needless."""
     places = [evaluate(key, sample.rows)[:, 0] for key in slots(sides, schema)]
     kernels = []
     for side, own in zip(sides, places, strict=True):
