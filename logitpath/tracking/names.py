@@ -45,11 +45,8 @@ def clean_key(name: str) -> str:
 
 def real_names(keys: list[str], names: list[str]) -> dict[str, str]:
     """Which of `names` each key was made from, by this release or the first."""
-    known = {
-        form: name
-        for name in names
-        for form in (name.replace("=", ":"), clean_key(name), f"-{_hash(name)}")
-    }
+    known = {form: name for name in names for form in (name.replace("=", ":"), f"-{_hash(name)}")}
+    known |= {clean_key(name): name for name in names}
     return {key: known.get(key) or known.get(key[-7:], key) for key in keys}
 
 

@@ -15,7 +15,7 @@ from mlflow.exceptions import MlflowException
 from logitpath.errors import UserError, listed
 from logitpath.params.settings import SECTIONS
 from logitpath.params.syntax import alternatives, split
-from logitpath.params.values import Bare, Costs
+from logitpath.params.values import NAMES, Bare, Costs
 from logitpath.tracking import parcel
 from logitpath.tracking.delivery import SETTINGS
 from logitpath.tracking.location import Location
@@ -188,10 +188,11 @@ def _typed(name: str, text: str) -> Any:
             return json.loads(text.lower() if text in ("True", "False") else text)
         return text
     try:
-        if text[:1] + text[-1:] == "[]" and parser.allowed.startswith("a list"):
+        if text[:1] + text[-1:] == "[]" and parser.allowed.startswith(NAMES.allowed):
             return [item for item in split(text[1:-1], ",") if item]
-        if text[:1] + text[-1:] == "{}":
-            return parser.parse(alternatives(text)[0])
+        if text[:1] + text[-1:] in ("[]", "{}"):
+            with suppress(ValueError):  # Or it is a name in brackets.
+                return json.loads(json.dumps(parser.parse(alternatives(text)[0])))
         value = parser.parse(Bare(text) if text == "null" else text)
     except ValueError:
         raise UserError(f"This run's {name}, {text}, cannot be read. Set it by hand.") from None
