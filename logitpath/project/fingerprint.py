@@ -24,6 +24,7 @@ DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml", "ruamel": "ruamel.
 NO_EFFECT = (
     "logitpath.tracking",
     "logitpath.project",
+    "logitpath.cluster.versions",
     "dvc",
     "tqdm",
     "psutil",

@@ -35,11 +35,11 @@ def test_points_are_the_experiments_and_runs_that_dvc_would_make(project):
 
 
 def test_edited_stages_run_and_failed_points_are_named_without_stopping_the_rest(project):
-    mine = """record.log_metrics({"mine": 7})
+    mine = """as (params, record):
+        record.log_metrics({"mine": 7})
         if params.train.C == 3:
-            __import__("os").kill(__import__("os").getpid(), 9)
-        outcome.trained.save()"""
-    project.edit("stages/train.py", "outcome.trained.save()", mine)
+            __import__("os").kill(__import__("os").getpid(), 9)"""
+    project.edit("stages/train.py", "as (params, record):", mine)
     output = project.run("logitpath sweep -S train.C=0,3,2,inf,5", fails=True)
     failures = output.partition("3 of the points failed")[2]
     assert "train.C=0: train.C must be" in failures
