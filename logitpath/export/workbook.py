@@ -1,0 +1,83 @@
+"""Tables as an Excel workbook, in which numbers are numbers and text is never a formula."""
+
+import io
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import xlsxwriter
+
+from logitpath.files import replacing
+from logitpath.report.labels import width
+
+NARROWEST, WIDEST = 11, 48  # columns, in characters
+LINE = 15  # points
+
+
+@dataclass(frozen=True)
+class Sheet:
+    name: str  # at most 31 characters, from the catalogue
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Any]]  # None and NaN are left empty
+    formats: Sequence[str] = ()  # Excel's number format for each column
+    notes: Sequence[str] = ()  # under the title
+    grouped: bool = False  # whether a rule is drawn wherever the first cell changes
+
+
+def write_workbook(path: Path, sheets: Sequence[Sheet]) -> None:
+    content = io.BytesIO()
+    with xlsxwriter.Workbook(content, {"in_memory": True}) as book:
+        look = cache(lambda **given: book.add_format({"valign": "top"} | given))
+        for sheet in sheets:
+            _fill(book.add_worksheet(sheet.name), sheet, look)
+    with replacing(path) as scratch:
+        scratch.write_bytes(content.getvalue())
+
+
+def _fill(page: Any, sheet: Sheet, look: Any) -> None:
+    columns = list(zip(*sheet.rows, strict=True)) or [() for _ in sheet.header]
+    texts = [[cell for cell in column if isinstance(cell, str)] for column in columns]
+    widths = [min(max([NARROWEST, *map(_characters, own)]), WIDEST) for own in texts]
+    sides = ["left" if own else "right" for own in texts]
+    for at, size in enumerate(widths):
+        page.set_column(at, at, size)
+
+    page.write_string(0, 0, sheet.title, look(bold=True, font_size=13))
+    across = max(len(widths), 2)
+    for row, note in enumerate(sheet.notes, 1):
+        page.merge_range(row, 0, row, across - 1, "", look())
+        page.write_string(row, 0, note, look(text_wrap=True, font_color="#5b6773"))
+        page.set_row(row, LINE * math.ceil(_characters(note) / max(sum(widths), NARROWEST)))
+    top = len(sheet.notes) + 2
+    for at, name in enumerate(sheet.header):
+        heading = look(bold=True, text_wrap=True, top=2, bottom=1, align=sides[at], valign="bottom")
+        page.write_string(top, at, name, heading)
+
+    for place, cells in enumerate(sheet.rows):
+        is_last = place == len(sheet.rows) - 1
+        rule = 2 if is_last else int(sheet.grouped and sheet.rows[place + 1][0] != cells[0])
+        for at, cell in enumerate(cells):
+            where = top + 1 + place, at
+            if isinstance(cell, str):
+                page.write_string(*where, cell, look(bottom=rule, text_wrap=True))
+            elif cell is not None and math.isfinite(cell):
+                form = sheet.formats[at] if sheet.formats else "General"
+                page.write_number(*where, cell, look(bottom=rule, num_format=form, align=sides[at]))
+            else:
+                page.write_blank(*where, None, look(bottom=rule))
+
+    page.hide_gridlines(2)
+    if len(sheet.rows) > 25:
+        page.freeze_panes(top + 1, 0)
+    page.repeat_rows(top)
+    page.set_landscape()
+    page.set_paper(9)  # A4
+    page.fit_to_pages(1, 0)
+
+
+def _characters(text: str) -> float:
+    return width(text, 1) * 1.7 + 2
