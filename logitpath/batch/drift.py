@@ -17,7 +17,7 @@ def bin_weights(model: Model, inputs: Inputs, weight: np.ndarray) -> dict[str, n
     """The weight in each column's bins. Batches add up with `blocks.add`."""
     weights = {}
     for number, values in zip(model.numbers, inputs.numbers.T, strict=True):
-        edges, shares = model.spreads[number.name]
+        edges, shares, _ = model.spreads[number.name]
         bins = np.searchsorted(edges, values, side="right") + np.isnan(values)
         weights[number.name] = np.bincount(bins, weight, len(shares))
     for category, codes in zip(model.categories, inputs.codes.T, strict=True):

@@ -1,21 +1,23 @@
 """Score a whole table: as one stream in this process, or piece by piece on Dask's workers."""
 
 import sys
-import tempfile
 from collections.abc import Iterator
+from contextlib import ExitStack
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
-from logitpath.batch.output import CsvWriter, destination
-from logitpath.batch.scorer import Scorer, Seen
+from logitpath.batch.added_columns import AddedColumns
+from logitpath.batch.drift_report import report
+from logitpath.batch.output import CsvWriter, destination, scratch_folder
+from logitpath.batch.seen import Seen
 from logitpath.cluster.engine import open_blocks
 from logitpath.errors import UserError
-from logitpath.model.model import Model
 from logitpath.progress import progress
+from logitpath.reading.options import Reading
 from logitpath.reading.pieces import Source
-from logitpath.reading.read import Batch, Reading, read_batches
+from logitpath.reading.read import Batch, read_batches
 from logitpath.reading.sources import find_sources
 
 MEGABYTE = 1_000_000
@@ -25,61 +27,81 @@ MEGABYTE = 1_000_000
 class Job:
     """Each way of running it returns what the user should be told."""
 
-    model: Model
+    added: AddedColumns
     reading: Reading
-    reasons: int
-    drift: bool
+    rejects: Path | None
+    extrapolate: bool
 
-    def streamed(self, path: Path | None, out: Path | None) -> Iterator[str]:
+    def streamed(self, path: Path | None, out: Path | None) -> list[str]:
         """None is standard input or output."""
-        scorer = self._scorer(str(path or "the input"))
-        batches = read_batches(path or sys.stdin.buffer, self.reading, self.model.columns)
-        first = next(batches)
+        batches = read_batches(path or sys.stdin.buffer, self.reading, self.added.model.columns)
+        first, seen = next(batches), Seen()
 
-        def megabytes_scored(writer: CsvWriter) -> Iterator[int]:
+        def megabytes_scored(writer: CsvWriter, rejects: CsvWriter | None) -> Iterator[int]:
+            nonlocal seen
             shown = 0
             for batch in chain([first], batches):
-                for frame in scorer.score(batch):
+                for frame, found in self.added.to(batch):
+                    self._settle(seen := seen + found, rejects)
                     writer.write(frame)
                 yield from range(shown, shown := batch.done // MEGABYTE)
 
-        with destination(out) as file:
+        with ExitStack() as files:
+            rejects, writer = (
+                self._rejects(files),
+                self._writer(files.enter_context(destination(out)), out),
+            )
             total = first.total and first.total // MEGABYTE
-            scored = megabytes_scored(self._writer(file, out))
-            for _ in progress(scored, "Scoring", total=total, unit="MB"):
+            for _ in progress(megabytes_scored(writer, rejects), "Scoring", total=total, unit="MB"):
                 pass
-        return scorer.remarks()
+        return self._remarks(seen, rejects)
 
-    def on_dask(self, path: Path, out: Path) -> Iterator[str]:
+    def on_dask(self, path: Path, out: Path) -> list[str]:
         """`out` becomes a folder of CSV files, whose names keep the order of the rows."""
         if out.suffix or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
             raise UserError(f"Dask writes a new folder of CSV files, which {out} cannot be.")
-        out = out.resolve()
-        out.parent.mkdir(parents=True, exist_ok=True)
-        scorer = self._scorer(str(path))
-        with tempfile.TemporaryDirectory(prefix=f".{out.name}.", dir=out.parent) as name:
-            scratch, parts = Path(name), Path(name, "parts")
-            parts.mkdir()
-            sources = find_sources(path, self.reading, self.model.columns, "dask", scratch)
-            pieces = open_blocks(sources.pieces, "dask")
-            scorer.seen = pieces.sum(self._score_piece, str(path), parts)
-            parts.replace(out)
-        return scorer.remarks()
+        with ExitStack() as files:
+            rejects, scratch = (
+                self._rejects(files),
+                files.enter_context(scratch_folder(out.resolve())),
+            )
+            (parts := scratch / "parts").mkdir()
+            sources = find_sources(path, self.reading, self.added.model.columns, "dask", scratch)
+            seen = open_blocks(sources.pieces, "dask").sum(self._score_piece, parts)
+            self._settle(seen, rejects)
+            parts.replace(out.resolve())
+        return self._remarks(seen, rejects)
 
-    def _score_piece(self, source: Source, table: str, folder: Path) -> Seen:
-        scorer, part = self._scorer(table), folder / f"part-{source.number:06}.csv"
+    def _score_piece(self, source: Source, folder: Path) -> Seen:
+        seen, part = Seen(), folder / f"part-{source.number:06}.csv"
         frame, lines, sparse, footer = source.read()
         try:
             with part.open("wb") as file:
                 writer = self._writer(file, part)
-                for scored in scorer.score(Batch(frame, 0, None, sparse, lines, footer)):
+                for scored, found in self.added.to(Batch(frame, 0, None, sparse, lines, footer)):
                     writer.write(scored)
+                    seen += found
         except UserError as error:
             raise UserError(f"{source.file}{error}") from None
-        return scorer.seen
+        return seen
 
-    def _scorer(self, table: str) -> Scorer:
-        return Scorer(self.model, table, self.reasons, self.drift)
+    def _settle(self, seen: Seen, rejects: CsvWriter | None) -> None:
+        if not (self.extrapolate or self.added.drift):
+            seen.check_units(self.added.model)
+        while rejects and seen.rejects:
+            rejects.write(seen.rejects.pop(0))
+
+    def _remarks(self, seen: Seen, rejects: CsvWriter | None) -> list[str]:
+        remarks = list(seen.remarks(self.added.model))
+        if rejects and rejects.rows:
+            remarks.append(f"Rows that could not be read are in {self.rejects}: {rejects.rows:,}.")
+        if self.added.drift and seen.rows:
+            remarks += report(self.added.model, seen.rows, seen.observed)
+        return remarks
+
+    def _rejects(self, files: ExitStack) -> CsvWriter | None:
+        path = self.rejects
+        return CsvWriter(files.enter_context(destination(path)), path, ()) if path else None
 
     def _writer(self, file: BinaryIO, out: Path | None) -> CsvWriter:
-        return CsvWriter(file, out, [feature.name for feature in self.model.numbers])
+        return CsvWriter(file, out, [column.name for column in self.added.model.numbers])

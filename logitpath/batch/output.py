@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import stat
 import sys
 from collections.abc import Collection, Iterator
@@ -14,7 +15,7 @@ import polars as pl
 
 from logitpath.columns.forms import PADDING, number_pattern
 from logitpath.columns.series import as_text
-from logitpath.files import FORMULA, replacing
+from logitpath.files import FORMULA, remove, replacing
 
 # These begin as formulas do, but are not: signed numbers, and signs that stand for a gap.
 HARMLESS = f"{number_pattern('.')}|{number_pattern(',')}|^[-+]*$"
@@ -26,7 +27,7 @@ class CsvWriter:
         self._file, self._numbers = file, set(numbers)
         self._separator = "\t" if out and out.suffix.lower() == ".tsv" else ","
         self._may_mark = out is not None
-        self._started = False
+        self._started, self.rows = False, 0
 
     def write(self, frame: pl.DataFrame) -> None:
         # Through memory, since polars would hide why a write failed: a closed pipe or a full disk.
@@ -40,7 +41,7 @@ class CsvWriter:
         # Excel needs a byte order mark to read anything but ASCII; programs in a pipe do not.
         if self._may_mark and not self._started and not text.getvalue().isascii():
             self._file.write(codecs.BOM_UTF8)
-        self._started = True
+        self._started, self.rows = True, self.rows + len(frame)
         self._file.write(text.getbuffer())
         self._file.flush()
 
@@ -66,8 +67,30 @@ def destination(out: Path | None) -> Iterator[BinaryIO]:
         with out.open("wb") as file:
             yield file
     else:
+        _clear_leavings(out.resolve().parent)
         with replacing(out.resolve()) as scratch, scratch.open("wb") as file:
             yield file
+
+
+@contextmanager
+def scratch_folder(out: Path) -> Iterator[Path]:
+    _clear_leavings(out.parent)
+    folder = out.with_name(f".{out.name}.{os.getpid()}.partial")
+    folder.mkdir(parents=True)
+    try:
+        yield folder
+    finally:
+        remove(folder)
+
+
+def _clear_leavings(folder: Path) -> None:
+    """Of runs that were killed outright. Each is named after its process."""
+    for path in folder.glob(".*.partial"):
+        import psutil
+
+        process = re.fullmatch(r"\..+\.([0-9]{1,9})\.partial", path.name)
+        if process and not psutil.pid_exists(int(process[1])):
+            remove(path)
 
 
 def status_of(file: BinaryIO) -> os.stat_result | None:

@@ -15,6 +15,7 @@ from logitpath.model.model import Model
 from logitpath.reading.read import Batch
 
 CELLS_AT_ONCE = 1 << 16
+UNEVEN = "The row has more or fewer values than the table has columns."
 
 
 def parse(model: Model, batch: Batch, source: str) -> tuple[Inputs, dict[int, str]]:
@@ -39,7 +40,8 @@ def parse(model: Model, batch: Batch, source: str) -> tuple[Inputs, dict[int, st
     for row in np.flatnonzero(strays.any(axis=1)).tolist():
         column = model.numbers[strays[row].argmax()]
         faults[row] = _fault(column, text_of(cells[column.name][row]))
-    return Inputs(numbers, codes), faults
+    uneven = np.flatnonzero(batch.lines < 0).tolist()
+    return Inputs(numbers, codes), faults | dict.fromkeys(uneven, UNEVEN)
 
 
 def _numbers(columns: list[Column], cells: dict[str, pl.Series], n: int) -> np.ndarray:
@@ -58,7 +60,10 @@ def _numbers(columns: list[Column], cells: dict[str, pl.Series], n: int) -> np.n
 def _fault(column: Column, text: str) -> str:
     other = "," if column.decimal == "." else "."
     fits = not column.date_format and parse_number(text, other) is not None
-    return stray_message(column, text) + f' For a decimal "{other}", add --decimal {other}' * fits
+    return (
+        stray_message(column, text)
+        + f' If that is its decimal mark, add --decimal "{other}".' * fits
+    )
 
 
 def _check_positions(model: Model, frame: pl.DataFrame, source: str) -> None:

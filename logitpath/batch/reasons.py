@@ -1,25 +1,52 @@
-"""Which columns moved a row's log-odds furthest from those of the average training row."""
+"""Which terms pushed a row furthest from the average training row, towards its prediction."""
+
+from itertools import accumulate
 
 import numpy as np
+import polars as pl
+
+from logitpath.columns.inputs import Inputs
+from logitpath.model.bands import Bands
+from logitpath.model.model import Model
 
 
-def main_reasons(
-    contributions: np.ndarray, scores: np.ndarray, count: int
+class Reasons:
+    def __init__(self, model: Model, count: int) -> None:
+        self._model, self._count, self._bands = model, min(count, len(model.terms)), Bands.of(model)
+        self._starts = [0, *accumulate(len(bands.each) for bands in self._bands)]
+        phrases = (
+            " & ".join(b.phrase for b in each) for bands in self._bands for each in bands.each
+        )
+        self._phrases = pl.Series([*phrases, None], dtype=pl.String)
+
+    def columns(self, inputs: Inputs, scores: np.ndarray, predicted: np.ndarray) -> list[pl.Series]:
+        """Each reason's band and its move in log-odds; empty where a row has no more reasons."""
+        model, rows, added = self._model, np.arange(len(scores)), []
+        moves, towards = _moves(model, model.contributions(inputs), scores, predicted)
+        pushes = moves * towards[:, None]
+        names = (column.name for column in (*model.numbers, *model.categories))
+        cells = dict(zip(names, [*inputs.numbers.T, *inputs.codes.T], strict=True))
+        for rank in range(1, self._count + 1):
+            chosen = pushes.argmax(axis=1)
+            pushed, places = pushes[rows, chosen] > 0, np.zeros(len(rows), np.intp)
+            for term in np.unique(chosen[pushed]):
+                found = self._bands[term].places(cells) + self._starts[term]
+                np.copyto(places, found, where=chosen == term)
+            phrases = self._phrases.gather(np.where(pushed, places, self._starts[-1]))
+            move = np.where(pushed, moves[rows, chosen], np.nan)
+            added.append(phrases.alias(f"reason_{rank}"))
+            added.append(pl.Series(f"reason_{rank}_log_odds", move, nan_to_null=True))
+            pushes[rows, chosen] = 0
+        return added
+
+
+def _moves(
+    model: Model, contributions: np.ndarray, scores: np.ndarray, predicted: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The columns' positions and their signed moves, both (n, count), largest move first.
-
-    The log-odds are the positive class's or, of more than two, the predicted class's against the
-    runner-up.
-    """
-    rows = np.arange(len(scores))
-    if scores.shape[1] == 1:
-        moves = contributions[:, :, 0]
-    else:
-        first, second = np.argsort(-scores, axis=1, kind="stable").T[:2]
-        moves = contributions[rows, :, first] - contributions[rows, :, second]
-    sizes = np.abs(moves)
-    columns = np.empty((len(rows), count), np.intp)
-    for rank in range(count):
-        columns[:, rank] = sizes.argmax(axis=1)
-        sizes[rows, columns[:, rank]] = -1
-    return columns, moves[rows[:, None], columns]
+    """Each term's move (n, terms), and the sign (n,) of those that favour the prediction."""
+    if model.family.k > 1:  # the prediction against the runner-up
+        rows, (first, second) = np.arange(len(scores)), np.argsort(-scores, 1, "stable").T[:2]
+        return contributions[rows, :, first] - contributions[rows, :, second], np.ones(len(rows))
+    moves, last = contributions[:, :, 0], len(model.classes) - 1
+    # A class in the middle of an order was reached from wherever the average row lies.
+    return moves, np.select([predicted == 0, predicted == last], [-1, 1], np.sign(moves.sum(1)))

@@ -1,10 +1,11 @@
-"""`logitpath export`: the model as SQL or as a scorecard."""
+"""`logitpath export`: the model as SQL, as PMML or as a scorecard."""
 
 import argparse
 import sys
 from pathlib import Path
 
 from logitpath.cli.model_option import add_model_option, model_path, open_model
+from logitpath.cli.points_options import add_points_options, scale_of
 from logitpath.errors import UserError
 from logitpath.export.sql.engines import DIALECTS
 from logitpath.files import table_to_csv, write_csv, write_text
@@ -35,21 +36,13 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
     card = forms.add_parser("scorecard", help="a table of points that add up to the odds")
     card.set_defaults(export=_scorecard)
-    card.add_argument("--base-score", type=float, default=600, help="default: 600")
-    card.add_argument(
-        "--base-odds", type=float, default=50, help="the odds at the base score (default: 50, to 1)"
-    )
-    card.add_argument(
-        "--pdo", type=float, default=20, help="points to double the odds (default: 20)"
-    )
-    card.add_argument(
-        "--odds-of",
-        metavar="CLASS",
-        help="the class that points favour (default: the positive one)",
-    )
-    card.add_argument("--decimals", type=int, default=2, help="0 for whole points (default: 2)")
+    add_points_options(card, optional=False)
+    add_points_options(sql)
 
-    for form in (sql, card):
+    pmml = forms.add_parser("pmml", help="a PMML 4.4 model over typed fields")
+    pmml.set_defaults(export=_pmml)
+
+    for form in (sql, card, pmml):
         add_model_option(form)
         form.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
 
@@ -64,17 +57,35 @@ def _sql(arguments: argparse.Namespace) -> None:
     from logitpath.export.sql.query import to_sql
 
     model = open_model(arguments.model)
-    query = to_sql(model, arguments.table, arguments.dialect, arguments.keep, arguments.typed)
-    if arguments.out:
-        write_text(arguments.out, query)
+    query = to_sql(
+        model,
+        arguments.table,
+        arguments.dialect,
+        arguments.keep,
+        arguments.typed,
+        scale_of(arguments),
+    )
+    _write(arguments.out, query)
+
+
+def _pmml(arguments: argparse.Namespace) -> None:
+    from logitpath.export.pmml import to_pmml
+
+    _write(arguments.out, to_pmml(open_model(arguments.model)))
+
+
+def _write(out: Path | None, text: str) -> None:
+    if out:
+        write_text(out, text)
     else:
-        sys.stdout.buffer.write(query.encode())
+        sys.stdout.buffer.write(text.encode())
 
 
 def _scorecard(arguments: argparse.Namespace) -> None:
-    from logitpath.export.scorecard import Scale, how_to_read, scorecard
+    from logitpath.export.scorecard import how_to_read, scorecard
 
-    scale = Scale(**{field: getattr(arguments, field) for field in Scale.__dataclass_fields__})
+    scale = scale_of(arguments)
+    assert scale
     model = open_model(arguments.model)
     table = scorecard(model, scale)
     if arguments.out:

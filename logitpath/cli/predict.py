@@ -3,11 +3,13 @@
 import argparse
 import os
 import re
+import signal
 import sys
 from dataclasses import replace
 from pathlib import Path
 
 from logitpath.cli.model_option import add_model_option, model_path, open_model
+from logitpath.cli.points_options import add_points_options, scale_of
 from logitpath.errors import UserError
 
 PIPE_CLOSED = 141
@@ -24,6 +26,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--reasons", type=int, default=0, metavar="N", help="add each row's N main reasons"
     )
     parser.add_argument(
+        "--rejects",
+        type=Path,
+        metavar="FILE",
+        help="write unreadable rows here, and score the rest",
+    )
+    parser.add_argument(
+        "--extrapolate",
+        action="store_true",
+        help="score even where most of a column lies outside all that training saw",
+    )
+    parser.add_argument(
         "--drift",
         action="store_true",
         help="report how far each column has moved since training and, given labels, the scores",
@@ -34,6 +47,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         default="stream",
         help="dask: the workers read and score the rows, and write them to the folder --out",
     )
+    add_points_options(parser)
     reading = parser.add_argument_group("how to read the file (worked out from it by default)")
     reading.add_argument("--encoding", help="utf-8, gbk, cp1252, ...")
     reading.add_argument("--separator", help='",", ";", tab, space, ...')
@@ -46,6 +60,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
+    # So that being told to stop removes the half-written output, as an error does.
+    before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         _predict(arguments)
     except UserError as error:  # The reader's messages name its settings as params.yaml does.
@@ -55,9 +71,12 @@ def run(arguments: argparse.Namespace) -> None:
     except BrokenPipeError:  # As under `| head`. Python would try the closed pipe again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise SystemExit(PIPE_CLOSED) from None
+    finally:
+        signal.signal(signal.SIGTERM, before)
 
 
 def _predict(arguments: argparse.Namespace) -> None:
+    from logitpath.batch.added_columns import AddedColumns
     from logitpath.batch.job import Job
     from logitpath.reading.read import Reading
 
@@ -65,7 +84,11 @@ def _predict(arguments: argparse.Namespace) -> None:
     out = None if str(arguments.out) == "-" else arguments.out
     if min(arguments.reasons, arguments.skip_rows) < 0:
         raise UserError("--reasons and --skip-rows must be 0 or more.")
-    _check_output(out, path, model_path(arguments.model))
+    rejects = arguments.rejects
+    for written in (out, rejects) if rejects else (out,):
+        _check_output(written, path, model_path(arguments.model))
+    if out and rejects and out.resolve() == rejects.resolve():
+        raise UserError("--out and --rejects must be different files.")
     model = open_model(arguments.model)
     if arguments.decimal:
         columns = [replace(column, decimal=arguments.decimal) for column in model.basis.columns]
@@ -76,8 +99,11 @@ def _predict(arguments: argparse.Namespace) -> None:
         trained_encoding=model.encoding,
         known=frozenset([*model.columns, model.target.name, *model.classes, *levels]),
         decimal="," if {c.decimal for c in model.numbers if not c.date_format} == {","} else ".",
+        keep_uneven=bool(rejects),
     )
-    job = Job(model, reading, arguments.reasons, arguments.drift)
+    source, points = str(path or "the input"), scale_of(arguments)
+    added = AddedColumns(model, source, arguments.reasons, points, arguments.drift, bool(rejects))
+    job = Job(added, reading, rejects, arguments.extrapolate)
     if arguments.engine == "stream":
         remarks = job.streamed(path, out)
     elif path and out:

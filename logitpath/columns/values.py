@@ -28,7 +28,7 @@ from logitpath.columns.forms import (
     group_marks,
     number_pattern,
 )
-from logitpath.columns.gaps import coded_gap
+from logitpath.columns.gaps import RUN_GAP, coded_gap
 
 STRAY = math.inf  # what is read from a cell that is neither a number nor a gap
 
@@ -132,9 +132,16 @@ def number_reader(column: Column) -> Callable[[Any], float]:
                 return STRAY
         if number in gaps:
             return gaps[number]
-        return number if low < number < high or abs(number) not in RUNS else math.nan
+        return number if low < number < high or abs(number) not in RUNS else RUN_GAP
 
     return read
+
+
+def gap_numbers(column: Column) -> list[float]:
+    """Every number that is read as a gap."""
+    low, high = column.usual or (-math.inf, math.inf)
+    runs = [signed for run in RUNS for signed in (run, -run) if not low < signed < high]
+    return list(dict.fromkeys([*gap_codes(column), *runs]))
 
 
 def unusual(numbers: np.ndarray, column: Column) -> np.ndarray:

@@ -1,96 +1,68 @@
-"""The model as a table of points: a linear rescaling of its log-odds."""
+"""The model as a table of points."""
 
-import math
 from collections.abc import Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
-from logitpath.columns.column import MISSING
-from logitpath.errors import UserError, nearest
+from logitpath.errors import UserError
 from logitpath.files import Table
+from logitpath.model.bands import Bands
 from logitpath.model.model import Model
-from logitpath.terms.kinds.linear import Linear
+from logitpath.model.points import PointScale
 
-BASE = "(base)"
-PER_UNIT = "(per unit)"
-UNSEEN = "(any other)"
-# Points per unit keep enough digits for values this many standard deviations from the mean.
-REACH = 100
+BASE, PER_UNIT, AT_ZERO = "(base)", "(per unit)", "(at 0)"
 
 
-@dataclass(frozen=True)
-class Scale:
-    """`base_score` points mean odds of `base_odds` to 1, and `pdo` more points double them."""
-
-    base_score: float = 600
-    base_odds: float = 50
-    pdo: float = 20
-    odds_of: str | None = None  # None: the positive class.
-    decimals: int = 2
-
-    def __post_init__(self) -> None:
-        if not (0 < self.base_odds < math.inf and 0 < self.pdo < math.inf):
-            raise UserError("The base odds and the points to double the odds must be above 0.")
-        if not math.isfinite(self.base_score):
-            raise UserError("The base score must be a finite number.")
-        if not 0 <= self.decimals <= 15:
-            raise UserError("The number of decimals must be from 0 to 15.")
-
-
-def scorecard(model: Model, scale: Scale) -> Table:
-    """`column`, `level` and `points`; with more than two classes, a `class` comes first."""
-    per_log_odds = scale.pdo / math.log(2)
-    factor = per_log_odds if _scored_class(model, scale) == model.classes[-1] else -per_log_odds
-    offset = scale.base_score - (per_log_odds * math.log(scale.base_odds) if model.binary else 0)
-    lines = [(BASE, "", offset + factor * model.intercept, scale.decimals)]
-    lines += [(c, level, factor * e, scale.decimals + more) for c, level, e, more in _lines(model)]
+def scorecard(model: Model, scale: PointScale) -> Table:
+    """`column`, `level` and `points`; where each class has its own, a `class` comes first."""
+    lines = [(BASE, "", scale.base(model))]
+    for term, bands in zip(model.terms, Bands.of(model), strict=True):
+        lines += [(term.label, *line) for line in _lines(model, scale, bands)]
     rows = [
-        (model.classes[k], column, level, round(float(points[k]), decimals) + 0.0)
-        for k in range(len(model.intercept))
-        for column, level, points, decimals in lines
+        (model.classes[k], column, level, _plain(float(steps[k]) / scale.unit))
+        for k in range(model.family.k)
+        for column, level, steps in lines
     ]
     table = dict(zip(("class", "column", "level", "points"), zip(*rows, strict=True), strict=True))
     return {
-        name: list(cells) for name, cells in table.items() if name != "class" or not model.binary
+        key: list(cells) for key, cells in table.items() if key != "class" or model.family.k > 1
     }
 
 
-def how_to_read(model: Model, scale: Scale) -> str:
-    adding = f"Add {BASE} and one line for each column; {PER_UNIT} is multiplied by the value."
-    if not model.binary:
-        return f"{adding} Each class's probability is in proportion to 2^(total / {scale.pdo:g})."
-    return (
-        f'{adding} The odds of "{_scored_class(model, scale)}" are {scale.base_odds:g} × '
-        f"2^((total − {scale.base_score:g}) / {scale.pdo:g}), and its probability is "
-        "odds / (1 + odds)."
-    )
-
-
-def _scored_class(model: Model, scale: Scale) -> str:
-    if scale.odds_of is None:
-        return model.classes[-1]
-    if not model.binary:
-        raise UserError("With more than two classes each has its own points: leave out --odds-of.")
-    if scale.odds_of not in model.classes:
-        raise UserError(
-            f'"{scale.odds_of}" is not one of the classes, {" and ".join(model.classes)}.'
-            + nearest(scale.odds_of, model.classes)
+def how_to_read(model: Model, scale: PointScale) -> str:
+    words = [f"Add {BASE} and one line for each column."]
+    if any(axis.degree for bands in Bands.of(model) for axis in bands.axes):
+        words.append(
+            f"Multiply {PER_UNIT} by the value and round it; to have bands instead, fit with "
+            "scale.shape: bins."
         )
-    return scale.odds_of
+    if favoured := scale.favoured(model):
+        words.append(
+            f'The odds of "{favoured}" are {scale.base_odds:g} × 2^((total − {scale.base_score:g}) '
+            f"/ {scale.pdo:g}), and its probability is odds / (1 + odds)."
+        )
+    else:
+        words.append(f"Each class's probability is in proportion to 2^(total / {scale.pdo:g}).")
+    return " ".join(words)
 
 
-def _lines(model: Model) -> Iterator[tuple[str, str, np.ndarray, int]]:
-    """Column, level, effect, and how many more decimals its points need."""
-    for term, coef, average in model.parts():
-        if isinstance(term, Linear):
-            slope = coef[:, 0] * term.slope
-            if term.slope:
-                largest = abs(term.mean[0]) + REACH * term.std[0]
-                yield term.label, PER_UNIT, slope, math.ceil(math.log10(max(largest, 1)))
-            yield term.label, MISSING, slope * term.mean[0] + coef[:, -1] * term.indicator, 0
-        else:
-            effects = [term.effect(*each).data for each in zip(coef, average, strict=True)]
-            for level in next(c.levels for c in model.categories if c.name == term.label):
-                yield term.label, level, np.array([each[1][level] for each in effects]), 0
-            yield term.label, UNSEEN, np.array([each[2] for each in effects]), 0
+def _lines(model: Model, scale: PointScale, bands: Bands) -> Iterator[tuple[str, np.ndarray]]:
+    sloping = [axis for axis in bands.axes if axis.degree]
+    if sum(axis.degree + len(axis.cuts) for axis in sloping) > 1:
+        raise UserError(
+            f'The effect of "{sloping[0].column.name}" is a curve, which a scorecard cannot list. '
+            "Give it the shape bins in scale.terms, and fit again."
+        )
+    factor = scale.factor(model)
+    for each, effect, shifted in zip(bands.each, bands.effects(), bands.effects(1), strict=True):
+        words = [band.words for band in each]
+        if all(words):
+            yield " & ".join(words), scale.steps(model, effect)
+            continue
+        yield " & ".join(word or PER_UNIT for word in words), factor * (shifted - effect)
+        if effect.any():
+            yield " & ".join(word or AT_ZERO for word in words), factor * effect
+
+
+def _plain(points: float) -> float:
+    return int(points) if points.is_integer() else points

@@ -117,6 +117,7 @@ def _part(entry: dict[str, Any], k: int) -> Part:
 def _spread(entry: dict[str, Any]) -> Spread:
     spread = Spread(*(_checked(entry, key, list[float]) for key in Spread._fields))
     _require(spread.edges == sorted(spread.edges), "edges")
+    _require(len(spread.range) in (0, 2), "range")
     return spread
 
 

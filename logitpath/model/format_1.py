@@ -14,7 +14,7 @@ def converted(content: dict[str, Any]) -> dict[str, Any]:
         "target": Column.from_format_1(content["target"]).to_json(),
         "columns": [Column.from_format_1(feature["column"]).to_json() for feature in features],
         "terms": [term for term, _ in both],
-        "spreads": [spread for _, spread in both],
+        "spreads": [spread | {"range": []} for _, spread in both],
     }
 
 

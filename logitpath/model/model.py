@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from logitpath.columns.column import Column
-from logitpath.columns.inputs import UNSEEN, Inputs, Reader
+from logitpath.columns.inputs import Inputs, Reader
+from logitpath.model.oddities import Oddities, Ranges
 from logitpath.solver.families import Family
 from logitpath.terms.basis import Basis
 from logitpath.terms.expression import Expression
@@ -26,15 +27,12 @@ AVERAGE = "(average)"
 HUGE = 1e300
 
 
-class UnseenLevelWarning(UserWarning):
-    """Some rows had a level that the model does not name."""
-
-
 class Spread(NamedTuple):
     """How the training rows' weight lay over one column, to measure drift against."""
 
     edges: list[float]  # between a number's bins; a value on an edge belongs to the bin above
     shares: list[float]  # a number's bins, then its gaps; or unnamed levels, then each level
+    range: list[float]  # just beyond a number's least and greatest values; or empty
 
 
 class Part(NamedTuple):
@@ -141,6 +139,11 @@ class Model:
         return [column for column in self.basis.columns if column.kind == "category"]
 
     @cached_property
+    def ranges(self) -> Ranges:
+        spreads = (self.spreads.get(column.name) for column in self.numbers)
+        return Ranges([spread.range if spread else [] for spread in spreads])
+
+    @cached_property
     def average(self) -> np.ndarray:
         """The mean scores of the training rows."""
         return self.intercept + self.averages.sum(axis=0)
@@ -165,14 +168,10 @@ class Model:
 
     def read(self, rows: Any) -> Inputs:
         inputs = self._reader.read(rows)
-        if self.categories and inputs.codes.min(initial=0) == UNSEEN:
-            counts = (inputs.codes == UNSEEN).sum(axis=0)
-            warnings.warn(self.describe_unseen(counts), UnseenLevelWarning, stacklevel=3)
+        if Oddities.among(inputs, self.ranges):
+            for each in Oddities.of(inputs, self.ranges).warnings(self.numbers, self.categories):
+                warnings.warn(each, stacklevel=3)
         return inputs
-
-    def describe_unseen(self, counts: np.ndarray) -> str:
-        found = tally([pair for pair in zip(self.categories, counts, strict=True) if pair[1]])
-        return f"Levels unseen or rare in training have no effect of their own: {found}."
 
     def scores(self, rows: "Inputs | Rows") -> np.ndarray:
         """(n, scores), of rows that are already read."""
@@ -184,9 +183,13 @@ class Model:
         scores = self.scores(rows)
         return self.family.log_probabilities(scores) if self.family.n_intercepts > 1 else scores
 
+    def added_by_term(self, rows: "Inputs | Rows") -> np.ndarray:
+        """(n, terms, k)."""
+        return self.basis.added_by_term(rows, self._effects)
+
     def contributions(self, rows: "Inputs | Rows") -> np.ndarray:
         """(n, terms, k): what each term adds to the score, beyond its training average."""
-        added = self.basis.added_by_term(rows, self._effects)
+        added = self.added_by_term(rows)
         added -= self.averages
         return added
 
@@ -203,7 +206,3 @@ class Model:
     @cached_property
     def _effects(self) -> np.ndarray:
         return self.basis.effects(self.coef, self.averages)
-
-
-def tally(counts: Sequence[tuple[Column, int]]) -> str:
-    return ", ".join(f'{count:,} in "{column.name}"' for column, count in counts)

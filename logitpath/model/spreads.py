@@ -1,26 +1,31 @@
-"""Cut each number column near its training deciles, in one pass of block sums.
+"""How the training rows lie over each column: near its deciles, and between its extremes.
 
-The edges are points of a fine grid round the column's mean, so none is a value from a row.
+The deciles come from a sketch, the rows whose positions hash lowest, which is the same however
+the blocks are cut. A second pass weighs the bins exactly. Every stored number is a point of a
+coarse grid, so none is a value from a row.
 """
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.columns.column import Column
 from logitpath.model.model import Spread
-from logitpath.rows.block import Rows
-from logitpath.rows.moments import level_totals, number_moments
+from logitpath.rows.block import Rows, scrambled
+from logitpath.rows.moments import level_totals
 from logitpath.rows.schema import Schema
+from logitpath.terms.term import FEWEST_ROWS
 
-# Every decile lies within three standard deviations of the mean (Cantelli's inequality).
-REACH = 3
-STEPS_PER_STD = 32
-CELLS = 2 * REACH * STEPS_PER_STD + 2
-GAP = CELLS
-# Shifts the grid off round numbers, where a tie would be settled by rounding.
-SHIFT = 0.381966
 DECILES = np.arange(1, 10) / 10
-CELLS_AT_ONCE = 1 << 16
+SKETCH_ROWS, SKETCH_CELLS = (500, 20_000), 1 << 21
+CELLS_AT_ONCE = 1 << 17
+# Shifts the grid off round numbers, which rows have.
+SHIFT = 0.381966
 SHARE_DIGITS = 8
 
 
@@ -30,77 +35,122 @@ def training_spreads(
     """`columns` may have fewer levels than the schema's."""
     spreads = {}
     if numbers := [column for column in columns if column.kind == "number"]:
-        at = schema.positions(numbers)
-        found = rows.sum(number_moments, at)
-        bins = _bins(rows, at, found.mean, np.sqrt(found.squares / (found.known + found.gaps)))
-        spreads |= {column.name: both for column, both in zip(numbers, bins, strict=True)}
+        found = _of_numbers(rows, schema.positions(numbers))
+        spreads |= {column.name: spread for column, spread in zip(numbers, found, strict=True)}
     named = {column.name: set(column.levels) for column in columns if column.kind == "category"}
     categories = [column for column in schema.columns if column.name in named]
     totals = level_totals(categories, schema, rows) if categories else []
     for column, (weights, _) in zip(categories, totals, strict=True):
-        is_named, shares = (
-            np.isin(column.levels, [*named[column.name]]),
-            np.divide(weights, sum(weights)),
-        )
-        spreads[column.name] = np.empty(0), np.r_[shares[~is_named].sum(), shares[is_named]]
-    return {
-        name: Spread(edges.tolist(), shares.round(SHARE_DIGITS).tolist())
-        for name, (edges, shares) in spreads.items()
-    }
+        is_named, shares = np.isin(column.levels, [*named[column.name]]), np.array(weights)
+        shares = np.r_[shares[~is_named].sum(), shares[is_named]] / shares.sum()
+        spreads[column.name] = Spread([], shares.round(SHARE_DIGITS).tolist(), [])
+    return spreads
 
 
-def _bins(
-    rows: Blocks[Rows], positions: list[int], mean: np.ndarray, std: np.ndarray
-) -> list[tuple[np.ndarray, np.ndarray]]:
-    """Each column's edges, and the share of the weight in each bin and then in the gaps."""
-    step = np.where(std > 0, std, 1.0) / STEPS_PER_STD
-    origin = mean - step * (CELLS / 2 - SHIFT)
-    weights = rows.sum(_weights_on_grid, positions, origin, step)
-    weights /= weights.sum(axis=1, keepdims=True)
-    below = weights[:, :GAP].cumsum(axis=1)
-    known = below[:, -1:]
-    # Cutting on both sides of a crowded cell, such as the zeros of an amount, gives it a bin.
-    crowded = weights[:, 1:GAP] > known / 10
-    tenths = np.searchsorted(DECILES, below / np.where(known > 0, known, 1) + 1e-9)
-    cut = (np.diff(tenths, prepend=0)[:, :-1] > 0) | crowded
-    cut &= (below[:, :-1] > 0) & (below[:, :-1] < known)
-    bins = []
-    for j in range(len(positions)):
-        cells = np.flatnonzero(cut[j])
-        levels = below[j, cells]
-        distinct = levels != np.concatenate([[0.0], levels[:-1]])
-        cells, levels = cells[distinct], levels[distinct]
-        totals = np.concatenate([[0.0], levels, known[j]])
-        shares = np.append(totals[1:] - totals[:-1], weights[j, GAP])
-        bins.append((origin[j] + step[j] * (cells + 1), shares))
-    return bins
+def _of_numbers(rows: Blocks[Rows], positions: list[int]) -> Iterator[Spread]:
+    size = int(np.clip(SKETCH_CELLS // len(positions), *SKETCH_ROWS))
+    sketch = rows.sum(_Sketch.of, positions, size)
+    parts = (sketch.numbers[:, part] for part in _in_parts(*sketch.numbers.shape))
+    edges = np.vstack([_edges(part, sketch.weight) for part in parts])
+    found = rows.sum(_Weighed.of, positions, edges)
+    shares = (found.weights / found.weights.sum(axis=1, keepdims=True)).round(SHARE_DIGITS)
+    counts = np.isfinite(edges).sum(axis=1)
+    known = found.weights[:, :-1].sum(axis=1) >= FEWEST_ROWS
+    middle = edges[np.arange(len(edges)), counts // 2]
+    least, most = np.where(known, [found.least, found.most], 0)
+    middle = np.where(known & (counts > 0), middle, least / 2 + most / 2)
+    ranges = np.c_[
+        -_just_above(-least, (middle - least) / 8), _just_above(most, (most - middle) / 8)
+    ]
+    for count, cuts, bins, ends, told in zip(
+        *(each.tolist() for each in (counts, edges, shares, ranges, known)), strict=True
+    ):
+        yield Spread(cuts[:count], bins[: count + 1] + bins[-1:], ends if told else [])
 
 
-def _weights_on_grid(
-    rows: Rows, positions: list[int], origin: np.ndarray, step: np.ndarray
-) -> np.ndarray:
-    """(columns, cells + 1): the weight in each cell of each column's grid, then in its gaps."""
-    weights = np.zeros((len(positions), CELLS + 1))
-    if not isinstance(rows.numbers, np.ndarray):
-        stored = rows.numbers[:, positions].tocoo()
-        cells = _cells(stored.data, origin[stored.col], step[stored.col])
-        np.add.at(weights, (stored.col, cells), rows.weight[stored.row])
-        zeros = np.maximum(rows.weight.sum() - weights.sum(axis=1), 0)
-        weights[np.arange(len(positions)), _cells(np.zeros_like(step), origin, step)] += zeros
-        return weights
-    width = max(1, CELLS_AT_ONCE // max(1, len(rows.weight)))
-    for first in range(0, len(positions), width):
-        part = slice(first, first + width)
-        cells = _cells(rows.numbers.T[positions[part]], origin[part, None], step[part, None])
-        cells += np.arange(len(cells))[:, None] * (CELLS + 1)
-        repeated = np.tile(rows.weight, len(cells))
-        sums = np.bincount(cells.ravel(), repeated, weights[part].size)
-        weights[part] = sums.reshape(-1, CELLS + 1)
-    return weights
+@dataclass(frozen=True)
+class _Sketch:
+    size: int
+    keys: np.ndarray
+    numbers: Any
+    weight: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Rows, positions: list[int], size: int) -> _Sketch:
+        keys = scrambled(np.arange(len(rows)) if rows.position is None else rows.position)
+        kept = np.argsort(keys)[:size]
+        return cls(size, keys[kept], rows.numbers[kept][:, positions], rows.weight[kept])
+
+    def __add__(self, other: _Sketch) -> _Sketch:
+        stack: Any = np.vstack
+        if not isinstance(self.numbers, np.ndarray):
+            from scipy.sparse import vstack as stack
+        keys, weight = np.r_[self.keys, other.keys], np.r_[self.weight, other.weight]
+        kept = np.argsort(keys)[: self.size]
+        numbers = stack([self.numbers, other.numbers])[kept]
+        return _Sketch(self.size, keys[kept], numbers, weight[kept])
 
 
-def _cells(values: np.ndarray, origin: np.ndarray, step: np.ndarray) -> np.ndarray:
-    place = values - origin
-    place /= step
-    place.clip(0, CELLS - 1, out=place)
-    return np.fmin(place, GAP, out=place).astype(np.intp)  # fmin sends NaN to GAP.
+def _edges(numbers: Any, weight: np.ndarray) -> np.ndarray:
+    """(columns, 9), rising and padded with infinity: the steps in value nearest the deciles."""
+    values = np.ascontiguousarray(
+        (numbers if isinstance(numbers, np.ndarray) else numbers.toarray()).T
+    )
+    order, each = values.argsort(axis=1), np.arange(len(values))[:, None]
+    values = values[each, order]
+    below = (weight[order] * ~np.isnan(values)).cumsum(axis=1)
+    below, known = below[:, :-1], below[:, -1:]
+    steps = (values[:, :-1] < values[:, 1:]) & (np.minimum(below, known - below) >= FEWEST_ROWS)
+    below = np.where(steps, below, np.inf)
+    at = np.column_stack([np.abs(below - share * known).argmin(axis=1) for share in DECILES])
+    is_edge = steps[each, at] & (np.diff(at, prepend=-1) != 0)
+    low, high = np.where(is_edge, [values[each, at], values[each, at + 1]], 0)
+    return np.sort(np.where(is_edge, _just_above(low, high - low), np.inf))
+
+
+def _just_above(values: np.ndarray, room: np.ndarray) -> np.ndarray:
+    """The next point of a grid whose step, a power of two, is within the room."""
+    step = 2 ** np.floor(np.log2(np.where(room > 0, room, np.abs(values) / 8 + 1e-9)))
+    return (np.floor(values / step - SHIFT) + 1 + SHIFT) * step
+
+
+@dataclass(frozen=True)
+class _Weighed:
+    weights: np.ndarray  # (columns, 11): in each bin, and last in the gaps
+    least: np.ndarray
+    most: np.ndarray
+
+    @classmethod
+    def of(cls, rows: Rows, positions: list[int], edges: np.ndarray) -> _Weighed:
+        width, bins = len(positions), edges.shape[1] + 2
+        weights, least, most = np.zeros((width, bins)), *np.full((2, width), np.nan)
+        if not isinstance(rows.numbers, np.ndarray):
+            stored = rows.numbers[:, positions].tocoo()
+            weight = rows.weight[stored.row]
+            zeros = np.maximum(rows.weight.sum() - np.bincount(stored.col, weight, width), 0)
+            blank = np.flatnonzero(np.bincount(stored.col, minlength=width) < len(rows))
+            column, values = np.r_[stored.col, blank], np.r_[stored.data, 0 * blank]
+            at = sum(values >= edge[column] for edge in edges.T)
+            np.add.at(weights, (column, at), np.r_[weight, zeros[blank]])
+            np.fmin.at(least, column, values)
+            np.fmax.at(most, column, values)
+            return cls(weights, least, most)
+        for part in _in_parts(len(rows), width) if len(rows) else ():
+            values = np.ascontiguousarray(rows.numbers.T[positions[part]])
+            at = np.isnan(values) * np.int8(bins - 1)
+            for edge in edges[part].T:
+                at += values >= edge[:, None]
+            cells = (at + np.arange(len(at))[:, None] * bins).ravel()
+            sums = np.bincount(cells, np.tile(rows.weight, len(at)), len(at) * bins)
+            weights[part] = sums.reshape(-1, bins)
+            least[part], most[part] = np.fmin.reduce(values, 1), np.fmax.reduce(values, 1)
+        return cls(weights, least, most)
+
+    def __add__(self, other: _Weighed) -> _Weighed:
+        ends = np.fmin(self.least, other.least), np.fmax(self.most, other.most)
+        return _Weighed(self.weights + other.weights, *ends)
+
+
+def _in_parts(n: int, width: int) -> list[slice]:
+    size = max(1, CELLS_AT_ONCE // n)
+    return [slice(first, first + size) for first in range(0, width, size)]

@@ -19,12 +19,17 @@ def count_lines(data: bytes) -> int:
     return int(lines) + data.endswith(b"\r")
 
 
-def parse_delimited(data: bytes, dialect: Dialect, line: int) -> tuple[pl.DataFrame, np.ndarray]:
-    """The rows, and the line that each starts on. `data` has Unix line ends."""
+def parse_delimited(
+    data: bytes, dialect: Dialect, line: int, keep_uneven: bool = False
+) -> tuple[pl.DataFrame, np.ndarray]:
+    """The rows, and the line that each starts on. `data` has Unix line ends.
+
+    A row of too few or too many values is an error or, if kept, has its line negated.
+    """
     frame = _parse_regular(data, dialect)
     if frame is not None:
         return frame, np.arange(line, line + frame.height)
-    return _parse_irregular(data.decode(), dialect, line)
+    return _parse_irregular(data.decode(), dialect, line, keep_uneven)
 
 
 def _parse_regular(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
@@ -56,7 +61,9 @@ def _parse_regular(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
     return frame
 
 
-def _parse_irregular(text: str, dialect: Dialect, line: int) -> tuple[pl.DataFrame, np.ndarray]:
+def _parse_irregular(
+    text: str, dialect: Dialect, line: int, keep_uneven: bool
+) -> tuple[pl.DataFrame, np.ndarray]:
     """By the csv module, which reads stray quotes, padding and cells of several lines."""
     width = len(dialect.names)
     reader = split_rows(text, dialect.separator)
@@ -70,10 +77,13 @@ def _parse_irregular(text: str, dialect: Dialect, line: int) -> tuple[pl.DataFra
             filled = [index for index, cell in enumerate(row) if cell.strip(PADDING)]
             if not filled or row[0].startswith("#"):
                 continue
-            if len(row) == 1:  # harmless below the table
+            if keep_uneven and (len(row) < width or filled[-1] >= width):
+                row += [""] * (width - len(row))
+                row[width - 1 :], here = [dialect.separator.join(row[width - 1 :])], -here
+            elif len(row) == 1:  # harmless below the table
                 note = note or _uneven(here, 1, width)
                 continue
-            if len(row) < width or filled[-1] >= width:
+            elif len(row) < width or filled[-1] >= width:
                 raise note or _uneven(here, len(row), width)
         if note:
             raise note

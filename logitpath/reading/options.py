@@ -16,3 +16,4 @@ class Reading:
     trained_encoding: str | None = None
     known: Collection[str] = ()
     decimal: str = "."  # with which to write a workbook's numbers, for a model that expects it
+    keep_uneven: bool = False  # see `parse_delimited`

@@ -62,7 +62,7 @@ class Source(NamedTuple):
 
 
 def parse_text(
-    data: bytes | tuple[Path, int, int], dialect: Dialect | None, line: int
+    data: bytes | tuple[Path, int, int], dialect: Dialect | None, line: int, keep_uneven: bool
 ) -> tuple[Any, ...]:
     """`data` may be a file, with a start and a size. LIBSVM has no dialect."""
     if isinstance(data, tuple):
@@ -70,7 +70,9 @@ def parse_text(
             file.seek(data[1])
             data = file.read(data[2])
     data = unify_line_ends(data)
-    return parse_delimited(data, dialect, line) if dialect else parse_libsvm(data, line)
+    return (
+        parse_delimited(data, dialect, line, keep_uneven) if dialect else parse_libsvm(data, line)
+    )
 
 
 def parse_typed(load: Callable[[], pl.DataFrame], line: int) -> tuple[Any, ...]:

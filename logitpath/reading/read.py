@@ -170,7 +170,8 @@ class Reader:
             elif self.scratch:
                 with self.scratch.open("ab") as file:
                     stored = self.scratch, file.tell(), file.write(data)
-            yield Source(partial(parse_text, stored, dialect, line), len(data), self.names)
+            parse = partial(parse_text, stored, dialect, line, options.keep_uneven)
+            yield Source(parse, len(data), self.names)
             line, start = line + count_lines(data), start + len(data)
 
     def _dialect(self, data: bytes, options: Reading) -> Dialect | None:

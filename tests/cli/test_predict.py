@@ -1,8 +1,10 @@
 import csv
 import gzip
 import io
+import signal
 import subprocess
 import sys
+import time
 from dataclasses import replace
 
 import numpy as np
@@ -15,6 +17,7 @@ from logitpath.cli import main
 from logitpath.columns.column import Column
 from logitpath.model.file import save
 from logitpath.model.model import Spread
+from logitpath.model.oddities import FarValueWarning
 from logitpath.reading.read import PIECE_BYTES
 from tests.model.examples import category, loan_model, model_of, number, three_class_model
 
@@ -110,18 +113,18 @@ def test_three_classes_have_a_probability_each(predict):
     np.testing.assert_allclose(rows.iloc[0, 2:5].astype(float), odds / odds.sum())
 
 
-def test_reasons_are_the_largest_moves_first(predict):
+def test_reasons_are_the_largest_moves_towards_the_prediction(predict):
     rows, _ = predict("new.csv", "--reasons", "3", text="home,income\nown,4\n租房,1\n")
     assert rows.iloc[:, 4:].to_numpy().tolist() == [
-        ["income", "2.0", "home", "1.0"],
-        ["home", "-3.0", "income", "0.5"],
+        ["income", "2.0", "home=own", "1.0"],
+        ["home=租房", "-3.0", "", ""],
     ]
 
 
 def test_of_three_classes_reasons_favour_the_prediction_over_the_runner_up(predict):
     text, model = "home,income\nown,-4\n", three_class_model()
     rows, _ = predict("new.csv", "--reasons", "2", text=text, model=model)
-    assert rows.iloc[0, 5:].tolist() == ["c", "income", "4.0", "home", "0.5"]
+    assert rows.iloc[0, 5:].tolist() == ["c", "income", "4.0", "home=own", "0.5"]
 
 
 def test_drift_reports_each_column_and_the_scores(predict):
@@ -152,7 +155,7 @@ def test_text_stays_text_in_a_spreadsheet_and_numbers_stay_numbers(predict):
     assert rows["'=x"].tolist() == ["'@a", "b", "b", "b"]
     assert rows["note"].tolist() == ["'=1+1", "-2.5", "'+A1", "-"]
     assert rows["prediction"].tolist() == ["'=yes", "-1", "-1", "-1"]
-    assert set(rows["reason_1"]) == {"'=x"}
+    assert set(rows["reason_1"]) == {"'=x=@a", "'=x=b"}
 
 
 def test_a_files_own_probability_column_is_kept_under_another_name(predict):
@@ -247,6 +250,76 @@ def test_a_closed_pipe_ends_it_quietly(project):
     ("cell", "noticed"), [("23", True), ("23%", False), ("0.002", True), ("0.4", False)]
 )
 def test_values_in_other_units_are_pointed_out(predict, cell, noticed):
-    rate = (*number("rate", 1)[:2], Spread((np.arange(1, 10) / 10).tolist(), [0.1] * 11))
+    rate = (*number("rate", 1)[:2], Spread((np.arange(1, 10) / 10).tolist(), [0.1] * 11, []))
     _, told = predict(text="id,rate\n" + f"1,{cell}\n" * 5, model=model_of(rate))
     assert ('Check the units, such as 23% against 0.23: "rate"' in told) == noticed
+
+
+def test_rows_below_the_header_and_a_row_of_totals_are_left_out(predict):
+    text = "home,income\nHome status,EUR a year\nown,4\n租房,\nboat,5\nTotal,9\n"
+    rows, told = predict("new.csv", "--skip-rows", "1", text=text)
+    assert_scored(rows)
+    assert "totals" in told
+
+
+def glucose_model():
+    glucose = number("glucose", 0.01, usual=[-90, 900])
+    return model_of((*glucose[:2], Spread([100.5], [0.5, 0.5, 0.0], [60.4, 200.4])))
+
+
+def test_a_batch_in_other_units_stops_unless_asked_for(predict, project):
+    text = "id,glucose\n" + "1,5.5\n" * 11 + "1,100\n" * 9
+    with pytest.raises(SystemExit, match=r'11 of 20 values of "glucose".*60 to 200.*--extrapolate'):
+        predict("new.csv", "--out", "out.csv", text=text, model=glucose_model())
+    assert not (project / "out.csv").exists()
+    assert (
+        len(predict("new.csv", "--extrapolate")[0]) == len(predict("new.csv", "--drift")[0]) == 20
+    )
+    assert len(predict(text="id,glucose\n" + "1,5.5\n" * 19)[0]) == 19
+    assert len(predict(text="id,glucose\n" + "1,5.5\n1,100\n" * 10)[0]) == 20
+
+
+def test_far_values_and_gap_codes_are_counted_here_and_in_python(predict):
+    cells = [250, 300, 5000, -999, 100]
+    text = "id,glucose\n" + "".join(f"1,{cell}\n" for cell in cells)
+    rows, told = predict(text=text, model=glucose_model())
+    with pytest.warns(FarValueWarning) as caught:
+        assert_scored(rows, glucose_model().predict_proba({"glucose": cells})[:, 1])
+    assert [str(each.message) for each in caught] == told.splitlines()
+    assert 'scored: 2 in "glucose"' in told and 'gaps: 1 in "glucose"' in told
+    assert rows["probability"][3] == "0.5"
+
+
+def test_unreadable_rows_are_set_aside_with_their_reasons(predict, project):
+    text = "id,home,income\n1,own,4\n2,own,=lots\n3,租房,\n4,own,1,000\n5,own\n6,boat,5\n"
+    rows, told = predict("new.csv", "--rejects", "bad.csv", text=text)
+    assert_scored(rows)
+    bad = pd.read_csv(project / "bad.csv", keep_default_na=False)
+    assert bad[["id", "income", "row"]].to_numpy().tolist() == [
+        [2, "'=lots", 3],
+        [4, "1,000", 5],
+        [5, "", 6],
+    ]
+    assert '"income" holds "=lots"' in bad["reason"][0] and "values than" in bad["reason"][1]
+    assert "bad.csv: 3" in told
+    predict("new.csv", "--rejects", "bad.csv", text=FILE)
+    assert (project / "bad.csv").read_text() == "id,home,income,row,reason\n"
+    for words in (["--rejects", "new.csv"], ["--rejects", "a.csv", "--out", "a.csv"]):
+        with pytest.raises(SystemExit, match=r"overwrite the input|different files"):
+            predict("new.csv", *words)
+
+
+@pytest.mark.parametrize("how", [signal.SIGTERM, signal.SIGKILL])
+def test_a_killed_run_leaves_nothing_for_good(predict, project, how):
+    with subprocess.Popen([*COMMAND, "-", "--out", "out.csv"], stdin=subprocess.PIPE) as process:
+        text = many_rows()
+        process.stdin.write((text + 2 * text.partition("\n")[2]).encode())
+        process.stdin.flush()
+        while not list(project.glob(".out.csv*")):
+            assert process.poll() is None
+            time.sleep(0.02)
+        process.send_signal(how)
+        process.wait()
+    if how == signal.SIGKILL:
+        predict("new.csv", "--out", "other.csv")
+    assert not list(project.glob("*out.csv*"))

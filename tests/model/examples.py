@@ -24,14 +24,14 @@ def number(name, coef, gap=0.0, **rules):
     coef = np.atleast_1d(np.array(coef, float))
     term = Linear([name], [0.0, 0.0], [1.0, 0.0], slope=True, indicator=True)
     part = Part(term, np.c_[coef, gap + 0 * coef], 0 * coef)
-    return Column(name, "number", **rules), part, Spread([0.0], [0.5, 0.5, 0.0])
+    return Column(name, "number", **rules), part, Spread([0.0], [0.5, 0.5, 0.0], [])
 
 
 def category(name, effects, **rules):
     table = np.array(list(effects.values()), float).reshape(len(effects), -1)
     shares = [1 / len(table)] * len(table)
     part = Part(Levels([name], shares, shares, None, list(effects)), table.T, table.mean(axis=0))
-    return Column(name, "category", list(effects), **rules), part, Spread([], [0.0, *shares])
+    return Column(name, "category", list(effects), **rules), part, Spread([], [0.0, *shares], [])
 
 
 def model_of(*features, intercept=0.0, classes=("no", "yes"), threshold=0.5):

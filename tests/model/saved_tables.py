@@ -7,8 +7,19 @@ from datetime import datetime, timedelta
 from random import Random
 from unicodedata import normalize
 
+import numpy as np
+
+import logitpath
 from logitpath.columns.forms import NUMBER_GAPS
+from logitpath.model.file import save
+from logitpath.model.shipping import shipped
+from logitpath.params.load import params_of
 from logitpath.preparing.guessing import dates
+from logitpath.preparing.preparation import prepare_files
+from logitpath.record import Record
+from logitpath.rows.prepared import Prepared
+from logitpath.training.folds import Folded
+from logitpath.training.procedure import learn
 
 ROWS = 120
 NAMES = [
@@ -132,3 +143,16 @@ def _levels(random, decimal):
     levels, respell = random.choice(LEVELS), random.choice(RESPELLINGS)
     cells = [random.choice([str, str, respell])(random.choice(levels)) for _ in range(ROWS)]
     return _with_gaps(random, cells, ["", "?"])
+
+
+def trained_on(path, settings):
+    """The saved model, and the probabilities that training found for the file's rows."""
+    params = params_of({"prepare.data": str(path)} | settings)
+    prepare_files(params.prepare, Record(path.parent), path.parent / "prepared")
+    prepared = Prepared.load(path.parent / "prepared")
+    model = learn(Folded.of(prepared), params).model
+    save(shipped(model, prepared.schema, prepared.training(), None), path.parent / "model.json")
+    blocks = prepared.rows.collect(lambda rows: (rows.position, model.scores(rows)))
+    position, scores = map(np.concatenate, zip(*blocks, strict=True))
+    shares = model.family.probabilities(scores[position.argsort()])
+    return logitpath.load(path.parent / "model.json"), shares

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 
 from logitpath.errors import UserError
 from logitpath.model.file import save
-from logitpath.model.model import UnseenLevelWarning
+from logitpath.model.oddities import UnseenLevelWarning
 from tests.model.examples import category, loan_model, model_of, number, three_class_model
 
 ROWS = {"home": ["own", "rent", " 租房"], "extra": [1, 2, 3], "income": [4, 1.5, None]}

@@ -12,36 +12,14 @@ import polars as pl
 import pytest
 from mlflow.pyfunc import scoring_server
 
-import logitpath
 from logitpath.cli import main
 from logitpath.export.sql.query import to_sql
-from logitpath.model.file import save
-from logitpath.model.shipping import shipped
-from logitpath.params.load import params_of
-from logitpath.preparing.preparation import prepare_files
-from logitpath.record import Record
-from logitpath.rows.prepared import Prepared
 from logitpath.tracking.pyfunc import write_pyfunc
-from logitpath.training.folds import Folded
-from logitpath.training.procedure import learn
 from tests.model.examples import ENGINES, run_sql
-from tests.model.saved_tables import ROWS, saved_table
+from tests.model.saved_tables import ROWS, saved_table, trained_on
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SLICES = [slice(None), *(slice(at, at + 1) for at in range(0, ROWS, 41))]
-
-
-def trained_on(path, settings):
-    """The saved model, and the probabilities that training found for the file's rows."""
-    params = params_of({"prepare.data": str(path)} | settings)
-    prepare_files(params.prepare, Record(path.parent), path.parent / "prepared")
-    prepared = Prepared.load(path.parent / "prepared")
-    model = learn(Folded.of(prepared), params).model
-    save(shipped(model, prepared.schema, prepared.training(), None), path.parent / "model.json")
-    blocks = prepared.rows.collect(lambda rows: (rows.position, model.scores(rows)))
-    position, scores = map(np.concatenate, zip(*blocks, strict=True))
-    shares = model.family.probabilities(scores[position.argsort()])
-    return logitpath.load(path.parent / "model.json"), shares
 
 
 @pytest.fixture(scope="module", params=range(int(os.environ.get("LOGITPATH_TABLES", 12))))

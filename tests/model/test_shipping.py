@@ -81,15 +81,30 @@ def test_equal_inputs_give_equal_files_without_a_value_from_any_row(tmp_path):
     for name in "ab":
         save(built(rows)[0], tmp_path / name)
     assert (tmp_path / "a").read_bytes() == (tmp_path / "b").read_bytes()
-    assert not any(np.isin(f.edges, rows.numbers).any() for f in numbers_of(built(rows)[0]))
+    assert not any(
+        np.isin(f.edges + f.range, rows.numbers).any() for f in numbers_of(built(rows)[0])
+    )
 
 
-def test_bins_are_near_the_deciles_whatever_the_blocks():
+def test_bins_are_near_the_deciles():
     age, amount, flag = numbers_of(built(table())[0])
     np.testing.assert_allclose(age.shares, [0.8 / 9] * 10 + [1 / 9], atol=0.02)
     np.testing.assert_allclose(amount.shares, [0.1] * 10 + [0], atol=0.05)
     np.testing.assert_allclose(flag.shares, [0.95, 0.05, 0], atol=0.02)
-    assert age.shares == built(table(), cuts=(0, N))[0].spreads["age"].shares
+
+
+@pytest.mark.parametrize("offset", [0, 1e9])
+def test_outliers_and_an_offset_leave_the_bins_at_the_deciles(offset):
+    random, n = np.random.default_rng(0), 50_000
+    numbers = random.lognormal(size=(n, 3)) + offset
+    numbers[:3] = 1e15
+    numbers.sort(axis=0)
+    rows = Rows(numbers, np.zeros((n, 1), np.int32), *np.ones((3, n), int), position=np.arange(n))
+    found = numbers_of(built(rows, cuts=range(0, n + 1, 5000))[0])
+    assert found == numbers_of(built(rows, cuts=(0, n))[0])
+    for spread, values in zip(found, numbers.T, strict=True):
+        np.testing.assert_allclose(spread.shares, [0.1] * 10 + [0], atol=0.01)
+        assert values[0] - 0.2 < spread.range[0] < values[0] and 1e15 < spread.range[1] < 1.2e15
 
 
 def test_sparse_columns_get_the_bins_of_their_dense_twins():
@@ -98,7 +113,7 @@ def test_sparse_columns_get_the_bins_of_their_dense_twins():
     dense = built(Rows(numbers, rows.codes, rows.label, rows.weight, rows.fold))[0]
     sparse = built(Rows(csr_array(numbers), rows.codes[:, :0], rows.label, rows.weight, rows.fold))
     for ours, theirs in zip(numbers_of(sparse[0]), numbers_of(dense), strict=True):
-        np.testing.assert_allclose(ours.edges, theirs.edges)
+        np.testing.assert_allclose(ours.edges + ours.range, theirs.edges + theirs.range)
         np.testing.assert_allclose(ours.shares, theirs.shares)
 
 

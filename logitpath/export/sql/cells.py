@@ -38,8 +38,7 @@ class Cell:
         if column.decimal == "." and not self.typed:
             branches.append((dialect.is_plain(raw), dialect.to_double(dialect.text(raw))))
         value = case(branches, STRAY if self.typed else self._from_text())
-        read, runs = values.number_reader(column), [*forms.RUNS, *(-run for run in forms.RUNS)]
-        if codes := [n for n in (*values.gap_codes(column), *runs) if math.isnan(read(n))]:
+        if codes := values.gap_numbers(column):
             steps = Steps(dialect)
             value = steps.let(value)
             return steps.then(

@@ -55,6 +55,7 @@ class Dialect:
     only_typed = False  # Reads no number or date from text, and so needs no `Steps`.
     folds_names = True
     lateral = False
+    every_match = ""  # what makes regexp_replace go on after the first
     fence = ""  # Ends a subquery that is to be computed once, not pasted in at each use.
     quote, double, greatest = '"', "DOUBLE PRECISION", "greatest"
 
@@ -126,7 +127,8 @@ class Dialect:
         return f"regexp_matches({text}, {self.literal(pattern)})"
 
     def substitute(self, text: str, pattern: str, new: str) -> str:
-        return f"regexp_replace({text}, {self.literal(pattern)}, {self.literal(new)}, 'g')"
+        pattern, new = self.literal(pattern), self.literal(new)
+        return f"regexp_replace({text}, {pattern}, {new}{self.every_match})"
 
     def groups(self, steps: Steps, text: str, pattern: str) -> list[str]:
         """Each is NULL where it, or the whole, does not match."""
@@ -142,6 +144,8 @@ class Dialect:
         return self.groups(steps, text, forms.ISO_PATTERN)
 
     def trim(self, text: str) -> str:
+        if self.only_typed:  # Their trim is for spaces, or for a whole string.
+            return self.substitute(text, f"^[{forms.PADDING}]+|[{forms.PADDING}]+$", "")
         return f"trim({text}, {self.literal(forms.PADDING)})"
 
     def tidy(self, steps: Steps, text: str) -> str:

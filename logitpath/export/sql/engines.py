@@ -3,11 +3,14 @@
 import re
 from collections.abc import Mapping, Sequence
 
+from logitpath.errors import UserError
 from logitpath.export.sql.dialect import Branches, Dialect, Steps, case
 from logitpath.export.sql.sqlite import SQLite
 
 
 class DuckDB(Dialect):
+    every_match = ", 'g'"
+
     def in_turn(self, values: Mapping[str, str], result: str) -> str:
         for name, value in reversed(list(values.items())):
             result = f"list_transform([{value}], lambda {name}: {result})[1]"
@@ -43,6 +46,7 @@ class DuckDB(Dialect):
 
 class PostgreSQL(Dialect):
     fence, folds_names, lateral = "OFFSET 0", False, True
+    every_match = ", 'g'"
 
     def _visible(self, text: str) -> str:
         # What a backslash means in a plain string depends on a setting of the server's.
@@ -74,11 +78,67 @@ class PostgreSQL(Dialect):
     def matches(self, text: str, pattern: str) -> str:
         return f'({text} COLLATE "C" ~ {self.literal(pattern)})'
 
-    def trim(self, text: str) -> str:
-        return "b" + super().trim(text)
-
     def lower(self, steps: Steps, text: str) -> str:
         return f'lower({text} COLLATE "C")'
 
 
-DIALECTS = {"sqlite": SQLite(), "duckdb": DuckDB(), "postgresql": PostgreSQL()}
+class MySQL(Dialect):
+    only_typed, quote, double = True, "`", "DOUBLE"
+    fence = f"LIMIT {2**64 - 1}"
+
+    def literal(self, text: str) -> str:
+        # In hex where its meaning would depend on the session's sql_mode.
+        plain = text.isprintable() and "\\" not in text
+        return "_utf8mb4 " + (self._visible(text) if plain else f"x'{text.encode().hex()}'")
+
+    def text(self, cell: str) -> str:
+        # The usual collations take a for A and for ä.
+        return f"(CONVERT({cell} USING utf8mb4) COLLATE utf8mb4_bin)"
+
+    def is_number(self, cell: str) -> str:
+        digits = self.matches(self.text(cell), "^-?[0-9.]+(e[-+]?[0-9]+)?$")
+        return f"(CHARSET({cell}) = 'binary' AND {digits})"
+
+    def stored_number(self, cell: str) -> str:
+        return self.to_double(self.text(cell))
+
+    def stored_seconds(self, cell: str) -> Branches:
+        since = f"TIMESTAMPDIFF(MICROSECOND, '1970-01-01', {cell}) / 1e6"
+        return [(f"CHARSET({cell}) = 'binary' AND {since} IS NOT NULL", since)]
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"({text} REGEXP {self.literal(pattern)})"
+
+    def translate(self, steps: Steps, text: str, swaps: Mapping[str, str]) -> str:
+        return self.replace_each(steps, text, swaps.items())
+
+
+class Spark(Dialect):
+    only_typed, quote, double = True, "`", "DOUBLE"
+
+    def literal(self, text: str) -> str:
+        # Spark would put a setting's value in place of ${name}.
+        plain = (c if c.isprintable() and c not in "'\\$" else f"\\U{ord(c):08x}" for c in text)
+        return f"'{''.join(plain)}'"
+
+    def name(self, text: str) -> str:
+        if "${" in text:
+            raise UserError(f'Spark would take the name "{text}" for a variable. Rename it.')
+        return super().name(text)
+
+    def text(self, cell: str) -> str:
+        return f"CAST({cell} AS STRING)"
+
+    def is_number(self, cell: str) -> str:
+        return self.matches(f"typeof({cell})", "int$|^(double|float|decimal|boolean)")
+
+    def stored_seconds(self, cell: str) -> Branches:
+        clock = f"CAST({cell} AS TIMESTAMP_NTZ)"  # as the session's zone shows it
+        since = f"timestampdiff(MICROSECOND, TIMESTAMP_NTZ '1970-01-01 00:00:00', {clock}) / 1e6"
+        return [(self.matches(f"typeof({cell})", "^(date|timestamp)"), since)]
+
+    def matches(self, text: str, pattern: str) -> str:
+        return f"regexp_like({text}, {self.literal(pattern)})"
+
+
+DIALECTS = {each.__name__.lower(): each() for each in (SQLite, DuckDB, PostgreSQL, MySQL, Spark)}

@@ -10,6 +10,7 @@ from logitpath.export.sql.dialect import Dialect, case, number
 from logitpath.export.sql.engines import DIALECTS
 from logitpath.export.sql.terms import PLUS, total
 from logitpath.model.model import Model
+from logitpath.model.points import PointScale
 
 # exp() of this, summed over every class, neither overflows nor underflows.
 FAR = 600
@@ -23,6 +24,7 @@ def to_sql(
     dialect: str = "sqlite",
     keep: Sequence[str] | None = None,
     typed: bool = False,
+    points: PointScale | None = None,
 ) -> str:
     """The probabilities, prediction and scores, then the table's columns in `keep` (None: all)."""
     engine = DIALECTS[dialect]
@@ -35,6 +37,11 @@ def to_sql(
     for k, name in enumerate(names):
         start = engine.to_double(number(0 if ordinal else model.intercept[k]))
         sums[name] = PLUS.join([start, *total(model.effects(k), cells, engine)])
+    if points:
+        rounded = f"floor({number(points.factor(model))} * ({{}}) + {number(0.5)})".format
+        for k, (name, base) in enumerate(zip(points.names(model), points.base(model), strict=True)):
+            steps = PLUS.join([number(base), *total(model.effects(k), cells, engine, rounded)])
+            sums[name] = engine.to_double(steps) + f" / {points.unit}" * (points.unit > 1)
     z = [f"scored.{engine.name(name)}" for name in names]
     shares = _probabilities(model, z)
     results = dict(zip(model.probability_names, shares, strict=True))

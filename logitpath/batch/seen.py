@@ -1,0 +1,79 @@
+"""What the user should be told of the rows that were scored. Those of two batches add up."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import polars as pl
+
+from logitpath.batch.drift import rescaled_columns
+from logitpath.batch.drift_report import Observed
+from logitpath.blocks import add
+from logitpath.columns.inputs import Inputs
+from logitpath.errors import UserError
+from logitpath.model.bands import shown
+from logitpath.model.model import Model
+from logitpath.model.oddities import Oddities, counted
+
+# Fewer could all lie outside the training range by chance, or by the user's choice.
+FEWEST_ROWS, FEWEST_VALUES = 20, 10
+RESCALED_SHOWN = 8
+
+
+@dataclass
+class Seen:
+    rows: int = 0
+    footer: int = 0
+    # Counts, by column.
+    gaps: Any = 0
+    outside: Any = 0
+    oddities: tuple[Any, Any, Any] = (0, 0, 0)
+    observed: Observed = field(default_factory=lambda: ({}, []))
+    rejects: list[pl.DataFrame] = field(default_factory=list)
+    renamed: dict[str, str] = field(default_factory=dict)
+    rescaled: dict[str, str] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, model: Model, inputs: Inputs) -> "Seen":
+        numbers, n = inputs.numbers, len(inputs.codes)
+        if not isinstance(numbers, np.ndarray):
+            outside, far = (model.ranges.stored_outside(numbers, far) for far in (False, True))
+            return cls(n, 0, 0 * far, outside, (0, far, 0))
+        gaps, outside = np.isnan(numbers).sum(axis=0), model.ranges.outside(numbers).sum(axis=0)
+        oddities = Oddities.of(inputs, model.ranges)
+        return cls(n, 0, gaps, outside, oddities, rescaled=rescaled_columns(model, numbers))
+
+    def __add__(self, other: "Seen") -> "Seen":
+        sums = add(*(tuple(vars(each).values())[:-2] for each in (self, other)))
+        renamed, rescaled = self.renamed | other.renamed, other.rescaled | self.rescaled
+        return Seen(*sums, renamed, rescaled)  # type: ignore[call-arg]
+
+    def check_units(self, model: Model) -> None:
+        known = self.rows - self.gaps
+        suspect = np.flatnonzero((2 * self.outside > known) & (known >= FEWEST_VALUES))
+        if self.rows >= FEWEST_ROWS and len(suspect):
+            column, count = model.numbers[suspect[0]], self.outside[suspect[0]]
+            ends = model.spreads[column.name].range
+            digits = 0 if column.date_format else 1 - math.floor(math.log10(ends[1] - ends[0]))
+            low, high = (shown(column, round(end, digits)) for end in ends)
+            raise UserError(
+                f'{count:,} of {self.rows:,} values of "{column.name}" lie outside all that '
+                f"training saw, about {low} to {high}. Are they in other units? To score them as "
+                "they are, add --extrapolate."
+            )
+
+    def remarks(self, model: Model) -> Iterator[str]:
+        for old, new in self.renamed.items():
+            yield f'The file has its own column "{old}", which is written as "{new}".'
+        if self.footer:
+            yield f"Rows of totals or notes below the table were left out: {self.footer}."
+        oddities = Oddities(*self.oddities)
+        yield from map(str, oddities.warnings(model.numbers, model.categories))
+        had_none = np.array([not model.spreads[c.name].shares[-1] for c in model.numbers], bool)
+        if found := counted(model.numbers, (self.gaps - oddities.runs) * had_none):
+            yield f"Gaps where training had none scored as their column's mean: {found}."
+        if self.rescaled:
+            first = "; ".join(list(self.rescaled.values())[:RESCALED_SHOWN])
+            yield f"Check the units, such as 23% against 0.23: {first}."
