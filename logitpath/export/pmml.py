@@ -12,7 +12,7 @@ from logitpath.columns.column import MISSING, Column
 from logitpath.columns.inputs import UNSEEN
 from logitpath.errors import UserError, listed
 from logitpath.model.model import Model
-from logitpath.terms.expression import Expression
+from logitpath.terms.expression import Expression, own_codes
 
 NAMESPACE = "http://www.dmg.org/PMML-4_4"
 NOT_XML = re.compile("[\0-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
@@ -26,7 +26,8 @@ def to_pmml(model: Model) -> str:
         raise UserError(
             f"PMML cannot have {listed(taken)} as an input too. Rename it and fit again."
         )
-    fields, target = _Fields(model.basis.columns), model.target.name
+    codes = own_codes(model.effects(0))
+    fields, target = _Fields(model.basis.columns, codes), model.target.name
     scores = [
         [fields.named(fields.print(e)) for e in model.effects(k)] for k in range(model.family.k)
     ]
@@ -53,7 +54,7 @@ def to_pmml(model: Model) -> str:
         _node(
             "DataDictionary",
             _node("DataField", *labels, name=target, optype=optype, dataType="string"),
-            *map(_data_field, model.basis.columns),
+            *(_data_field(c, codes.get(c.name, [])) for c in model.basis.columns),
         ),
         regression,
         xmlns=NAMESPACE,
@@ -66,11 +67,12 @@ def to_pmml(model: Model) -> str:
     return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
 
 
-def _data_field(column: Column) -> Element:
+def _data_field(column: Column, own: list[float]) -> Element:
     if column.kind == "category":
         kind = "double" if _is_numbered(column) else "string"
         return _node("DataField", name=column.name, optype="categorical", dataType=kind)
-    gaps = (_node("Value", value=code, property="missing") for code in values.gap_numbers(column))
+    codes = [code for code in values.gap_numbers(column) if code not in own]
+    gaps = (_node("Value", value=code, property="missing") for code in codes)
     kind = "dateTime" if column.date_format else "double"
     return _node("DataField", *gaps, name=column.name, optype="continuous", dataType=kind)
 
@@ -109,11 +111,11 @@ def _outputs(model: Model) -> Iterator[Element]:
 class _Fields:
     """Prints the operations of `terms/expression.py`, naming what PMML needs as a field."""
 
-    def __init__(self, columns: list[Column]) -> None:
+    def __init__(self, columns: list[Column], codes: dict[str, list[float]]) -> None:
         self.derived: list[Element] = []
         self._names: dict[bytes, str] = {}
         self._columns = {column.name: column for column in columns}
-        self._cells = {column.name: self._cell(column) for column in columns}
+        self._cells = {c.name: self._cell(c, codes.get(c.name, [])) for c in columns}
 
     def named(self, value: Element, kind: str = "double") -> str:
         if (key := tostring(value)) not in self._names:
@@ -135,6 +137,9 @@ class _Fields:
                 )
             case "gap":
                 return _apply("if", _apply("isMissing", _field(self._cells[node.data])), 1, 0)
+            case "coded":
+                cell = _node("FieldRef", field=node.data[0], mapMissingTo=node.data[1] + 1)
+                return _apply("if", _apply("equal", cell, node.data[1]), 1, 0)
             case "level":
                 name, by_level, otherwise = node.data
                 codes = enumerate(self._columns[name].levels)
@@ -148,12 +153,15 @@ class _Fields:
                 return _apply("max", *operands, 0)
         return _apply(FUNCTIONS[node.op], *operands)
 
-    def _cell(self, column: Column) -> str:
+    def _cell(self, column: Column, own: list[float]) -> str:
         """The field with its number, or with its level's code."""
         cell = _field(column.name)
         if column.date_format:
             year = _node("Constant", "1970", dataType="integer")
             return self.named(_apply("/", _apply("dateSecondsSinceYear", cell, year), 86_400))
+        if own:  # Without a third operand, `if` gives a missing value.
+            filled = _node("FieldRef", field=column.name, mapMissingTo=own[0])
+            return self.named(_apply("if", _apply("isNotIn", filled, *own), cell))
         if column.kind == "number":
             return column.name
         codes = {level: code for code, level in enumerate(column.levels)}

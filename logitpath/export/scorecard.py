@@ -48,7 +48,7 @@ def how_to_read(model: Model, scale: PointScale) -> str:
 
 def _lines(model: Model, scale: PointScale, bands: Bands) -> Iterator[tuple[str, np.ndarray]]:
     sloping = [axis for axis in bands.axes if axis.degree]
-    if sum(axis.degree + len(axis.cuts) for axis in sloping) > 1:
+    if sum(axis.degree for axis in sloping) > 1:
         raise UserError(
             f'The effect of "{sloping[0].column.name}" is a curve, which a scorecard cannot list. '
             "Give it the shape bins in scale.terms, and fit again."

@@ -9,11 +9,12 @@ from typing import NamedTuple
 import numpy as np
 
 from logitpath.columns.column import MISSING, Column
+from logitpath.columns.gaps import coded_gap, gap_places
 from logitpath.columns.inputs import UNSEEN, Inputs
-from logitpath.columns.values import number_text
+from logitpath.columns.values import gap_codes, number_text
 from logitpath.model.model import Model, Part
 from logitpath.terms.basis import Basis
-from logitpath.terms.expression import Expression
+from logitpath.terms.expression import Expression, own_codes
 
 ANY_OTHER = "(any other)"
 
@@ -30,6 +31,7 @@ class Axis:
 
     column: Column
     cuts: list[float]
+    codes: list[float]  # gaps with an effect of their own
     degree: float  # of the effect within a band: 0 flat, 1 straight, more for a curve
 
     @cached_property
@@ -39,13 +41,21 @@ class Axis:
             levels = [*enumerate(self.column.levels), (UNSEEN, ANY_OTHER)]
             return [Band(level, f"{name}={level}", code) for code, level in levels]
         ranges = [self._between(*ends) for ends in pairwise([-math.inf, *self.cuts, math.inf])]
-        return [*ranges, Band(MISSING, f"{name}={MISSING}", math.nan)]
+        gaps = {MISSING: math.nan} | {number_text(c): coded_gap(at) for c, at in self._gap_places}
+        return ranges + [Band(words, f"{name}={words}", gap) for words, gap in gaps.items()]
 
     def places(self, cells: np.ndarray) -> np.ndarray:
         """Each cell's position in `bands`."""
         if self.column.kind == "category":
             return cells % len(self.bands)
-        return np.searchsorted(self.cuts, cells, side="right") + np.isnan(cells)
+        places = np.searchsorted(self.cuts, cells, side="right") + np.isnan(cells)
+        for later, (_, at) in enumerate(self._gap_places, 1):
+            places += later * (gap_places(cells) == at)
+        return places
+
+    @property
+    def _gap_places(self) -> list[tuple[float, int]]:
+        return [(float(code), gap_codes(self.column).index(code)) for code in self.codes]
 
     def _between(self, low: float, high: float) -> Band:
         name, start, end = self.column.name, shown(self.column, low), shown(self.column, high)
@@ -85,7 +95,7 @@ class Bands:
     def effects(self, shift: float = 0) -> np.ndarray:
         """(bands, k): what the term adds in each, with `shift` added to any number not banded."""
         examples = np.array([[band.example for band in bands] for bands in self.each], float)
-        examples[:, [axis.degree > 0 for axis in self.axes]] += shift
+        examples += shift * np.array([axis.degree > 0 for axis in self.axes])
         is_number = np.array([axis.column.kind == "number" for axis in self.axes])
         rows = Inputs(examples[:, is_number], examples[:, ~is_number].astype(np.intp))
         basis = Basis([axis.column for axis in self.axes], [self._part.term])
@@ -93,9 +103,11 @@ class Bands:
 
 
 def _axis(column: Column, effect: Expression) -> Axis:
-    binned = [node for node in effect.parts() if node.op == "bin" and _is(node.operands[0], column)]
-    return Axis(
-        column, sorted({cut for node in binned for cut in node.data}), _degree(effect, column)
+    binned = (node for node in effect.parts() if node.op == "bin" and _is(node.operands[0], column))
+    cuts, degree = sorted({cut for node in binned for cut in node.data}), _degree(effect, column)
+    codes = own_codes([effect]).get(column.name, [])
+    return (
+        Axis(column, [], codes, math.inf) if cuts and degree else Axis(column, cuts, codes, degree)
     )
 
 

@@ -170,3 +170,13 @@ def as_slice(positions: np.ndarray) -> slice | np.ndarray:
 
 def _end_to_end(tables: Sequence[Sequence[Any]]) -> tuple[np.ndarray, np.ndarray]:
     return np.concatenate(tables), np.cumsum([0, *map(len, tables[:-1])])
+
+
+def own_codes(effects: Sequence[Expression]) -> dict[str, list[float]]:
+    """Each column's gap codes that these tell apart from its other gaps."""
+    found: dict[str, list[float]] = {}
+    for column, code in dict.fromkeys(
+        n.data for e in effects for n in e.parts() if n.op == "coded"
+    ):
+        found.setdefault(column, []).append(code)
+    return found

@@ -66,7 +66,7 @@ class EveryOperation(Term):
     learn = None
 
     def names(self):
-        return list("abcdefg")
+        return list("abcdefgh")
 
     def entries(self):
         x, home = (
@@ -77,20 +77,24 @@ class EveryOperation(Term):
             Entry(expression.log(expression.positive(x + -1) + 0.5) * x, [0]),
             Entry(expression.gap("cell1") * -1 + 1, [1, 2, 3], expression.bin_of(x, [0.3, 2.5])),
             Entry(x * x, [4, 5, 6], home),
+            Entry(expression.coded("cell1", -7.0), [7]),
         ]
 
 
 def every_operation():
     """The number is named as the queries name their own values."""
-    term = EveryOperation(["cell1", "home"], [0.0] * 7, [1.0] * 7)
-    columns = [Column("cell1", "number"), Column("home", "category", ["租房", "rent", "own"])]
-    coef = np.array([[0.3, -1, 0.5, 2, 0.01, -0.2, 0.07]])
+    term = EveryOperation(["cell1", "home"], [0.0] * 8, [1.0] * 8)
+    columns = [
+        Column("cell1", "number", missing=["-8", "-7"]),
+        Column("home", "category", ["租房", "rent", "own"]),
+    ]
+    coef = np.array([[0.3, -1, 0.5, 2, 0.01, -0.2, 0.07, 0.9]])
     return model_of().with_parts(columns, [Part(term, coef, np.zeros(1))])
 
 
 EVERY_OPERATIONS_ROWS = {
-    "cell1": [-3.0, 0.3, 1.0, 2.5, 4.0, None],
-    "home": ["own", "租房", "rent", "boat", None, "own"],
+    "cell1": [-3.0, 0.3, 1.0, 2.5, 4.0, None, -7.0, -8.0],
+    "home": ["own", "租房", "rent", "boat", None, "own", "own", "own"],
 }
 
 

@@ -11,6 +11,7 @@ import numpy as np
 
 import logitpath
 from logitpath.columns.forms import NUMBER_GAPS
+from logitpath.columns.values import parse_number
 from logitpath.model.file import save
 from logitpath.model.shipping import shipped
 from logitpath.params.load import params_of
@@ -52,7 +53,7 @@ LEVELS = [
 RESPELLINGS = [str, str, str, str, str.upper, " {} ".format, lambda text: normalize("NFD", text)]
 RESPELLINGS += [lambda text: text.replace(" ", "\u00a0").replace("'", "’")]
 WIDE = str.maketrans("0123456789.%-", "０１２３４５６７８９．％－")
-SHAPES = ["linear", "spline"]
+SHAPES = ["linear", "spline", "smooth", "bins"]
 
 
 @dataclass
@@ -80,7 +81,13 @@ def saved_table(seed):
     makers = [_levels, _numbers, _numbers, _dates, _levels, _plain]
     columns = [make(random, decimal) for make in makers]
     classes = random.choice([["no", "yes"], ["好", "坏"], ["low", "medium", "high"]])
-    columns.append([random.choice(classes) for _ in range(ROWS)])
+    # The label follows the numbers' sizes and gaps, so that learnt shapes have something to find.
+    risks = [
+        sum(_risk(cell, decimal) for cell in row)
+        for row in zip(*columns[1:3], columns[5], strict=True)
+    ]
+    ranks = np.argsort(np.argsort([risk + random.gauss(0, 0.4) for risk in risks]))
+    columns.append([classes[rank * len(classes) // ROWS] for rank in ranks])
     level, first, second, _, other, plain = trimmed = [name.strip() for name in names]
     settings = {
         "prepare.target": "y",
@@ -92,6 +99,10 @@ def saved_table(seed):
         "scale.pairs": random.sample([[level, other], [first, other], [first, second]], seed % 3),
         "train.C": 1,
     }
+    if random.random() < 0.3:
+        settings["scale.terms"][first] = {"shape": "bins", "cuts": [0, 3, 20]}
+    if len(classes) > 2 and seed % 2:
+        settings["train.ordered"] = True
     if len(classes) == 2 and random.random() < 0.3:
         settings |= {"prepare.offset": plain, "prepare.features": trimmed[:-1]}
     else:
@@ -106,6 +117,11 @@ def saved_table(seed):
     if random.random() < 0.8 and text.encode(encoding, "replace").decode(encoding) == text:
         table.encoding = encoding
     return table
+
+
+def _risk(cell, decimal):
+    number = parse_number(cell.strip(), decimal)
+    return 1 if number is None else np.sign(number) * np.log1p(abs(number)) % 2
 
 
 def _with_gaps(random, cells, markers):

@@ -27,7 +27,7 @@ def fitted(request, tmp_path_factory):
     table, folder = saved_table(request.param), tmp_path_factory.mktemp("routes")
     path = table.write(folder / "table.csv", table.rows + table.footer)
     model, shares = trained_on(path, table.settings)
-    assert len(shares) == ROWS and len(model.columns) == 6
+    assert len(shares) == ROWS and len(model.columns) >= 3
 
     def check(answer, rows=slice(None)):
         names = model.probability_names

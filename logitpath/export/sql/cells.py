@@ -2,6 +2,7 @@
 
 import math
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from logitpath.columns import forms, values
@@ -21,6 +22,7 @@ class Cell:
     column: Column
     dialect: Dialect
     typed: bool  # Numbers and dates are not stored as text, so the query need not parse them.
+    own_codes: Sequence[float] = ()  # gaps that `number` leaves as they are
 
     @property
     def _raw(self) -> str:
@@ -38,7 +40,7 @@ class Cell:
         if column.decimal == "." and not self.typed:
             branches.append((dialect.is_plain(raw), dialect.to_double(dialect.text(raw))))
         value = case(branches, STRAY if self.typed else self._from_text())
-        if codes := values.gap_numbers(column):
+        if codes := [n for n in values.gap_numbers(column) if n not in self.own_codes]:
             steps = Steps(dialect)
             value = steps.let(value)
             return steps.then(

@@ -11,6 +11,7 @@ from logitpath.export.sql.engines import DIALECTS
 from logitpath.export.sql.terms import PLUS, total
 from logitpath.model.model import Model
 from logitpath.model.points import PointScale
+from logitpath.terms.expression import own_codes
 
 # exp() of this, summed over every class, neither overflows nor underflows.
 FAR = 600
@@ -29,7 +30,8 @@ def to_sql(
     """The probabilities, prediction and scores, then the table's columns in `keep` (None: all)."""
     engine = DIALECTS[dialect]
     _check_names(model, engine)
-    cells = {c.name: Cell(c, engine, typed or engine.only_typed) for c in model.basis.columns}
+    typed, codes = typed or engine.only_typed, own_codes(model.effects(0))
+    cells = {c.name: Cell(c, engine, typed, codes.get(c.name, ())) for c in model.basis.columns}
     ordinal = model.family.name == "ordinal"
     names = [f"score_{label}" for label in model.classes]
     names = ["log_odds"] if model.binary else ["score"] if ordinal else names

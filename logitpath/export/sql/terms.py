@@ -41,9 +41,11 @@ class _Printer:
             case "constant":
                 return number(node.data)
             case "number":
-                return f"coalesce({self._read(node.data[0])}, {number(node.data[1])})"
+                return f"coalesce({self._known(node.data[0])}, {number(node.data[1])})"
             case "gap":
-                return case([(f"{self._read(node.data)} IS NULL", "1")], "0")
+                return case([(f"{self._known(node.data)} IS NULL", "1")], "0")
+            case "coded":
+                return case([(f"{self._read(node.data[0])} = {number(node.data[1])}", "1")], "0")
             case "level":
                 name, values, otherwise = node.data
                 by_code = (values.get(each, otherwise) for each in self._cells[name].column.levels)
@@ -72,6 +74,10 @@ class _Printer:
         ]
         result = case(((f"abs({value}) >= {STRAY}", "NULL") for value in numbers), result)
         return self._dialect.at_once(self._readings, CELLS, result) if self._readings else result
+
+    def _known(self, column: str) -> str:
+        value, codes = self._read(column), map(number, self._cells[column].own_codes)
+        return case(((f"{value} = {code}", "NULL") for code in codes), value)
 
     def _read(self, column: str) -> str:
         if column not in self._names:
