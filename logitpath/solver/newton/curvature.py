@@ -17,6 +17,8 @@ LARGEST_BLOCK = 160  # columns, for which inverting each class's block costs les
 BLOCK_ROWS = 40  # for each column, in the sample that a class's block is made from
 BELIEVED = 10  # a step that shows a curvature so many times off went too far to learn from
 
+Model = tuple[np.ndarray, np.ndarray]  # coef and intercept
+
 
 def matrix_is_cheaper(objective: Objective, beta: np.ndarray, share: float, products: int) -> bool:
     """Than so many products for each Newton step. Costs are in BLAS's multiplications."""
@@ -70,6 +72,26 @@ class Matrix:
         if 0 < modelled / BELIEVED < seen < BELIEVED * modelled:
             pair = np.array([change, expected])
             self.matrix += (pair.T / (seen, -modelled)) @ pair
+
+
+class Root(Matrix):
+    """Softmax's Hessian as RᵀR, from a QR factorisation of the rows. It is never sampled."""
+
+    def __init__(self, objective: Objective, view: View, beta: np.ndarray, share: float) -> None:
+        model, unit = view.model(objective.by_row(beta)), view.model(np.eye(objective.width + 1))
+        roots = np.vstack(view.sum(_roots, objective.family, model, unit))
+        self.objective, self.root = objective, np.linalg.qr(roots, "r") / np.sqrt(view.weight)
+        self.matrix = self.root.T @ self.root
+        self.diagonal = self.matrix.diagonal()
+
+    def times(self, vector: np.ndarray) -> np.ndarray:
+        return self.root @ vector @ self.root
+
+    def solve(self, free: np.ndarray, ridge: np.ndarray, target: np.ndarray) -> np.ndarray:
+        stacked = np.vstack([self.root[:, free], np.diag(np.sqrt(ridge[free]))])
+        inverse, solution = np.linalg.inv(np.linalg.qr(stacked, "r")), np.zeros(len(free))
+        solution[free] = inverse @ (target[free] @ inverse)
+        return solution
 
 
 class Products:
@@ -162,6 +184,18 @@ def _sampled_hessian(
     if share < 1:
         chunk, shares = _sample(chunk, shares, family.curvatures(shares).sum(axis=0), share)
     return family.hessian(chunk, shares)
+
+
+def _roots(chunk: Design, family: Family, model: Model, unit: Model) -> list[np.ndarray]:
+    """Each row's curvature is the sum over classes c of the squares of √p_c · (e_c − p) ⊗ x."""
+    p = family.probabilities(loss.by_score(chunk, *model).T)
+    x = chunk.times(unit[0]).T + unit[1]
+    root = np.empty((0, family.k * x.shape[1]))
+    for c, own in enumerate(np.eye(family.k)):
+        by_class = np.sqrt(chunk.weight * p[:, c])[:, None] * (own - p)
+        rows = (by_class[:, :, None] * x[:, None, :]).reshape(len(x), root.shape[1])
+        root = np.linalg.qr(np.vstack([root, rows]), "r")
+    return [root]
 
 
 def _class_blocks(shared: tuple[Design, np.ndarray], family: Family, n_rows: int) -> np.ndarray:

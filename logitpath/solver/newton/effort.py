@@ -9,7 +9,7 @@ from enum import IntEnum
 
 import numpy as np
 
-from logitpath.solver.newton.curvature import Matrix, Products, matrix_is_cheaper
+from logitpath.solver.newton.curvature import Matrix, Products, Root, matrix_is_cheaper
 from logitpath.solver.newton.objective import Objective, Point
 from logitpath.solver.newton.views import View
 
@@ -25,6 +25,9 @@ class Precision(IntEnum):
     ROUGH = 0  # float32
     POLISHING = 1  # gradients in float64
     FULL = 2  # and Hessians too, from all the rows
+    # Far rows can tie two classes' coefficients so stiffly that a matrix rounds away what the other
+    # rows say of them. Its square root has twice the range.
+    DEEP = 3
 
 
 @dataclass
@@ -41,7 +44,7 @@ class Effort:
         """For gradients."""
         if self.precision is Precision.POLISHING:
             return objective.exact
-        return objective.centred if self.precision is Precision.FULL else objective.rough
+        return objective.centred if self.precision >= Precision.FULL else objective.rough
 
 
 class Hessian:
@@ -51,7 +54,7 @@ class Hessian:
         self, objective: Objective, point: Point, effort: Effort, earlier: "Hessian | None"
     ) -> None:
         self.objective, self.built_at = objective, point
-        full = effort.precision is Precision.FULL
+        full = effort.precision >= Precision.FULL
         view = objective.centred if full else objective.rough
         share = effort.rows_per_column * (objective.width + 10) / objective.summary.n_rows
         share = 1 if share > LARGEST_SAMPLE or full else share
@@ -59,7 +62,8 @@ class Hessian:
         if not objective.has_whole_hessian or matrix_is_cheaper(
             objective, point.beta, share, effort.products_per_step
         ):
-            self.curvature = Matrix(objective, view, point.beta, share)
+            kind = Root if effort.precision is Precision.DEEP else Matrix
+            self.curvature = kind(objective, view, point.beta, share)
         else:
             share, before = 1, earlier and earlier.curvature
             blocks = before.blocks if isinstance(before, Products) else None
@@ -71,7 +75,7 @@ class Hessian:
         return self.of_all_rows and self.built_at is point and self.objective.has_whole_hessian
 
     def is_stale_at(self, point: Point) -> bool:
-        if isinstance(self.curvature, Products):
+        if isinstance(self.curvature, Products | Root):
             return self.built_at is not point
         life = CHEAP_LIFE if self.is_cheap else DEAR_LIFE
         return abs(self.built_at.loss - point.loss) > life * point.loss

@@ -41,6 +41,7 @@ OVERSHOT = 0.2  # a step cut to less than this makes the next ones cautious
 # A step that beats its prediction by this much, and gains this share of the objective, is doubled.
 UNDERSHOT, WORTH_DOUBLING = 1.12, 0.02
 HIDDEN = 1e-3  # of the allowed gap: a gain so limited by damping may be the mouth of a long valley
+DEEPLY_HIDDEN = 1e-14  # of the loss: the same in float64, where valleys can be far longer
 UNEVEN_THOROUGHNESS = 1e6  # for conjugate gradients, which neglect directions that gain little
 
 
@@ -56,6 +57,7 @@ class Limits:
 FLOAT32, FLOAT64 = Limits(1e-6, 1e-3, 1e-4), Limits(1e-13, 1e-5, 1e-11)
 DAMPING_FLOOR = 0.01  # of the largest curvature whose rounding reaches a coefficient
 LEAST_DAMPING = 1e-40
+DEEP_DAMPING = 1e-13  # a square root bears the square of that damping
 
 
 class NotConverged(UserError):
@@ -92,7 +94,8 @@ class Newton:
             step = self.step(penalty, allowed, previous)
             if self.suffices(step, allowed):
                 return step.beta
-            if step.decrease <= allowed and self._remove_doubt(step, allowed):
+            is_held_back = step.damped > step.decrease / 2
+            if (is_held_back or step.decrease <= allowed) and self._remove_doubt(step, allowed):
                 previous = math.inf
                 continue
             previous = step.decrease
@@ -126,8 +129,8 @@ class Newton:
                     if short or self._drift(step, LOCAL) <= LOCAL:
                         return self.point.beta
             is_held_back = step.damped > step.decrease / 2 or stalls > 2 * STALLS
-            if is_held_back and self.effort.precision < Precision.FULL:
-                self._raise_precision(Precision.FULL)
+            if is_held_back and self.effort.precision < self._next_precision:
+                self._raise_precision(self._next_precision)
             elif not self._search(penalty, step) and not self._try_harder():
                 if residual <= max(tolerance, self.point.rounding):
                     return self.point.beta  # only rounding is left
@@ -189,7 +192,7 @@ class Newton:
         if self.caution:
             self.caution = 0
         elif self._may_hide(step, allowed):
-            self._raise_precision(Precision.FULL)
+            self._raise_precision(self._next_precision)
         elif self._may_be_too_stiff():
             self.hessian = None
         else:
@@ -197,7 +200,20 @@ class Newton:
         return True
 
     def _may_hide(self, step: Step, allowed: float) -> bool:
-        return self.effort.precision < Precision.FULL and step.damped > HIDDEN * allowed
+        if self.effort.precision < Precision.FULL:
+            return step.damped > HIDDEN * allowed
+        return (
+            self._next_precision > self.effort.precision
+            and step.damped > DEEPLY_HIDDEN * self.point.loss
+        )
+
+    @property
+    def _next_precision(self) -> Precision:
+        objective = self.objective
+        may_be_tied = objective.is_uneven and objective.family.redundant
+        is_formed = self.hessian is not None and isinstance(self.hessian.curvature, Matrix)
+        is_full = self.effort.precision >= Precision.FULL
+        return Precision.DEEP if is_full and is_formed and may_be_tied else Precision.FULL
 
     def _may_be_too_stiff(self) -> bool:
         """An old Hessian may hold the curvature of far rows that have since lost it."""
@@ -220,7 +236,7 @@ class Newton:
 
     @property
     def _limits(self) -> Limits:
-        return FLOAT64 if self.effort.precision is Precision.FULL else FLOAT32
+        return FLOAT64 if self.effort.precision >= Precision.FULL else FLOAT32
 
     def _build(self, penalty: Penalty) -> None:
         earlier, self.hessian = self.hessian, None
@@ -245,12 +261,16 @@ class Newton:
         if isinstance(curvature, Products):
             effort.products_per_step = model.products
             effort.flattest = model.flattest
+        if effort.precision is Precision.DEEP:
+            end = self.objective.settled(end, penalty)
         damped = (damping * (damping > penalty.l2)) @ (end - start) ** 2
         return Step(end, decrease, damped, model.left)
 
     def _damping(self, diagonal: np.ndarray) -> np.ndarray:
         if self.effort.precision < Precision.FULL:
             diagonal = diagonal + DAMPING_FLOOR * diagonal.max()
+        elif self.effort.precision is Precision.DEEP:
+            diagonal = diagonal * DEEP_DAMPING
         elif self.objective.family.redundant:
             by_class = self.objective.by_row(diagonal)
             diagonal = (by_class + DAMPING_FLOOR * by_class.max(axis=0)).ravel()
@@ -308,13 +328,13 @@ class Newton:
     def _try_harder(self) -> bool:
         """False once a fresh Hessian in full precision has been tried."""
         assert self.hessian
-        if self.effort.precision is Precision.FULL and self.hessian.built_at is self.point:
+        if self.effort.precision >= Precision.FULL and self.hessian.built_at is self.point:
             return False
         self._raise_precision(Precision.FULL)
         return True
 
     def _raise_precision(self, precision: Precision) -> None:
-        if precision is Precision.FULL:
+        if precision >= Precision.FULL:
             self.hessian = None
         if precision > self.effort.precision:
             self.effort.precision = precision

@@ -144,6 +144,14 @@ class Objective:
         bounds = self.flat(self.lower, -np.inf), self.flat(self.upper, np.inf)
         return Penalty.of(strength * l1_ratio, strength * (1 - l1_ratio) * scale, *bounds)
 
+    def settled(self, beta: np.ndarray, penalty: Penalty) -> np.ndarray:
+        """Where neither a penalty nor a bound decides what all classes share, it is zero."""
+        if not self.family.redundant:
+            return beta
+        undecided = (penalty.l2 == 0) & np.isinf(penalty.floor) & np.isinf(penalty.ceiling)
+        rows = self.by_row(beta)
+        return (rows - rows.mean(axis=0) * self.by_row(undecided)).ravel()
+
     def base_rate(self) -> np.ndarray:
         """The fully shrunk model. With an offset, or bounds that exclude zero, only near it."""
         weights, offset = self.summary.class_weights, self.summary.offset
@@ -160,14 +168,10 @@ class Objective:
 
     def to_model(self, beta: np.ndarray, C: float) -> tuple[np.ndarray, np.ndarray]:
         """Coefficients and intercepts for the columns as given."""
+        if self.family.redundant:
+            beta = self.settled(beta, self.penalty(C, 0))
         rows, bounds = self.by_row(beta), self.problem.bounds
         slopes, intercept = rows[:, : self.width], rows[:, self.width :].ravel()
-        if self.family.redundant:
-            # Where neither a penalty nor a bound decides what all classes share, it is zero.
-            undecided = (self.penalty_scale == 0) | np.isinf(C)
-            slopes = slopes - slopes.mean(axis=0) * (
-                undecided & np.isinf(self.lower) & np.isinf(self.upper)
-            )
         coef = slopes * self.factor + 0.0  # adding zero clears the sign of -0.0
         if bounds is not None:
             coef = np.where(slopes == self.lower, bounds[0], coef)
