@@ -1,6 +1,7 @@
 """python -m benchmarks.solver: time, extra memory and worst gap to the best objective found."""
 
 import argparse
+import secrets
 import sys
 import tempfile
 from dataclasses import replace
@@ -16,8 +17,10 @@ from benchmarks.solver.race import ACCURACY, Result, command, peers, race
 from logitpath.training.estimators import LogisticRegression
 
 LIBRARIES = ("logitpath", "glmnet", "adelie", "glum", "skglm", "scikit-learn")
-FIRST_CAP, LEAST_CAP, CAP_OVER_FASTEST = 60.0, 1.5, 1.5
-TURNS = 2
+SLOW_PEERS = ("glum", "skglm", "scikit-learn saga")  # the fastest at none of these jobs
+# A peer is stopped after so many times our seconds, or the fastest accurate peer's, within limits.
+CAP_OVER_OURS, CAP_OVER_FASTEST, LEAST_CAP, MOST_CAP = 15, 1.2, 1.0, 20.0
+TURNS, WORTH_A_TURN = 1, 4.0  # seconds
 
 
 def arguments() -> argparse.Namespace:
@@ -25,7 +28,8 @@ def arguments() -> argparse.Namespace:
     parser.add_argument("--quick", action="store_true", help="a smoke run, with scikit-learn alone")
     parser.add_argument("--jobs", nargs="+", help="only these jobs; publishes nothing")
     parser.add_argument("--only", nargs="*", help="only these peers; publishes nothing")
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--slow-peers", action="store_true", help=f"also {', '.join(SLOW_PEERS)}")
+    parser.add_argument("--seed", type=int, default=secrets.randbelow(10**6), help="default: new")
     parser.add_argument("--rows", type=float, default=1.0, help="multiplies the number of rows")
     parser.add_argument(
         "--tables",
@@ -57,10 +61,14 @@ def run(job: Job, X: Any, y: np.ndarray, options: argparse.Namespace) -> dict[st
 
         ours = race(command("logitpath"), folder, objectives, None, 600)
         assert ours.objectives is not None
-        results, best, cap = {"logitpath": ours}, ours.objectives, FIRST_CAP
-        best = np.fmin(best, certified(job, X, y, Cs))
+        results, cap = (
+            {"logitpath": ours},
+            min(MOST_CAP, max(LEAST_CAP, CAP_OVER_OURS * ours.seconds)),
+        )
+        best = np.fmin(ours.objectives, certified(job, X, y, Cs))
         for peer in peers(job, y.max() + 1):
-            if options.only is None or peer.split()[0] in options.only:
+            by_default = options.slow_peers or peer not in SLOW_PEERS
+            if by_default if options.only is None else peer.split()[0] in options.only:
                 result = race(command(peer), folder, objectives, best, cap)
                 results[peer] = result
                 if result.objectives is not None:
@@ -70,6 +78,8 @@ def run(job: Job, X: Any, y: np.ndarray, options: argparse.Namespace) -> dict[st
         # A shared machine has slow spells, so the two that make the ratio take further turns.
         accurate = [n for n in results if n != "logitpath" and results[n].gap(best) <= ACCURACY]
         for name in ["logitpath", *sorted(accurate, key=lambda n: results[n].seconds)[:1]] * TURNS:
+            if results[name].seconds > WORTH_A_TURN:
+                continue
             again = race(command(name), folder, objectives, best, 600, results[name].tighten)
             results[name] = replace(
                 results[name], seconds=min(again.seconds, results[name].seconds)
@@ -86,7 +96,7 @@ def run(job: Job, X: Any, y: np.ndarray, options: argparse.Namespace) -> dict[st
 def certified(job: Job, X: Any, y: np.ndarray, Cs: np.ndarray) -> np.ndarray:
     """True optima at some Cs, so that our path is held to more than its peers' accuracy."""
     values = np.full(len(Cs), np.nan)
-    for i in range(len(Cs) - 1, -1, -8):
+    for i in range(len(Cs) - 1, -1, -16):
         model = LogisticRegression(Cs[i], "elasticnet", job.l1_ratio).fit(X, y)
         values[i] = job.objective(X, y, Cs[i], np.column_stack([model.coef_, model.intercept_]))
     return values
@@ -101,24 +111,43 @@ def cell(result: Result, gap: float) -> str:
 def main() -> None:
     options = arguments()
     rows, bars = [], []
+    known = [job.key for job in jobs(options.tables)]
+    if unknown := set(options.jobs or ()) - set(known):
+        raise SystemExit(f"No job {', '.join(sorted(unknown))}. There are: {', '.join(known)}.")
+    every = options.slow_peers or options.only
+    libraries = [name for name in LIBRARIES if every or name not in SLOW_PEERS]
     for job in jobs(options.tables):
         if options.jobs and job.key not in options.jobs:
             continue
-        X, y = job.make(np.random.default_rng(options.seed), options.rows)
-        results = run(job, X, y, options)
-        ours = results["logitpath"][0].seconds
-        accurate = [n for n, (_, gap) in results.items() if n != "logitpath" and gap <= ACCURACY]
-        ratio = ""
-        if accurate:
-            bars.append(Bar(job.title(X), ours, accurate[0], results[accurate[0]][0].seconds))
-            ratio = f"**{bars[-1].theirs / ours:.1f}×**"
-        cells = [cell(*results[name]) if name in results else "" for name in LIBRARIES]
-        rows.append([job.title(X), ratio, job.target, *cells])
-    table = markdown(["job", "lead over the fastest", "least / aim", *LIBRARIES], rows) + (
-        "\n\nEach cell: time, peak memory beyond the data's (of the main process), and the worst "
+        X, y = job.make(np.random.default_rng([options.seed, *job.key.encode()]), options.rows)
+        by_library = run(job, X, y, options)
+        results = dict(by_library)
+        ours, lead, fresh = results.pop("logitpath")[0], "", ""
+        # Where a peer was stopped sooner than any finished, the lead is known only to be more.
+        timed = [
+            (r.seconds, n)
+            for n, (r, gap) in results.items()
+            if gap <= ACCURACY or r.objectives is None
+        ]
+        if timed:
+            seconds, peer = min(timed)
+            stopped = results[peer][0].objectives is None
+            bars.append(Bar(job.title(X), ours.seconds, peer + " >" * stopped, seconds))
+            lead = f"{'> ' * stopped}**{seconds / ours.seconds:.2g}×**"
+            fresh = f"{ours.fresh:.2g} s" + f"; {peer} {results[peer][0].fresh:.2g} s" * (
+                not stopped
+            )
+        cells = [cell(*by_library[name]) if name in by_library else "" for name in libraries]
+        rows.append([job.title(X), lead, job.target, fresh, *cells])
+    header = ["job", "lead over the fastest", "least / aim", "in a fresh process", *libraries]
+    worst = sorted(bars, key=lambda bar: bar.theirs / bar.ours)[:1]
+    verdict = "".join(f"The worst ratio is {b.theirs / b.ours:.2g}× ({b.job}). " for b in worst)
+    table = markdown(header, rows) + (
+        f"\n\nSeed {options.seed}. {verdict}"
+        "Each cell: time, peak memory beyond the data's (of the main process), and the worst "
         'relative gap to the best objective found. "> N s" was stopped there; an empty cell cannot '
-        "do the job or is not in its comparison. Cs span 10,000-fold, but 100-fold for the wide "
-        "and sparse jobs and 1,000-fold for digits; l2 grids begin 100 times lower still."
+        "do the job or is not in its comparison. Cs span 10,000-fold, but 100-fold for the wide, "
+        "word and sparse jobs and 1,000-fold for digits; l2 grids begin 100 times lower still."
     )
     if options.jobs or options.only is not None:
         print(table)

@@ -1,8 +1,8 @@
 """Runs one Python contender, in whichever environment has it: contender.py NAME FOLDER.
 
 For each line on stdin, a factor by which to tighten its default tolerance, it prints "started",
-fits, saves the models (m, k, p + 1) and their Cs, and prints the seconds and extra megabytes.
-Loading, imports and compilation are not timed, and X has the layout that the contender likes.
+fits, saves the models (m, k, p + 1) and their Cs, and prints the seconds, the extra megabytes, and
+the seconds of its imports and compilation. Loading is not timed, and X has the layout it likes.
 """
 
 import json
@@ -123,7 +123,9 @@ def main(name, folder):
     else:
         X = np.asarray(X.reshape(job["p"], job["n"]).T, order="C" if by_row else "F")
         corner = X[:200, :20].copy(order="K")
+    start = time.perf_counter()
     run(corner, y[:200], np.array([0.1, 1])[: len(Cs)], job["l1_ratio"], job["kind"], 1, *options)
+    start_up = time.perf_counter() - start
 
     for line in sys.stdin:
         Path("/proc/self/clear_refs").write_text("5")  # resets the peak
@@ -134,7 +136,7 @@ def main(name, folder):
         seconds, extra = time.perf_counter() - start, megabytes("VmHWM") - before
         fitted_Cs.tofile(folder / "fitted_Cs")
         fitted.astype(float).tofile(folder / "fitted")
-        print(seconds, extra, flush=True)
+        print(seconds, extra, start_up, flush=True)
 
 
 if __name__ == "__main__":

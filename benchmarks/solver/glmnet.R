@@ -1,5 +1,6 @@
 # glmnet's side of the protocol described in contender.py: Rscript glmnet.R FOLDER
-suppressMessages({library(glmnet); library(doParallel)})
+start_up <- system.time(suppressMessages(library(glmnet)))[["elapsed"]]
+suppressMessages(library(doParallel))
 registerDoParallel(cores = 2)
 glmnet.control(fdev = 0, devmax = 1)  # or it ends the path early
 
@@ -18,7 +19,7 @@ X <- if (file.exists(at("indptr"))) {
   sparseMatrix(integers("indices"), p = integers("indptr"), x = numbers("X"),
                dims = c(job$n, job$p), index1 = FALSE)
 } else matrix(numbers("X"), job$n)
-family <- if (max(y) > 1) "multinomial" else "binomial"
+family <- "binomial"
 
 run <- function(X, y, kind, tighten, ...) {
   control <- list(thresh = 1e-7 / tighten, maxit = 1e7)
@@ -31,7 +32,8 @@ run <- function(X, y, kind, tighten, ...) {
            control = control)
   }
 }
-invisible(run(X[1:200, 1:20], y[1:200], "path", 1, lambda = c(0.1, 0.05)))
+invisible(suppressWarnings(run(X[1:200, 1:10], seq_len(200) %% 2, "path", 1, lambda = c(0.1, 0.05))))
+if (max(y) > 1) family <- "multinomial"
 
 requests <- file("stdin", "r")
 while (length(line <- readLines(requests, 1))) {
@@ -47,5 +49,5 @@ while (length(line <- readLines(requests, 1))) {
   intercept_last <- lapply(by_class, function(b) as.matrix(b)[c(2:nrow(b), 1), ])
   writeBin(as.vector(do.call(rbind, intercept_last)), at("fitted"))
   writeBin(Cs[seq_along(fit$lambda)], at("fitted_Cs"))
-  cat(seconds, extra, "\n")
+  cat(seconds, extra, start_up, "\n")
 }

@@ -55,7 +55,8 @@ class Job:
     def objective(self, X: Any, y: np.ndarray, C: float, model: np.ndarray) -> float:
         """Of a model (k, p + 1) with the intercept last. Independent of the solver's code."""
         w = model[:, :-1]
-        z = X @ w.T + model[:, -1]
+        used = np.flatnonzero(w.any(axis=0))
+        z = (X[:, used] @ w[:, used].T if 10 * len(used) < X.shape[1] else X @ w.T) + model[:, -1]
         if len(model) == 1:
             loss = np.logaddexp(0, z[:, 0] * (1 - 2 * y)).sum()
         else:
@@ -84,17 +85,17 @@ def correlated(n: int, p: int, random: Random, share: float, classes: int = 2) -
     return X.T, labels(random, X.T, min(p // 3, 30), classes)
 
 
-def one_hot(random: Random, share: float) -> tuple[Any, Any]:
-    """Twenty related factors, with eleven levels of unequal frequency and one as the reference."""
-    n = int(100_000 * share)
-    hidden = random.normal(size=(n, 20)) + 0.6 * random.normal(size=(n, 1))
+def one_hot(n: int, factors: int, random: Random, share: float) -> tuple[Any, Any]:
+    """Related factors, with eleven levels of unequal frequency and one as the reference."""
+    n = int(n * share)
+    hidden = random.normal(size=(n, factors)) + 0.6 * random.normal(size=(n, 1))
     levels = np.digitize(hidden, np.linspace(-2.2, 2.6, 10))
     X = (levels[:, :, None] == np.delete(np.arange(11), 5)).reshape(n, -1).astype(float)
     return X, labels(random, X, 60)
 
 
-def scattered(random: Random, share: float) -> tuple[Any, Any]:
-    shape = int(50_000 * share), int(20_000 * share)
+def scattered(n: int, p: int, random: Random, share: float) -> tuple[Any, Any]:
+    shape = int(n * share), int(p * share)
     X = sparse.random_array(
         shape, density=0.002 / share, rng=random, data_sampler=random.standard_normal, format="csr"
     )
@@ -115,26 +116,48 @@ def adult(path: Path, random: Random, share: float) -> tuple[Any, Any]:
     return scale(X), (table[:, -1] == " >50K").astype(int)
 
 
+def words(n: int, p: int, length: int, random: Random, share: float) -> tuple[Any, Any]:
+    """Counts of words whose frequencies follow Zipf's law. A twentieth of them matter."""
+    n, frequency = max(200, int(n * share)), 1 / np.arange(1, p + 1)
+    word = random.choice(p, n * length, p=frequency / frequency.sum()).astype(np.int32)
+    row = np.arange(n, dtype=np.int32).repeat(length)
+    X = sparse.csr_array((np.ones(n * length), (row, word)), shape=(n, p))
+    return X, labels(random, X, p // 20)
+
+
+def about(make: Callable[..., Any], *sizes: int, **fixed: Any) -> Callable[[Random, float], Any]:
+    """Each size is drawn afresh, within a quarter either way, so that nothing is tuned to one."""
+
+    def made(random: Random, share: float) -> Any:
+        drawn = np.round(sizes * 1.25 ** random.uniform(-1, 1, len(sizes))).astype(int)
+        return make(*drawn.tolist(), random, share, **fixed)
+
+    return made
+
+
 def jobs(tables: Path) -> list[Job]:
     made = [
-        Job("tall", "path", 0.5, partial(correlated, 200_000, 100), target="3× / 6×"),
-        Job("tenth", "path", 0.5, partial(correlated, 20_000, 100)),
-        Job("one-hot", "path", 1, one_hot, " one-hot", "2× / 4×"),
-        Job("small", "path", 1, partial(correlated, 5_000, 50), target="1.5× / 2×"),
-        Job("wide", "path", 1, partial(correlated, 500, 10_000), target="1× / 2×", span=1e2),
-        Job("sparse", "path", 1, scattered, " sparse", "1× / 2×", span=1e2),
+        Job("tall", "path", 0.5, about(correlated, 200_000, 100), target="5× / 8×"),
+        Job("one-hot", "path", 1, about(one_hot, 100_000, 20), " one-hot", "3.5× / 6×"),
+        Job("small", "path", 1, about(correlated, 5_000, 50), target="2× / 3×"),
+        Job("tiny", "path", 1, about(correlated, 300, 15), target="0.5× / 1×"),
+        Job("wide", "path", 1, about(correlated, 500, 10_000), target="1.5× / 2×", span=1e2),
+        Job("widest", "path", 1, about(correlated, 2_000, 30_000), target="1.5× / 2×", span=1e2),
+        Job("words", "path", 1, about(words, 3_000, 8_000, 40), " words", "1.2× / 2×", 1e2),
+        Job("corpus", "path", 1, about(words, 60_000, 40_000, 60), " words", "1.5× / 3×", 1e2),
+        Job("sparse", "path", 1, about(scattered, 30_000, 12_000), " sparse", "1× / 2×", 1e2),
         Job(
             "classes",
             "path",
             0.5,
-            partial(correlated, 20_000, 50, classes=5),
-            ", five classes",
-            "2× / 4×",
+            about(correlated, 8_000, 40, classes=20),
+            ", 20 classes",
+            "3× / 6×",
         ),
-        Job("cv-lasso", "cv", 1, partial(correlated, 50_000, 100), target="3× / 8×"),
-        Job("cv-l2", "cv", 0, partial(correlated, 50_000, 100), target="3× / 8×"),
+        Job("cv-lasso", "cv", 1, about(correlated, 30_000, 100), target="3× / 8×"),
+        Job("cv-l2", "cv", 0, about(correlated, 30_000, 100), target="3× / 8×"),
         Job("cancer", "fit", 0, partial(shipped, load_breast_cancer), " breast cancer", "1× / 2×"),
-        Job("large", "fit", 0, partial(correlated, 500_000, 100), target="1× / 2×"),
+        Job("large", "fit", 0, about(correlated, 400_000, 100), target="1× / 2×"),
         Job("digits", "path", 0.5, partial(shipped, load_digits), " digits, ten classes", span=1e3),
     ]
     if (tables / "adult.data").exists():

@@ -34,6 +34,7 @@ class Result:
     extra_mb: float = math.nan
     objectives: np.ndarray | None = None  # at each C, NaN where it gave no model; None if stopped
     tighten: float = 1.0  # its default tolerance, divided by this, was accurate enough
+    fresh: float = math.nan  # the seconds of a new process: imports, compilation and a first fit
 
     def gap(self, best: np.ndarray) -> float:
         return math.inf if self.objectives is None else np.nanmax(self.objectives / best - 1)
@@ -96,15 +97,16 @@ def race(
                 timing = _time(process, tighten, cap)
                 if timing is None:
                     return Result(cap)
-                result = Result(*timing, objectives())
+                result = Result(timing[0], timing[1], objectives())
                 gap = 0 if best is None else result.gap(best)
                 if gap <= ACCURACY or tighten >= 1e7:
                     break
                 # A gap falls at most with the square of a tolerance, so this never overshoots.
                 tighten *= 10 ** math.ceil(math.log10(gap / ACCURACY) / 2)
-            repeats = [_time(process, tighten, 60) for _ in range(min(20, int(2 / timing[0])))]
+            repeats = [_time(process, tighten, 60) for _ in range(min(20, int(1 / timing[0])))]
             seconds = min(run[0] for run in [timing, *repeats] if run)
-            return Result(seconds, result.extra_mb, result.objectives, tighten)
+            fresh = timing[0] + sum(timing[2:])
+            return Result(seconds, result.extra_mb, result.objectives, tighten, fresh)
         finally:
             if process.poll() is None:
                 os.killpg(process.pid, signal.SIGKILL)

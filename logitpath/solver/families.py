@@ -35,6 +35,7 @@ class Family(ABC):
     n_classes: int
     name: ClassVar[str]
     redundant: ClassVar[bool] = False  # adding the same to every row of `beta` changes nothing
+    steepest: ClassVar[float] = 0.5  # the most that a row's loss curves, in w·x
     drift_factor: ClassVar[int] = 1  # times the largest change in a score bounds that in log-odds
 
     @property
@@ -116,6 +117,7 @@ class Binary(Family):
     """One score, the log-odds of class 1."""
 
     name = "binary"
+    steepest = 0.25
 
     def log_probabilities(self, scores: np.ndarray) -> np.ndarray:
         return -np.logaddexp(0, np.concatenate([scores, -scores], axis=-1))
@@ -166,7 +168,7 @@ class Softmax(Family):
         others = odds.sum(axis=0)
         odds.ravel()[own] = -others
         odds /= others + own_odds
-        return np.log1p(others + (own_odds - 1)) - below_top.take(own), odds
+        return _log1p(others + (own_odds - 1)) - below_top.take(own), odds
 
     def shares(self, block: Block, z: np.ndarray) -> np.ndarray:
         """√weight · p."""
@@ -318,12 +320,21 @@ def family_of(n_classes: int, ordered: bool = False) -> Family:
 def _softplus(z: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """log(1 + exp(z)), and its slope."""
     odds = np.exp(np.minimum(np.maximum(z, -FAR[z.itemsize]), FAR[z.itemsize]))
-    return np.maximum(np.log1p(odds), z), odds / (odds + 1)
+    return np.maximum(_log1p(odds), z), odds / (odds + 1)
+
+
+def _log1p(x: np.ndarray) -> np.ndarray:
+    """In float32 NumPy's log is vectorised, and its log1p takes ten times as long."""
+    if x.itemsize > 4:
+        return np.log1p(x)
+    rounded = x + 1
+    return np.log(rounded) + (x - (rounded - 1)) / rounded
 
 
 def _root_curvature(z: np.ndarray) -> np.ndarray:
     """√(p(1 − p))."""
-    return 0.5 / np.cosh(np.minimum(np.abs(z), FAR[z.itemsize]) / 2)
+    root_odds = np.exp(np.minimum(np.abs(z), FAR[z.itemsize]) * -0.5)
+    return root_odds / (1 + root_odds * root_odds)
 
 
 def _gaps(below: np.ndarray, above: np.ndarray) -> np.ndarray:

@@ -88,10 +88,10 @@ def fit(
 def finish(screen: Screen, C: float, tol: float | None = None, max_iter: int | None = None) -> Fit:
     """Newton's method, from where `screen` stands to the certified optimum."""
     if screen.screens:  # working sets are found more cheaply than they are polished
-        screen.minimise(C, partial(Newton.approach, tolerance=method.PATH_TOLERANCE))
+        screen.minimise(C, partial(Newton.approach, tolerance=method.PATH_TOLERANCE), certify=False)
     screen.effort.rows_per_column *= method.FINISHING_ROWS
     limits = tol or method.KKT_TOLERANCE, max_iter or method.MAX_ITERATIONS
-    beta = screen.minimise(C, lambda newton, penalty: newton.finish(penalty, *limits))
+    beta = screen.minimise(C, lambda newton, penalty: newton.finish(penalty, *limits), certify=True)
     objective = screen.objective
     kkt = objective.penalty(C, screen.l1_ratio).residual(beta, screen.point.gradient)
     return Fit(*objective.to_model(beta, C), screen.iterations, kkt, objective.passes.count)

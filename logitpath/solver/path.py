@@ -112,7 +112,9 @@ class Follower:
         if (spared or objective.summary.offset is not None) and len(objective.present) > 1:
             null = Screen(objective, 1)
             null.minimise(
-                SHUT / objective.summary.weight * scale[scale > 0].min(initial=1), _finish
+                SHUT / objective.summary.weight * scale[scale > 0].min(initial=1),
+                _finish,
+                certify=True,
             )
             return self._first_C(null.point.gradient)
         return self._first_C(objective.at(objective.base_rate(), objective.exact).gradient)
@@ -178,7 +180,7 @@ class Follower:
                     newton.move_to(self._extrapolated(stride, penalty), penalty)
             return newton.approach(penalty, tolerance)
 
-        beta = self.screen.minimise(C, solve)
+        beta = self.screen.minimise(C, solve, certify=False)
         earlier = self.solved[-1:] if self.objective is objective else []  # or centres have moved
         self.solved = [*earlier, (math.log(C), beta)]
         return beta

@@ -9,9 +9,10 @@ from logitpath.errors import UserError
 from logitpath.solver.design import COPIED_ENTRIES, Design, Problem
 
 FULL = 10  # spreads from zero: at least 99% of such a column's cells are not zero
-# Two rows are close if their gap is under this share of the usual one, as 8% of a normal column's
-# are. A column is uneven if most are.
-CLOSE, UNEVEN_SHARE = 0.1, 0.6
+# Two rows are close if their gap is under a tenth of the usual one, as 8% of a normal column's are,
+# and very close under a thousandth. A column is uneven if most are close, or several very close.
+CLOSE, VERY_CLOSE = 0.1, 1e-3
+MOST, SEVERAL, SEVERAL_SHARE = 0.6, 3, 0.02
 SAMPLED_ENTRIES, FEWEST_PAIRS, MOST_PAIRS = 100_000, 24, 256
 HEAVY_SHARE, HEAVY_ROWS = 0.01, 20
 
@@ -26,8 +27,7 @@ class Summary:
     entries: np.ndarray  # stored numbers in each column
     offset: np.ndarray | None  # its mean
     heaviest: float  # row
-    # Of a sample of pairs of rows that differ in each column, (2, p): how many there are, and how
-    # many of those lie very close together beside the column's spread.
+    # Of a sample of pairs of rows, (3, p): how many differ, are close, and are very close.
     pairs: np.ndarray
 
     @property
@@ -51,7 +51,9 @@ class Summary:
     @property
     def uneven(self) -> np.ndarray:
         """Columns whose spread is set by a few far rows, and not by the many."""
-        return (self.pairs[1] > UNEVEN_SHARE * self.pairs[0]) & (self.spread > 0)
+        differing, close, very_close = self.pairs
+        several = np.maximum(SEVERAL, SEVERAL_SHARE * differing)
+        return ((close > MOST * differing) | (very_close > several)) & (self.spread > 0)
 
     @property
     def uneven_weights(self) -> bool:
@@ -97,7 +99,7 @@ def _of_block(block: Design, n_classes: int) -> Summary:
 
 def _pairs(block: Design, summary: Summary) -> np.ndarray:
     rows, d = np.flatnonzero(block.weight), block.dense.shape[1]
-    counts = np.zeros((2, block.width))
+    counts = np.zeros((3, block.width))
     if len(rows) < 2:
         return counts
     variance = summary.squares / summary.weight
@@ -106,15 +108,17 @@ def _pairs(block: Design, summary: Summary) -> np.ndarray:
     gaps = np.square(sample[1:] - sample[:-1], dtype=float)
     counts[0, :d] = differing = np.count_nonzero(gaps, axis=0)
     usual = 2 * variance[:d] * wanted / np.maximum(differing, 1)
-    counts[1, :d] = np.count_nonzero((gaps > 0) & (gaps < CLOSE**2 * usual), axis=0)
+    for count, near in zip(counts[1:], (CLOSE, VERY_CLOSE), strict=True):
+        count[:d] = np.count_nonzero((gaps > 0) & (gaps < near**2 * usual), axis=0)
     if block.sparse is not None:
         # A stored cell's partner is a zero, or in a full column the mean.
         sample = block.sparse[rows[:: 1 + block.sparse.nnz // SAMPLED_ENTRIES]]
         column, shift = sample.indices, summary.shift[d:]
         usual = (variance[d:] + (summary.mean[d:] - shift) ** 2) * len(rows)
         usual /= np.maximum(summary.entries[d:], 1)
-        close = (sample.data - shift[column]) ** 2 < CLOSE**2 * usual[column]
-        counts[:, d:] = [np.bincount(column, by, len(usual)) for by in (None, close)]
+        gaps, usual = (sample.data - shift[column]) ** 2, usual[column]
+        for count, near in zip(counts, (None, CLOSE, VERY_CLOSE), strict=True):
+            count[d:] = np.bincount(column, near and gaps < near**2 * usual, len(shift))
     return counts
 
 

@@ -15,12 +15,16 @@ SMALL_MATRIX, LARGEST_MATRIX = 150, 4000  # coefficients
 TALL_MATRIX = 600  # formed on any tall data, whose indicators make valleys that products miss
 LARGEST_BLOCK = 160  # columns, for which inverting each class's block costs less than it saves
 BLOCK_ROWS = 40  # for each column, in the sample that a class's block is made from
+BLOCK_DAMPING = 1e-3  # of the diagonal, since a sample's block can be singular
+SHARED_STIFFNESS = 0.01  # the least assumed, of the diagonal: a lasso has no ridge at all
 BELIEVED = 10  # a step that shows a curvature so many times off went too far to learn from
 
 Model = tuple[np.ndarray, np.ndarray]  # coef and intercept
 
 
-def matrix_is_cheaper(objective: Objective, beta: np.ndarray, share: float, products: int) -> bool:
+def matrix_is_cheaper(
+    objective: Objective, beta: np.ndarray, share: float, products: float
+) -> bool:
     """Than so many products for each Newton step. Costs are in BLAS's multiplications."""
     k, size, rows = objective.family.k, len(beta), objective.summary.n_rows
     if not SMALL_MATRIX < size <= LARGEST_MATRIX:
@@ -104,6 +108,7 @@ class Products:
         self.objective, self.family = objective, objective.family
         self.view = view.mapped(_with_shares, self.family, *view.model(objective.by_row(beta)))
         self.blocks = blocks
+        self.inverses: np.ndarray | None = None
         if blocks is None and self.family.k > 1 and objective.width <= LARGEST_BLOCK:
             sums = self.view.sum(_class_blocks, self.family, objective.summary.n_rows)
             self.blocks = np.array([_to_units(view, block, 1) for block in sums])
@@ -135,20 +140,22 @@ class Products:
         if self.blocks is None:
             return (free / (self.diagonal + ridge)).__mul__
         free, ridge, diagonal = map(self.objective.by_row, (free, ridge, self.diagonal))
-        # The blocks give the columns' correlations, which age slowly. The sizes are today's.
-        was = np.einsum("aii->ai", self.blocks)
-        size = np.sqrt(np.divide(diagonal, was, np.zeros(was.shape), where=was > 0)) * free
-        systems = self.blocks * size[:, :, None] * size[:, None, :]
-        np.einsum("aii->ai", systems)[:] = diagonal * 1.001 + ridge
-        inverses = np.linalg.inv(systems) * free[:, :, None]
+        if self.inverses is None:  # what comes free later is taken to be uncorrelated
+            # The blocks give the columns' correlations, which age slowly. The sizes are today's.
+            was = np.einsum("aii->ai", self.blocks)
+            size = np.sqrt(np.divide(diagonal, was, np.zeros(was.shape), where=was > 0)) * free
+            systems = self.blocks * size[:, :, None] * size[:, None, :]
+            np.einsum("aii->ai", systems)[:] = diagonal * (1 + BLOCK_DAMPING) + ridge
+            self.inverses = np.linalg.inv(systems)
+        inverses = self.inverses
         # What all classes share meets only the ridge, so it is solved apart.
         shared = free.all(axis=0) / len(free)
-        stiffness = np.maximum(ridge, 0.01 * diagonal).mean(axis=0)
+        stiffness = np.maximum(ridge, SHARED_STIFFNESS * diagonal).mean(axis=0)
 
         def solve(target: np.ndarray) -> np.ndarray:
             target = target.reshape(free.shape) * free
             common = target.sum(axis=0) * shared
-            x = (inverses @ (target - common)[:, :, None])[:, :, 0]
+            x = (inverses @ (target - common)[:, :, None])[:, :, 0] * free
             return (x + (common / stiffness - x.sum(axis=0) * shared)).ravel()
 
         return solve

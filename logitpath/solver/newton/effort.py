@@ -17,7 +17,7 @@ ROWS_PER_COLUMN = 50  # in a sampled Hessian, at first
 LARGEST_SAMPLE = 0.7  # of the rows; beyond it, picking them costs more than it saves
 CHEAP_HESSIAN = 2e6  # multiplications, which take no longer than the rest of a step
 # A Hessian is out of date once the loss has changed by this share.
-CHEAP_LIFE, DEAR_LIFE = 1e-4, 0.2
+CHEAP_LIFE, DEAR_LIFE, BLOCK_LIFE = 1e-4, 0.2, 0.15
 NEARBY = 1e-3  # a change in the loss too small to explain why a Hessian serves badly
 
 
@@ -36,7 +36,7 @@ class Effort:
 
     precision: Precision = Precision.ROUGH
     rows_per_column: int = ROWS_PER_COLUMN
-    products_per_step: int = 15  # a guess, until the Hessian is used without being formed
+    products_per_step: float = 6  # a guess, until the Hessian is used without being formed
     flattest: float = 1.0  # as conjugate gradients last found it
     recentrings_left: int = 20  # curvature that sits on a single row would ask for ever
 
@@ -54,6 +54,7 @@ class Hessian:
         self, objective: Objective, point: Point, effort: Effort, earlier: "Hessian | None"
     ) -> None:
         self.objective, self.built_at = objective, point
+        self.blocks_loss: float = point.loss  # when the blocks that precondition products were made
         full = effort.precision >= Precision.FULL
         view = objective.centred if full else objective.rough
         share = effort.rows_per_column * (objective.width + 10) / objective.summary.n_rows
@@ -65,8 +66,13 @@ class Hessian:
             kind = Root if effort.precision is Precision.DEEP else Matrix
             self.curvature = kind(objective, view, point.beta, share)
         else:
-            share, before = 1, earlier and earlier.curvature
-            blocks = before.blocks if isinstance(before, Products) else None
+            share, blocks = 1, None
+            if (
+                earlier
+                and isinstance(earlier.curvature, Products)
+                and abs(earlier.blocks_loss - point.loss) < BLOCK_LIFE * point.loss
+            ):
+                blocks, self.blocks_loss = earlier.curvature.blocks, earlier.blocks_loss
             self.curvature = Products(objective, view, point.beta, blocks)
         self.of_all_rows = share == 1
         self.is_cheap = objective.summary.n_rows * len(point.beta) ** 2 < CHEAP_HESSIAN

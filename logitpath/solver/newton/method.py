@@ -110,7 +110,7 @@ class Newton:
         for _ in progress(range(max_iterations), "Fitting", total=0):
             step = self.step(penalty, 0, previous)
             residual = penalty.residual(self.point.beta, self.point.gradient)
-            stalls = 0 if residual < best / 2 else stalls + 1
+            stalls = 0 if residual < best / 2 or step.decrease < previous / 4 else stalls + 1
             previous, best = step.decrease, min(best, residual)
             if self.effort.precision is Precision.ROUGH:
                 if step.decrease < ROUGH_GAIN * self.point.loss or residual < ROUGH_RESIDUAL:
@@ -122,7 +122,7 @@ class Newton:
             elif residual <= max(tolerance, self.point.rounding):
                 allowed = GAIN_ALLOWANCE * tolerance * self.value(penalty) + NOTHING
                 short = self._is_short(step, tolerance)
-                if short or (stalls > STALLS and step.decrease <= allowed + self.point.rounding):
+                if short or (stalls > STALLS and step.decrease <= allowed):
                     if self._remove_doubt(step, allowed):
                         previous = math.inf
                         continue
@@ -168,18 +168,17 @@ class Newton:
         if room <= 0 or self._is_in_doubt(step, allowed):
             return False
         if decrease <= room:
-            return self._drift(step, LOCAL) <= LOCAL
+            limit = LOCAL / 2 if self._has_old_hessian() else LOCAL  # it may understate the step
+            return self._drift(step, limit) <= limit
         # An exact Hessian leaves less of a step's gain than the square of its drift.
         limit = min(LOCAL, math.sqrt(room / decrease))
         return self.hessian.is_exact_at(self.point) and self._drift(step, limit) <= limit
 
     def refresh_hessian(self) -> None:
         """Drop the Hessian, unless no row's score can have moved much since it was built."""
-        if self.hessian:
+        if self.hessian and isinstance(self.hessian.curvature, Matrix):
             moved = np.linalg.norm(self.point.beta - self.hessian.built_at.beta)
-            if moved * self.objective.longest_row > 1 or isinstance(
-                self.hessian.curvature, Products
-            ):
+            if moved * self.objective.longest_row > 1:
                 self.hessian = None
 
     # Doubts: what can make a step look small though the optimum is far.
@@ -259,7 +258,7 @@ class Newton:
         model.thoroughness = UNEVEN_THOROUGHNESS if self.objective.is_uneven else 1
         end, decrease = model.minimise(start, self.point.gradient + penalty.l2 * start)
         if isinstance(curvature, Products):
-            effort.products_per_step = model.products
+            effort.products_per_step += (model.products - effort.products_per_step) / 2
             effort.flattest = model.flattest
         if effort.precision is Precision.DEEP:
             end = self.objective.settled(end, penalty)

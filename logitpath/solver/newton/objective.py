@@ -23,6 +23,7 @@ SMALL = 40_000  # entries, below which float32 saves nothing
 FAR_CENTRE = 1e3  # spreads from zero, beyond which centring the sums would lose too many digits
 # The relative error of a mean loss, in each precision.
 ROUNDING: dict[type, float] = {np.float32: 5e-7, np.float64: 1e-12}
+CANCELLATION = 2e-16  # and more, times the largest coefficient, whose terms may cancel in a score
 # Rows that give a class less than exp(-40) have no say in the fit, short of a cell of 1e15 spreads.
 NO_SAY = -40.0
 
@@ -32,7 +33,7 @@ class Point:
     beta: np.ndarray
     loss: float
     gradient: np.ndarray
-    rounding: float  # how far off `loss` may be
+    rounding: float  # how far off `loss` and `gradient` may be
 
 
 class Objective:
@@ -123,7 +124,8 @@ class Objective:
         gradient, mean = view.to_units(sums), total / view.weight
         if self.family.redundant:
             gradient -= gradient.mean(axis=0)  # zero but for rounding, which nothing would resist
-        return Point(beta, mean, gradient.ravel(), mean * ROUNDING[view.dtype])
+        rounding = mean * (ROUNDING[view.dtype] + CANCELLATION * np.abs(beta).max(initial=0))
+        return Point(beta, mean, gradient.ravel(), float(rounding))
 
     def drift(self, beta: np.ndarray, step: np.ndarray, view: View, harmless: float) -> float:
         """The most that a step changes a row's log-odds, or any bound on that under `harmless`.

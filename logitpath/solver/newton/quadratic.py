@@ -19,11 +19,12 @@ MAX_ROUNDS = 200
 MAX_PRODUCTS = 400  # beyond which a fresh Hessian, or a formed one, serves better
 MAX_RETREATS = 20  # each to a third of the step
 # The share of a step's gain that conjugate gradients may leave: the least that is worth their
-# while in the hope that the step is the last, what other steps leave, and the most.
-LEAST_LEFT, USUALLY_LEFT, MOST_LEFT = 3e-3, 0.05, 0.1
+# while in the hope that the step is the last, and what other steps leave.
+LEAST_LEFT, USUALLY_LEFT = 3e-3, 0.03
 # Some direction is taken to be this flat beside the preconditioner's idea of it, even if unseen.
-ASSUMED_FLATNESS = 0.03
-BLIND_STEPS = 2  # the first steps meet only the steepest directions, and say little of the flattest
+ASSUMED_FLATNESS = 0.15
+# The first steps meet only the steepest directions, and may leave this much more than it seems.
+BLIND_STEPS, BLIND_DOUBT = 2, 30
 
 # A next x, whether it is the minimum on its pieces, and the change in the slope on the way there.
 # Each is safer than the one before.
@@ -101,11 +102,11 @@ class Quadratic:
     ) -> Candidates:
         """Stops early once pinning what has left its piece would undo much of the gain."""
         diagonal, residual = products.diagonal + self.ridge, pieces.downhill
-        if so_far and self._is_enough(residual @ (residual / diagonal), so_far):
-            return
         precondition = products.preconditioner(pieces.free, self.ridge)
         direction = precondition(residual)
         end, error, gain = x, residual @ direction, 0.0
+        if so_far and self._is_enough(error, so_far):
+            return
         size = error  # of the direction, as the preconditioner sees it
         for steps in range(1, MAX_PRODUCTS + 2 if error > 0 else 0):
             change = self._times(direction)
@@ -118,9 +119,7 @@ class Quadratic:
             residual = residual - length * change
             scaled = precondition(residual)
             previous, error = error, residual @ scaled
-            if self._is_enough(error, so_far + gain) and (
-                steps > BLIND_STEPS or error < 1e-9 * gain
-            ):
+            if self._is_enough(error * (1 if steps > BLIND_STEPS else BLIND_DOUBT), so_far + gain):
                 break
             if not self.penalty.smooth:
                 overshoot = end - pieces.clip(end)
@@ -136,9 +135,9 @@ class Quadratic:
             end = x + (end - x) / 3
 
     def _is_enough(self, error: float, gain: float) -> bool:
-        self.left = error / (2 * min(self.flattest, ASSUMED_FLATNESS))
+        self.left = error / (min(self.flattest, ASSUMED_FLATNESS))
         may_be_last = LEAST_LEFT * gain < self.negligible
-        allowed = min(self.negligible, MOST_LEFT * gain) if may_be_last else USUALLY_LEFT * gain
+        allowed = self.negligible if may_be_last else USUALLY_LEFT * gain
         return self.left * self.thoroughness <= allowed
 
     def _times(self, vector: np.ndarray) -> np.ndarray:

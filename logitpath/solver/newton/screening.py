@@ -1,5 +1,6 @@
 """Newton's method on a working set of columns, with a pass over all to see that none was missed."""
 
+import math
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -35,7 +36,7 @@ class Screen:
 
     def start_at(self, objective: Objective, beta: np.ndarray) -> None:
         self.objective, self.beta = objective, beta
-        self.point = objective.at(beta, self.effort.view(objective))  # on all the columns
+        self.point = objective.at(beta, self.effort.view(objective))  # the last on all columns
         self.newton = Newton(objective, self.point, self.effort)
         self.unit_penalty = objective.penalty(1, self.l1_ratio)
         self.positions: np.ndarray | slice = slice(None)  # of the working set in `beta`
@@ -49,21 +50,29 @@ class Screen:
         self.beta, self.point = self.newton.point.beta, self.newton.point
         return moved
 
-    def minimise(self, C: float, solve: Solve) -> np.ndarray:
-        """`solve` is called on working sets, until one holds every column that wants to move."""
+    def minimise(self, C: float, solve: Solve, certify: bool) -> np.ndarray:
+        """`solve` is called on working sets, until one holds every column that wants to move.
+
+        To `certify` is to leave `point` at the answer, even if a bound shows that none was missed.
+        """
         while True:
             try:
-                return self._minimise(C, solve)
+                return self._minimise(C, solve, certify)
             except OffCentre as off:
                 self._recentre(off.by)
 
-    def _minimise(self, C: float, solve: Solve) -> np.ndarray:
+    def _minimise(self, C: float, solve: Solve, certify: bool) -> np.ndarray:
         if self.screens:
             objective, room = self.objective, max(SPARE, self.objective.summary.n_rows // ROOM)
             l1 = objective.penalty_scale * (self.l1_ratio / (C * objective.summary.weight))
             pull = self._pull()
             while self._cover(pull, l1, room):
-                self.beta = self._spread_out(solve(self.newton, self._penalty(C)))
+                penalty = self._penalty(C)
+                self.beta = self._spread_out(solve(self.newton, penalty))
+                if not certify and self._reach(penalty) < (l1 - pull)[~self.chosen & (l1 > 0)].min(
+                    initial=np.inf
+                ):
+                    return self.beta
                 self.point = objective.at(self.beta, self.effort.view(objective))
                 pull, room = self._pull(), room + room // 2
                 if not ((pull > l1) & ~self.chosen).any():
@@ -76,6 +85,17 @@ class Screen:
         if np.isinf(C):
             return self.newton.objective.penalty(C, 0)
         return self.unit_penalty.times(1 / C)
+
+    def _reach(self, penalty: Penalty) -> float:
+        """The most that any column's pull can have changed since the last pass over them all.
+
+        That is the residuals' root mean square change, which is bounded by how far the loss has
+        risen above its tangent.
+        """
+        at, then, now = self.positions, self.point, self.beta[self.positions]
+        loss = self.newton.value(penalty) - penalty(now) + 2 * then.rounding
+        above = loss - then.loss - then.gradient[at] @ (now - then.beta[at])
+        return math.sqrt(2 * self.objective.family.steepest * max(above, 0))
 
     def _pull(self) -> np.ndarray:
         """How hard the loss pulls each column away from zero, in a direction that it may go."""
