@@ -13,14 +13,15 @@ from logitpath.errors import UserError
 from logitpath.solver import loss
 from logitpath.solver.design import Design, Problem
 from logitpath.solver.families import Family
-from logitpath.solver.fit import Fit, finish
+from logitpath.solver.fit import Fit, certified
 from logitpath.solver.information import check_size
 from logitpath.solver.newton.curvature import Matrix
 from logitpath.solver.newton.effort import Effort, Precision
-from logitpath.solver.newton.method import MAX_ITERATIONS, Newton
+from logitpath.solver.newton.method import Newton
 from logitpath.solver.newton.objective import Objective, Point
 from logitpath.solver.newton.penalty import Penalty
 from logitpath.solver.newton.screening import Screen
+from logitpath.solver.newton.stopping import finish
 from logitpath.solver.newton.views import View
 from logitpath.solver.threads import one_blas_thread
 
@@ -71,7 +72,7 @@ def fit_firth(problem: Problem) -> Fit:
     screen = Screen(Firth(problem), 0, _full_effort())
     if math.isinf(screen.point.loss):
         raise UserError("Some columns are combinations of others. Drop them, or use penalty l2.")
-    return finish(screen, math.inf, TOLERANCE)
+    return certified(screen, math.inf, TOLERANCE)
 
 
 @dataclass(frozen=True)
@@ -116,7 +117,7 @@ class _Slice:
         lower[j] = upper[j] = value
         held = Penalty.of(np.zeros(len(lower)), np.zeros(len(lower)), lower, upper)
         newton = Newton(objective, self._start(value), _full_effort())
-        newton.finish(held, PROFILE_TOLERANCE / 100, MAX_ITERATIONS)
+        finish(newton, held, PROFILE_TOLERANCE / 100)
         self.last = point = newton.point
         chi2 = 2 * weight * max(point.loss - self.best.loss, 0)
         root = math.copysign(math.sqrt(chi2), value - self.best.beta[j])

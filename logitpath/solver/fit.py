@@ -1,17 +1,17 @@
 """One fit at one C, by any solver, with its certificate of optimality."""
 
 from dataclasses import dataclass, field
-from functools import partial
 
 import numpy as np
 
 from logitpath.errors import UserError, nearest
 from logitpath.solver.comparison import descent, scikit
 from logitpath.solver.design import Problem
-from logitpath.solver.newton import method
-from logitpath.solver.newton.method import Newton, NotConverged
+from logitpath.solver.newton import stopping
+from logitpath.solver.newton.effort import FINISHING_ROWS
 from logitpath.solver.newton.objective import Objective
 from logitpath.solver.newton.screening import Screen
+from logitpath.solver.newton.stopping import NotConverged
 from logitpath.solver.path import Follower, check_penalty
 from logitpath.solver.threads import one_blas_thread
 
@@ -59,7 +59,7 @@ def fit(
     if len(objective.present) == 1:
         return Fit(*objective.to_model(objective.base_rate(), C), 0, 0.0, objective.passes.count)
     if solver == "auto":
-        return finish(_started(objective, C, l1_ratio, start), C, tol, max_iter)
+        return certified(_started(objective, C, l1_ratio, start), C, tol, max_iter)
     if problem.bounds is not None or problem.family.name == "ordinal":
         raise UserError(f"solver: {solver} takes no bounds or ordered classes. Use solver: auto.")
     if solver == "gd":
@@ -85,13 +85,17 @@ def fit(
     return Fit(*objective.to_model(beta, C), iterations, kkt, objective.passes.count, losses)
 
 
-def finish(screen: Screen, C: float, tol: float | None = None, max_iter: int | None = None) -> Fit:
+def certified(
+    screen: Screen, C: float, tol: float | None = None, max_iter: int | None = None
+) -> Fit:
     """Newton's method, from where `screen` stands to the certified optimum."""
     if screen.screens:  # working sets are found more cheaply than they are polished
-        screen.minimise(C, partial(Newton.approach, tolerance=method.PATH_TOLERANCE), certify=False)
-    screen.effort.rows_per_column *= method.FINISHING_ROWS
-    limits = tol or method.KKT_TOLERANCE, max_iter or method.MAX_ITERATIONS
-    beta = screen.minimise(C, lambda newton, penalty: newton.finish(penalty, *limits), certify=True)
+        screen.minimise(C, stopping.approach, certify=False)
+    screen.effort.rows_per_column *= FINISHING_ROWS
+    limits = tol or stopping.KKT_TOLERANCE, max_iter or stopping.MAX_ITERATIONS
+    beta = screen.minimise(
+        C, lambda newton, penalty: stopping.finish(newton, penalty, *limits), certify=True
+    )
     objective = screen.objective
     kkt = objective.penalty(C, screen.l1_ratio).residual(beta, screen.point.gradient)
     return Fit(*objective.to_model(beta, C), screen.iterations, kkt, objective.passes.count)

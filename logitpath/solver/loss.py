@@ -11,7 +11,7 @@ the precision of `coef`.
 import numpy as np
 
 from logitpath.solver.design import Design
-from logitpath.solver.families import Family, family_of
+from logitpath.solver.families import Family
 
 
 def scores(block: Design, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:
@@ -19,10 +19,6 @@ def scores(block: Design, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray
     flat = coef.reshape(np.prod(coef.shape[:-1]), coef.shape[-1])
     z = block.times(flat).reshape(*coef.shape[:-1], len(block.label)) + intercept[..., None]
     return np.moveaxis(z if block.offset is None else z + block.offset.T, -1, 0)
-
-
-def probabilities(scores: np.ndarray) -> np.ndarray:
-    return family_of(max(2, scores.shape[-1])).probabilities(scores)
 
 
 def loss_and_gradient(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -12,10 +12,11 @@ from logitpath.errors import UserError
 from logitpath.progress import progress
 from logitpath.solver.arrays import problem_from_arrays
 from logitpath.solver.design import Problem
-from logitpath.solver.newton.method import KKT_TOLERANCE, MAX_ITERATIONS, PATH_TOLERANCE, Newton
+from logitpath.solver.newton.method import Newton
 from logitpath.solver.newton.objective import Objective
 from logitpath.solver.newton.penalty import Penalty
 from logitpath.solver.newton.screening import FEW_COEFFICIENTS, Screen
+from logitpath.solver.newton.stopping import PATH_TOLERANCE, approach, finish, suffices
 from logitpath.solver.threads import one_blas_thread
 
 GRID_SIZE = 50
@@ -113,7 +114,7 @@ class Follower:
             null = Screen(objective, 1)
             null.minimise(
                 SHUT / objective.summary.weight * scale[scale > 0].min(initial=1),
-                _finish,
+                finish,
                 certify=True,
             )
             return self._first_C(null.point.gradient)
@@ -178,7 +179,7 @@ class Follower:
                     return self._from_prediction(newton, penalty, tolerance)
                 if len(self.solved) > 1 and math.isfinite(stride):
                     newton.move_to(self._extrapolated(stride, penalty), penalty)
-            return newton.approach(penalty, tolerance)
+            return approach(newton, penalty, tolerance)
 
         beta = self.screen.minimise(C, solve, certify=False)
         earlier = self.solved[-1:] if self.objective is objective else []  # or centres have moved
@@ -193,13 +194,10 @@ class Follower:
     def _from_prediction(self, newton: Newton, penalty: Penalty, tolerance: float) -> np.ndarray:
         """Start where the last quadratic model points, corrected by how it missed last time."""
         allowed = tolerance * newton.value(penalty)
-        predicted = newton.step(penalty, allowed)
-        if newton.suffices(predicted, allowed):
+        predicted = newton.propose(penalty, allowed)
+        if suffices(newton, predicted, allowed):
             return predicted.beta
         newton.move_to(penalty.moved(predicted.beta, self.miss), penalty)
-        beta = newton.approach(penalty, tolerance)
+        beta = approach(newton, penalty, tolerance)
         self.miss = beta - predicted.beta
         return beta
-
-
-_finish = partial(Newton.finish, tolerance=KKT_TOLERANCE, max_iterations=MAX_ITERATIONS)

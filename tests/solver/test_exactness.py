@@ -1,4 +1,4 @@
-"""Dirty data, against an independent fit. `python -m benchmarks.exactness` tries many more seeds."""
+"""Dirty data, against an independent fit. `python -m benchmarks.exactness` tries many more."""
 
 import math
 from dataclasses import replace

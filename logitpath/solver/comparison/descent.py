@@ -7,8 +7,8 @@ import numpy as np
 from logitpath.progress import progress
 from logitpath.solver.design import Design
 from logitpath.solver.newton.curvature import Products
-from logitpath.solver.newton.method import NotConverged
 from logitpath.solver.newton.objective import Objective
+from logitpath.solver.newton.stopping import NotConverged
 
 TOLERANCE = 1e-6
 MAX_ITERATIONS = 100_000

@@ -6,6 +6,7 @@ again. Whenever that fails to make good progress it takes more rows, and in the 
 
 from dataclasses import dataclass
 from enum import IntEnum
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,6 +15,7 @@ from logitpath.solver.newton.objective import Objective, Point
 from logitpath.solver.newton.views import View
 
 ROWS_PER_COLUMN = 50  # in a sampled Hessian, at first
+FINISHING_ROWS = 6  # times as many for a single fit, which wants many more digits than a path
 LARGEST_SAMPLE = 0.7  # of the rows; beyond it, picking them costs more than it saves
 CHEAP_HESSIAN = 2e6  # multiplications, which take no longer than the rest of a step
 # A Hessian is out of date once the loss has changed by this share.
@@ -25,9 +27,25 @@ class Precision(IntEnum):
     ROUGH = 0  # float32
     POLISHING = 1  # gradients in float64
     FULL = 2  # and Hessians too, from all the rows
-    # Far rows can tie two classes' coefficients so stiffly that a matrix rounds away what the other
-    # rows say of them. Its square root has twice the range.
+    # Far rows can tie two classes' coefficients so stiffly that a matrix rounds away what the
+    # other rows say of them. Its square root has twice the range.
     DEEP = 3
+
+
+class Resolution(NamedTuple):
+    """The least that a precision can tell from rounding."""
+
+    damping: float  # curvature, as a share of the Hessian's diagonal
+    spread: float  # a column's variance among the rows with curvature, over its mean square
+    step: float  # for a change in the gradient to be learnt from
+
+
+RESOLUTIONS = {
+    Precision.ROUGH: Resolution(damping=1e-6, spread=1e-3, step=1e-4),
+    Precision.POLISHING: Resolution(damping=1e-6, spread=1e-3, step=1e-11),
+    Precision.FULL: Resolution(damping=1e-13, spread=1e-5, step=1e-11),
+    Precision.DEEP: Resolution(damping=1e-26, spread=1e-5, step=1e-11),
+}
 
 
 @dataclass
@@ -39,6 +57,10 @@ class Effort:
     products_per_step: float = 6  # a guess, until the Hessian is used without being formed
     flattest: float = 1.0  # as conjugate gradients last found it
     recentrings_left: int = 20  # curvature that sits on a single row would ask for ever
+
+    @property
+    def resolution(self) -> Resolution:
+        return RESOLUTIONS[self.precision]
 
     def view(self, objective: Objective) -> View:
         """For gradients."""
