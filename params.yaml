@@ -51,6 +51,7 @@ train:
 evaluate:
   threshold: auto      # 0.5, or a rare class's share; 0.3, youden, f1, or "5:1": a miss costs five false alarms
   subgroups: []        # columns to break the scores down by
+  bootstrap: 0         # draws that repeat the whole procedure, to correct for optimism; 200 is usual
 plot:
   language: auto       # en, zh; auto: that of the columns' names
 track:

@@ -63,6 +63,10 @@ def evaluate(prepared: Prepared, trained: Trained, params: Params, record: Recor
         record.log_metrics({f"test_{name}{suffix}": value for name, value in named})
     record.log_series("roc_tpr", roc_tpr)
     _describe(record, sample, schema)
+    if settings.bootstrap:
+        from logitpath.evaluation.optimism import log_optimism
+
+        log_optimism(prepared, trained.model, params, record)
     record.headline = headline(record, classes)
     return shipped(trained.model, schema, prepared.training(), threshold)
 

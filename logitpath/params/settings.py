@@ -185,10 +185,12 @@ class Evaluate(Section):
         | COSTS,
     )
     subgroups: tuple[str, ...] = key((), NAMES)
+    bootstrap: int = key(0, whole(0, 100_000))
 
     def effective(self) -> dict[str, Any]:
         shown = str(self.threshold) if isinstance(self.threshold, Costs) else self.threshold
-        return {"threshold": shown, "subgroups": self.subgroups}
+        drawn = {"bootstrap": self.bootstrap} if self.bootstrap else {}
+        return {"threshold": shown, "subgroups": self.subgroups} | drawn
 
 
 @dataclass(frozen=True)
