@@ -21,7 +21,6 @@ from logitpath.progress import progress
 from logitpath.record import Record
 from logitpath.rows.block import TEST, Rows
 from logitpath.rows.prepared import Prepared
-from logitpath.solver.fit import NotConverged
 from logitpath.solver.threads import one_blas_thread
 from logitpath.training.folds import Folded
 from logitpath.training.metrics import macro, rankings, ratio, row_losses, sigmoid
@@ -94,7 +93,7 @@ class Draws:
         with one_blas_thread():
             try:
                 model, separating = learn_again(resample, self.params, self.near)
-            except (UserError, NotConverged):
+            except UserError:
                 return None
             own, on_all = self.measured(model, weight, source.weight)
         return Drawn(own - on_all, _used_terms(model), bool(separating))

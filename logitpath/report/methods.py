@@ -4,12 +4,13 @@ from collections.abc import Iterator
 
 from logitpath import __version__
 from logitpath.report.results import Results
+from logitpath.report.tables import rows_of
 from logitpath.report.text import defined, listing, say, say_or, sentences
 from logitpath.terms.term import FEWEST_ROWS
 
 
 def methods_paragraph(results: Results) -> str:
-    parts = _design, _terms, _fit, _scores
+    parts = _design, _terms, _fit, _scores, _optimism
     return sentences(
         *(sentence for part in parts for sentence in part(results)),
         say("methods.software", version=__version__),
@@ -110,3 +111,13 @@ def _scores(results: Results) -> Iterator[str]:
             yield say("methods.groups")
         if not results.tested:
             yield say("methods.widened")
+
+
+def _optimism(results: Results) -> Iterator[str]:
+    if rows := rows_of(results.table("optimism")):
+        units = say("optimism.groups" if results.params["prepare.group"] else "optimism.rows")
+        yield say("optimism.methods", draws=results.evaluate.facts["bootstrap_draws"], units=units)
+        auc, brier, _, slope = (row["corrected"] for row in rows)
+        yield say("optimism.result", auc=auc, apparent=rows[0]["apparent"], brier=brier)
+        if defined(slope):
+            yield say("optimism.slope", slope=slope)

@@ -11,7 +11,7 @@ from logitpath.layout import REPORT
 from logitpath.params.settings import Params
 from logitpath.record import Record
 from logitpath.report.chart import Picture
-from logitpath.report.figures import boundary, classes, curves, effects, tuning
+from logitpath.report.figures import boundary, classes, curves, effects, optimism, tuning
 from logitpath.report.html import render
 from logitpath.report.methods import methods_paragraph
 from logitpath.report.results import Results
@@ -23,6 +23,7 @@ from logitpath.wording import speaking
 FIGURES: dict[str, list[Callable[[Results], Picture | None]]] = {
     "ranking": [curves.roc, curves.precision_recall],
     "probabilities": [curves.calibration, classes.sigmoid],
+    "optimism": [optimism.corrected_calibration, optimism.chosen],
     "decisions": [classes.confusion, boundary.boundary, curves.decision_curve, curves.gains],
     "effects": [effects.coefficients, effects.odds_ratios],
     "tuning": [tuning.cv_curve, tuning.path],
@@ -60,6 +61,7 @@ def report_page(results: Results, figures: dict[str, list[Picture]]) -> str:
             figures=figures,
             methods=methods_paragraph(results),
             class_scores=results.class_scores,
+            optimism=rows_of(results.table("optimism")),
             subgroups=rows_of(results.table("subgroups")),
             fit_statistics=rows_of(results.table("fit_statistics")),
             versions=_versions(results.params.get("train.solver") in ("lbfgs", "saga")),

@@ -32,7 +32,7 @@ def precision_recall(results: Results) -> Picture | None:
     # With a rare outcome the first few flags swing up to 100%, and would flatten all the rest.
     steady = [c["precision"][c["recall"] >= SETTLED_RECALL].max() for c in curves.values()]
     top = 1.2 * np.nanmax([*steady, _value(results, "precision") if results.binary else 0])
-    x, y = axis.shares(say("figure.recall")), _shares_up_to(say("precision_recall.y"), top)
+    x, y = axis.shares(say("figure.recall")), shares_up_to(say("precision_recall.y"), top)
     keys = _keys(results, "precision_recall.key", "average_precision")
     if results.binary:
         keys.append((say("precision_recall.base_rate"), style.REFERENCE))
@@ -56,7 +56,7 @@ def calibration(results: Results) -> Picture:
     # With a rare outcome, every point would crowd into one corner of a full square.
     columns = [c[name] for c in curves.values() for name in ("predicted", "observed", "ci_high")]
     top = np.nanmax(np.concatenate([[0.001], *columns]))
-    x, y = _shares_up_to(say("calibration.x"), top), _shares_up_to(say("calibration.y"), top)
+    x, y = shares_up_to(say("calibration.x"), top), shares_up_to(say("calibration.y"), top)
     keys = _keys(results, "calibration.key", "calibration_slope")
     keys.append((say("calibration.perfect"), style.REFERENCE))
     chart = Chart(say("calibration.title"), x, y, keys)
@@ -85,7 +85,7 @@ def decision_curve(results: Results) -> Picture | None:
         )
         for c in curves.values()
     ]
-    x = _shares_up_to(say("decision_curve.x"), max(reaches))
+    x = shares_up_to(say("decision_curve.x"), max(reaches))
     y = axis.linear(say("decision_curve.y"), [-0.15 * top, top])
     chart = Chart(say("decision_curve.title"), x, y, _keys(results) + keys)
     chart.horizontal(0, **none)
@@ -123,7 +123,7 @@ def gains(results: Results) -> Picture | None:
 _POINT = {**style.dots(0), "color": style.INK, "markersize": 7, "zorder": 3}
 
 
-def _shares_up_to(label: str, top: float) -> axis.Axis:
+def shares_up_to(label: str, top: float) -> axis.Axis:
     return axis.shares(label) if top > 0.6 else axis.linear(label, [0, top], 0.03, percent=True)
 
 

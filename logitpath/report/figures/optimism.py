@@ -17,9 +17,14 @@ def corrected_calibration(results: Results) -> Picture | None:
         return None
     top = np.nanmax(list(curve.values()))
     x, y = (shares_up_to(say(f"calibration.{name}"), top) for name in "xy")
-    looks = {"apparent": style.series(1) | {"linestyle": style.DOTTED}, "corrected": style.series(0)}
+    looks = {
+        "apparent": style.series(1) | {"linestyle": style.DOTTED},
+        "corrected": style.series(0),
+    }
     keys = [(say(f"optimism.{name}"), look) for name, look in looks.items()]
-    chart = Chart(say("optimism.curve"), x, y, [*keys, (say("calibration.perfect"), style.REFERENCE)])
+    chart = Chart(
+        say("optimism.curve"), x, y, [*keys, (say("calibration.perfect"), style.REFERENCE)]
+    )
     chart.line([0, 1], [0, 1], **style.REFERENCE)
     for name, look in looks.items():
         chart.line(curve["predicted"], curve[name], **look)
