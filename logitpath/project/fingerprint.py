@@ -37,23 +37,31 @@ def fingerprints(project: Path = Path()) -> dict[str, str]:
     """By the name of each module in stages/."""
     require_current(project)  # Here, since the check stage of every release calls this.
 
+    skipped = tuple(f"{name}." for name in NO_EFFECT)
+
     @cache
     def described(module: str) -> tuple[str, list[str]]:
-        return _describe(module, project)
+        return (
+            _of_library(module) if module.startswith("logitpath.") else _describe(module, project)
+        )
 
     def fingerprint(stage: str) -> str:
         found: dict[str, str] = {}
         wanted = [f"stages.{stage}"]
         while wanted:
             module = wanted.pop()
-            if module not in found and not f"{module}.".startswith(
-                tuple(f"{n}." for n in NO_EFFECT)
-            ):
+            if module not in found and not f"{module}.".startswith(skipped):
                 found[module], imported = described(module)
                 wanted += imported
         return _hash(repr(sorted(item for item in found.items() if item[1])))
 
     return {path.stem: fingerprint(path.stem) for path in sorted(project.glob("stages/[!_]*.py"))}
+
+
+@cache
+def _of_library(module: str) -> tuple[str, list[str]]:
+    """Once for all the points of a sweep's worker, which runs the library that it started with."""
+    return _describe(module, LIBRARY)
 
 
 def _describe(module: str, project: Path) -> tuple[str, list[str]]:
