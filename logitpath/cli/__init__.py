@@ -17,7 +17,7 @@ COMMANDS = {
     "ui": "start the MLflow UI on this machine",
     "restore": "bring back a run that was deleted in MLflow, or that it refused",
     "predict": "score the rows of a file",
-    "export": "write the model as SQL or as a scorecard",
+    "export": "write the model as SQL, PMML, a scorecard or a calculator",
     "upgrade": "bring a project made by an older release up to date",
 }
 

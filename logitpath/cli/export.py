@@ -1,9 +1,10 @@
-"""`logitpath export`: the model as SQL, as PMML or as a scorecard."""
+"""`logitpath export`: the model as SQL, as PMML, as a scorecard or as a calculator."""
 
 import argparse
 import sys
 from pathlib import Path
 
+from logitpath.cli.language_option import add_language_option, language_for
 from logitpath.cli.model_option import add_model_option, model_path, open_model
 from logitpath.cli.points_options import add_points_options, scale_of
 from logitpath.errors import UserError
@@ -42,7 +43,11 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     pmml = forms.add_parser("pmml", help="a PMML 4.4 model over typed fields")
     pmml.set_defaults(export=_pmml)
 
-    for form in (sql, card, pmml):
+    calculator = forms.add_parser("calculator", help="one offline page that scores what is entered")
+    calculator.set_defaults(export=_calculator)
+    add_language_option(calculator)
+
+    for form in (sql, card, pmml, calculator):
         add_model_option(form)
         form.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
 
@@ -72,6 +77,15 @@ def _pmml(arguments: argparse.Namespace) -> None:
     from logitpath.export.pmml import to_pmml
 
     _write(arguments.out, to_pmml(open_model(arguments.model)))
+
+
+def _calculator(arguments: argparse.Namespace) -> None:
+    from logitpath.export.calculator import calculator_page
+
+    if arguments.out and arguments.out.suffix.lower() not in (".html", ".htm"):
+        raise UserError("The calculator is a web page: give --out a name that ends in .html.")
+    model = open_model(arguments.model)
+    _write(arguments.out, calculator_page(model, language_for(model, arguments.language)))
 
 
 def _write(out: Path | None, text: str) -> None:

@@ -1,5 +1,4 @@
 import csv
-import shutil
 from contextlib import chdir
 from pathlib import Path
 
@@ -83,15 +82,6 @@ def chinese(run):
     columns = {"年龄": age.tolist(), "分期": stage.tolist(), "复发": (relapsed * 1).tolist()}
     settings = {"train": {"penalty": "none"}, "evaluate": {"subgroups": ["分期"]}}
     return run(columns, "复发", prepare={"test_size": 0}, **settings)
-
-
-@pytest.fixture(scope="session")
-def browser():
-    from playwright.sync_api import sync_playwright
-
-    quiet = ["--disable-background-networking", "--disable-component-update", "--no-first-run"]
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=shutil.which("chromium"), args=quiet)
 
 
 @pytest.fixture(scope="session")
