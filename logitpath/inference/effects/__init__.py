@@ -1,0 +1,1 @@
+"""What each whole column does to the odds, whatever kind of term it has."""

@@ -1,0 +1,99 @@
+"""How the log-odds change when some columns leave their base values, and how surely."""
+
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from logitpath.inference.effects.contrasts import inputs_of
+from logitpath.terms.basis import Basis
+
+if TYPE_CHECKING:
+    from logitpath.inference.significance import Tested
+
+Values = Mapping[str, Any]  # for some columns, one value or an array of them
+
+
+class Change(NamedTuple):
+    """Each is (equations, points)."""
+
+    log_odds: np.ndarray
+    low: np.ndarray
+    high: np.ndarray
+    p_value: np.ndarray
+
+
+@dataclass
+class Fitted:
+    basis: Basis
+    coef: np.ndarray  # (equations, p)
+    base: Callable[[str], float]  # where a column that is not mentioned is held
+    tested: "Tested | None" = None
+    folds: Sequence["Fitted"] = ()
+
+    def log_odds(self, after: Values, before: Values = {}) -> np.ndarray:
+        own, design = self._difference(after, before)
+        return (design @ self.coef[:, own].T).T
+
+    def change(self, after: Values, before: Values = {}) -> Change:
+        """With an interval only where the covariance gives one, which a learnt shape rules out."""
+        own, design = self._difference(after, before)
+        log_odds = (design @ self.coef[:, own].T).T
+        terms = (self.basis.terms[at] for at in set(self.basis.term_of[own]))
+        if self.tested is None or any(getattr(term, "learnt", False) for term in terms):
+            return Change(log_odds, *np.full((3, *log_odds.shape), np.nan))
+        dense = design if isinstance(design, np.ndarray) else design.toarray()
+        return Change(*self.tested.of_sums(own, dense, log_odds))
+
+    def band(self, after: Values) -> tuple[Change, bool]:
+        """Failing that, ± two standard errors by the jackknife over the folds; and whether so."""
+        change = self.change(after)
+        if np.isfinite(change.low).any() or len(self.folds) < 2:
+            return change, False
+        again = np.array([fold.log_odds(after) for fold in self.folds])
+        reach = 2 * again.std(axis=0) * np.sqrt(len(again) - 1)
+        return change._replace(low=change.log_odds - reach, high=change.log_odds + reach), True
+
+    def partners(self, name: str) -> list[str]:
+        """The columns on which this one's effect depends."""
+        terms = (self.basis.terms[at] for at in self._holding[name])
+        return [other for term in terms for other in term.columns if other != name]
+
+    def _difference(self, after: Values, before: Values) -> tuple[np.ndarray, Any]:
+        """The coefficients that take part, and the change in their design columns."""
+        basis, points = self.basis, np.broadcast(*after.values()).size
+        held = sorted({at for name in after for at in self._holding[name]})
+        own = np.array([j for at in held for j in range(*basis.starts[at : at + 2])], int)
+        if not len(own):
+            return own, np.empty((points, 0))
+        names = {name for at in held for name in basis.terms[at].columns}
+        part = Basis([self._columns[name] for name in sorted(names)], [basis.terms[at] for at in held])
+        bases = {name: np.full(points, self.base(name)) for name in names}
+        end, start = (
+            _whole(*part.design(inputs_of(part.columns, {**bases, **values})))
+            for values in (after, before)
+        )
+        return own, end - start
+
+    @cached_property
+    def _columns(self) -> dict[str, Any]:
+        return {column.name: column for column in self.basis.columns}
+
+    @cached_property
+    def _holding(self) -> dict[str, list[int]]:
+        holding = defaultdict(list)
+        for at, term in enumerate(self.basis.terms):
+            for name in term.columns:
+                holding[name].append(at)
+        return holding
+
+
+def _whole(dense: np.ndarray, sparse: Any) -> Any:
+    if sparse is None:
+        return dense
+    from scipy.sparse import csr_array, hstack
+
+    return hstack([csr_array(dense), sparse], format="csr")

@@ -1,0 +1,107 @@
+"""A trained model beside its training rows: all that the tables of effects are made from."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from logitpath.blocks import Blocks
+from logitpath.inference.effects.changes import Fitted
+from logitpath.inference.effects.contrasts import Contrasts
+from logitpath.inference.tally import Tally, cells, sample_of
+from logitpath.params.settings import Params
+from logitpath.rows.block import Rows
+from logitpath.rows.schema import Schema
+from logitpath.terms.term import Term
+from logitpath.training.trained import Trained
+
+if TYPE_CHECKING:
+    from logitpath.inference.significance import Tested
+
+LEADING = 15  # terms
+MOST_CLASSES = 10
+
+
+@dataclass
+class Study:
+    trained: Trained
+    schema: Schema
+    params: Params
+    rows: Blocks[Rows]
+    tested: "Tested | None"
+    # For a paper, every row is counted and the terms that were not chosen are listed too.
+    for_paper: list[Term] = field(default_factory=list)
+    _contrasts: dict[str, Contrasts] = field(default_factory=dict)
+
+    @cached_property
+    def sample(self) -> Rows:
+        return sample_of(self.rows, self.schema)
+
+    @cached_property
+    def fitted(self) -> Fitted:
+        trained, basis = self.trained, self.trained.model.basis
+        fits = trained.fold_fits or [(basis, np.nan_to_num(coef)) for coef in trained.fold_coef]
+        folds = [Fitted(own, self.equations(coef), self.base) for own, coef in fits]
+        return Fitted(basis, self.equations(trained.model.coef), self.base, self.tested, folds)
+
+    def equations(self, coef: np.ndarray) -> np.ndarray:
+        """Without a penalty, each of several classes is set against the first."""
+        return coef[1:] - coef[0] if self.tested and len(coef) > 1 else coef
+
+    @cached_property
+    def classes(self) -> dict[int, str | None]:
+        """The equations that are told of, and their classes; None if there is only one."""
+        names = self.schema.classes[-len(self.fitted.coef) :]
+        if not self.trained.model.family.redundant:
+            return {0: None}
+        sizes = self.sample.class_totals(len(self.schema.classes))[-len(names) :]
+        return {at: names[at] for at in sorted(np.argsort(-sizes, kind="stable")[:MOST_CLASSES])}
+
+    def contrasts(self, name: str) -> Contrasts:
+        if name not in self._contrasts:
+            column, schema = self.columns[name], self.schema
+            tally = Tally.of(self.rows if self.for_paper else Blocks([self.sample]), column, schema)
+            if len(tally.known.values) < 2:
+                tally = Tally.of(self.rows, column, schema)
+            if self.params.train.gap_rule != "indicator":
+                tally = tally.known
+            self._contrasts[name] = Contrasts(column, self._alone[name], tally, not self.tested)
+        return self._contrasts[name]
+
+    def base(self, name: str) -> float:
+        if name in self._alone:
+            return self.contrasts(name).base.value
+        return self.sampled(name)[0]  # Only a fold chose this column.
+
+    def sampled(self, name: str) -> np.ndarray:
+        column = self.columns[name]
+        return cells(self.sample, column.kind, *self.schema.positions([column]))
+
+    @cached_property
+    def sizes(self) -> list[tuple[Term, float]]:
+        """The strongest terms first, with the standard deviation of what each adds to a score."""
+        basis, coef = self.trained.model.basis, self.fitted.coef
+        rough = np.bincount(basis.term_of, ((coef * basis.std) ** 2).max(axis=0), len(basis.terms))
+        terms = [basis.terms[at] for at in np.argsort(-rough)[:LEADING] if rough[at] > 0]
+        return sorted(((term, self._size(term)) for term in terms), key=lambda both: -both[1])
+
+    def _size(self, term: Term) -> float:
+        """A pair counts only for what it adds to its two columns' own effects."""
+        values = {name: self.sampled(name) for name in term.columns}
+        moved = self.fitted.log_odds(values)
+        if len(values) > 1:
+            moved = moved - sum(self.fitted.log_odds({name: values[name]}) for name in values)
+        moved -= np.average(moved, axis=1, weights=self.sample.weight)[:, None]
+        return float(np.sqrt(np.average(moved**2, axis=1, weights=self.sample.weight).max()))
+
+    @cached_property
+    def columns(self) -> dict:
+        return {column.name: column for column in self.schema.columns}
+
+    @cached_property
+    def _alone(self) -> dict[str, Term]:
+        """Each column's own term, which a pair keeps even if the model does not."""
+        terms = [*self.for_paper, *self.trained.model.terms]
+        terms = [factor for term in terms for factor in getattr(term, "factors", ())] + terms
+        return {term.label: term for term in terms if len(term.columns) == 1}

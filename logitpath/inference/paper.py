@@ -1,0 +1,98 @@
+"""What an unpenalised fit adds for a paper: tests, the baseline table and crude odds ratios."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from logitpath.files import Table
+from logitpath.inference.baseline import Test, baseline_table
+from logitpath.inference.effects.changes import Fitted
+from logitpath.inference.effects.crude import crude_fit
+from logitpath.inference.effects.ratios import odds_ratio_table
+from logitpath.inference.effects.study import Study
+from logitpath.inference.evidence import Evidence
+from logitpath.inference.goodness import fit_statistics
+from logitpath.inference.joint import term_tests
+from logitpath.inference.significance import Tested
+from logitpath.inference.tally import Tally
+from logitpath.params.settings import Params
+from logitpath.record import Record
+from logitpath.rows.block import Rows
+from logitpath.rows.prepared import Prepared
+from logitpath.terms.learning import learn_basis
+from logitpath.terms.term import Term
+from logitpath.training.trained import Trained
+
+PLAINLY_NOT_PROPORTIONAL = 0.01  # a p-value
+# No paper prints more columns, and sorting and refitting more cells would outlast the fit.
+MOST_COLUMNS, MOST_CELLS = 100, 10_000_000
+
+
+def paper_tables(
+    prepared: Prepared, trained: Trained, params: Params, record: Record
+) -> tuple[dict[str, Table], Study]:
+    evidence, schema, rows = Evidence.of(prepared, trained, params), prepared.schema, prepared.training()
+    tested = Tested(evidence)
+    tables = {
+        "coefficients": tested.table(),
+        "fit_statistics": fit_statistics(evidence),
+        "term_tests": term_tests(evidence),
+    }
+    _log_cautions(tested, tables["fit_statistics"], record)
+    fitted = evidence.versions[0] if params.train.gap_rule == "complete" else rows
+    study = Study(trained, schema, params, fitted, tested)
+    if len(schema.columns) > MOST_COLUMNS or rows.sum(len) * len(schema.columns) > MOST_CELLS:
+        record.note("too_large_for_a_paper", columns=MOST_COLUMNS, cells=MOST_CELLS)
+        return tables, study
+
+    study = replace(study, for_paper=_every_term(evidence))
+    alone = (term for term in study.for_paper if len(term.columns) == 1 and term.mean)
+    fits = {term.label: crude_fit(evidence, term, study.base) for term in alone}
+    if separated := [name for name, fit in fits.items() if fit is None]:
+        record.note("crude_separated", columns=separated)
+    crude = {name: fit for name, fit in fits.items() if fit}
+    tables["odds_ratios"] = odds_ratio_table(study, study.for_paper, crude)
+    is_designed = schema.weight_kind == "sampling" or len(evidence.groups)
+    tests = {name: _wald(fit) for name, fit in crude.items()} if is_designed else None
+    tallies = [(c, Tally.of(rows, c, schema)) for c in schema.columns if c.name != schema.offset]
+    tables["baseline"] = baseline_table(tallies, schema.classes, tests)
+    totals = rows.sum(_class_cases, len(schema.classes), schema.weight_kind)
+    record.facts["training_counts"] = dict(zip(schema.classes, totals.tolist(), strict=True))
+    return tables, study
+
+
+def _log_cautions(tested: Tested, statistics: Table, record: Record) -> None:
+    evidence = tested.evidence
+    record.facts |= {"standard_errors": evidence.kind, "reference_class": evidence.schema.classes[0]}
+    if tested.profile:
+        record.facts["coefficient_intervals"] = "profile"
+    if evidence.kind != "classical":
+        record.note(f"{evidence.kind}_errors")
+    if evidence.few_groups:
+        record.warn("few_groups", groups=len(evidence.groups))
+    if evidence.params.train.choose:
+        record.warn("tests_after_choosing")
+    p = dict(zip(*statistics.values(), strict=True)).get("proportional_odds_p_value", 1)
+    if p < PLAINLY_NOT_PROPORTIONAL:
+        record.warn("odds_not_proportional", p=p)
+
+
+def _every_term(evidence: Evidence) -> list[Term]:
+    """In the table's order, with the columns that were not chosen, and then the model's pairs."""
+    schema, terms = evidence.schema, evidence.trained.model.terms
+    if evidence.params.train.choose:
+        offered = learn_basis(schema, evidence.versions[0], evidence.params.scale).terms
+        terms = [term for term in offered if len(term.columns) == 1] + terms
+    alone = {term.label: term for term in terms if len(term.columns) == 1}
+    pairs = [term for term in terms if len(term.columns) > 1]
+    return [alone[column.name] for column in schema.columns if column.name in alone] + pairs
+
+
+def _wald(fit: Fitted) -> Test:
+    assert fit.tested
+    evidence = fit.tested.evidence
+    return "wald", *evidence.whole.wald(np.arange(len(evidence.kept)))
+
+
+def _class_cases(rows: Rows, n_classes: int, weight_kind: str | None) -> np.ndarray:
+    return np.bincount(rows.label, rows.cases(weight_kind), n_classes).astype(float)
