@@ -1,5 +1,7 @@
 """The table of coefficients, in the user's units and the order of the user's columns."""
 
+import math
+
 import numpy as np
 
 from logitpath.files import Table
@@ -29,6 +31,12 @@ def coefficient_table(
         "mean": np.tile(np.append(basis.mean, blank)[order], len(beta)),
         "std": np.tile(np.append(basis.std, blank)[order], len(beta)),
     }
+    table["step"] = np.tile(np.append(_steps(trained), blank)[order], len(beta))
+    # The pieces of a curve move together, so none has an odds ratio of its own.
+    curved = [at for at, term in enumerate(basis.terms) if term.bending or getattr(term, "learnt", 0)]
+    is_piece = np.tile(np.append(np.isin(basis.term_of, curved), blank > 0)[order], len(beta))
+    for name in table.keys() & {"odds_ratio", "odds_ratio_low", "odds_ratio_high"}:
+        table[name][is_piece & np.isnan(table["step"])] = np.nan
     if trained.model.family.redundant:
         return {"class": np.repeat(classes, len(order))} | table
     return table
@@ -50,6 +58,31 @@ def stability_table(trained: Trained) -> Table:
     }
     more = {name: np.hstack([column, intercepts * np.nan]) for name, column in columns.items()}
     return coefficient_table(trained, np.hstack([model.coef, intercepts]), model.classes, more)
+
+
+def usual_step(std: float, penalized: bool) -> float:
+    """A round number near the spread. Papers expect one unit, unless that is absurd."""
+    if not std > 0 or 0.3 < std < (2 if penalized else 50):
+        return 1.0
+    power = 10.0 ** math.floor(math.log10(std))
+    return power * min((1, 2, 5, 10), key=lambda times: abs(math.log(times * power / std)))
+
+
+def _steps(trained: Trained) -> np.ndarray:
+    """For each coefficient, the rise to state its odds ratio for; NaN if it has none by itself."""
+    basis, penalized = trained.model.basis, trained.penalty not in ("none", "firth")
+    stated, steps = {column.name: column.step for column in basis.columns}, []
+    for term in basis.terms:
+        names = term.names()
+        for name, mean, std in zip(names, term.mean, term.std, strict=True):
+            if name == term.label and not term.bending:
+                known = 1 - term.mean[-1] * (len(names) > 1)
+                is_yes_no = math.isclose(std**2, known * (mean % 1) * (1 - mean % 1), rel_tol=1e-6)
+                steps.append(1.0 if is_yes_no else stated[name] or usual_step(std, penalized))
+            else:
+                is_level = len(term.columns) == 1 and name.startswith(f"{term.label}=")
+                steps.append(1.0 if is_level else math.nan)
+    return np.array(steps)
 
 
 def odds_ratios(log_odds: np.ndarray) -> np.ndarray:

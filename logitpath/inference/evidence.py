@@ -87,11 +87,12 @@ class Evidence:
         """Of a new fit, with only these design columns."""
         estimates = []
         for rows in self.versions:
-            problem = self.problem(rows, columns)
-            is_firth = self.trained.penalty == "firth"
-            result = fit_firth(problem) if is_firth else fit(problem, math.inf, 0.0)
+            result = self.refit(self.problem(rows, columns))
             estimates.append(self._estimate(rows, columns, result.coef, result.intercept))
         return pooled(estimates, self.cases)
+
+    def refit(self, problem: Problem) -> Fit:
+        return fit_firth(problem) if self.trained.penalty == "firth" else fit(problem, math.inf, 0.0)
 
     def likelihood_ratio(self, tested: np.ndarray) -> float:
         """χ² against the best fit with no effect of the `kept` columns in this mask."""

@@ -5,9 +5,11 @@ from dataclasses import replace
 
 import numpy as np
 
+from logitpath.blocks import joined
 from logitpath.files import Table
 from logitpath.inference.estimate import chi2_tail
 from logitpath.inference.evidence import Evidence
+from logitpath.inference.hosmer_lemeshow import hosmer_lemeshow
 from logitpath.model.model import Model
 from logitpath.rows.block import Rows
 from logitpath.solver import loss
@@ -53,7 +55,15 @@ def fit_statistics(evidence: Evidence) -> Table:
     if evidence.kind == "classical" and trained.model.family.n_intercepts > 1:
         test = proportional_odds_test(*evidence.as_fitted())
         statistics |= {f"proportional_odds_{k}": v for k, v in (vars(test) if test else {}).items()}
+    if trained.model.binary and evidence.has_likelihood:
+        risks = joined(rows.collect(_risks, trained.model))
+        if (by_tenths := hosmer_lemeshow(*risks, fitted=True)).df:
+            statistics |= {f"hosmer_lemeshow_{k}": v for k, v in by_tenths._asdict().items()}
     return {"statistic": list(statistics), "value": list(statistics.values())}
+
+
+def _risks(rows: Rows, model: Model) -> tuple[np.ndarray, ...]:
+    return model.family.probabilities(model.scores(rows))[:, 1], rows.label, rows.weight
 
 
 def _loss(rows: Rows, model: Model) -> float:

@@ -12,6 +12,8 @@ from logitpath.record import Record
 from logitpath.rows.prepared import Prepared
 from logitpath.rows.schema import Schema
 from logitpath.terms.basis import Basis
+from logitpath.terms.kinds.levels import Levels
+from logitpath.terms.kinds.linear import Linear
 from logitpath.training.cautions import log_cautions
 from logitpath.training.fitting import Separation
 from logitpath.training.folds import Folded
@@ -49,12 +51,14 @@ def train(prepared: Prepared, basis: Basis, params: Params, record: Record) -> T
     # Test rows judge the choice of C, which the folds then need not repeat.
     params = replace(params, train=final.settings) if schema.has_test else params
 
-    fold_coef, parts = [], []
+    fold_coef, fold_fits, parts = [], [], []
     for fold in progress(training.folds, "Cross-validating", unit="fold"):
         model, separating = learn_again(training.without(fold), params, final)
         if separating:
             record.warn("fold_separated", fold=fold + 1, terms=separating)
         fold_coef.append(final.model.basis.aligned(model.coef, model.basis, lacking=np.nan))
+        if any(not isinstance(term, Linear | Levels) for term in basis.terms):
+            fold_fits.append((model.basis, model.coef))
         parts.append(Scored.of(training.held_out(fold), model))
 
     held_out = Scored.joined(parts)
@@ -72,6 +76,7 @@ def train(prepared: Prepared, basis: Basis, params: Params, record: Record) -> T
         held_out,
         Scored.of(prepared.test(), final.model) if schema.has_test else held_out,
         final.class_weights,
+        fold_fits,
     )
     log_training(record, final, held_out, schema)
     return trained

@@ -1,6 +1,6 @@
 """What the train stage hands to evaluate."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -53,6 +53,8 @@ class Trained:
     held_out: Scored
     evaluated: Scored  # the test rows; without any, `held_out`
     class_weights: np.ndarray | None = None
+    # Each fold's terms and coefficients, if some have shapes, which `fold_coef` cannot line up.
+    fold_fits: Sequence[tuple[Basis, np.ndarray]] = ()
 
     def save(self, folder: Path = FITTED) -> None:
         model = self.model
@@ -63,6 +65,9 @@ class Trained:
             "weight": model.weight,
         }
         content |= {"family": model.family.name, "coef": model.coef, "intercept": model.intercept}
+        content["fold_fits"] = [coef for _, coef in self.fold_fits]
+        for at, (basis, _) in enumerate(self.fold_fits):
+            basis.save(folder / f"fold_{at}")
         write_json(
             folder / FILE, content | {"penalty": self.penalty, "aliased": self.aliased}, None
         )
@@ -88,6 +93,10 @@ class Trained:
             aliased=fit["aliased"],
             held_out=Scored(**_arrays(folder / "held_out")),
             evaluated=Scored(**_arrays(folder / "evaluated")),
+            fold_fits=[
+                (Basis.load(folder / f"fold_{at}"), np.array(own))
+                for at, own in enumerate(fit["fold_fits"])
+            ],
             **_arrays(folder),
         )
 
