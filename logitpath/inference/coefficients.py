@@ -75,7 +75,7 @@ def _steps(trained: Trained) -> np.ndarray:
     for term in basis.terms:
         names = term.names()
         for name, mean, std in zip(names, term.mean, term.std, strict=True):
-            if name == term.label and not term.bending:
+            if [name] == term.columns and not term.bending:
                 known = 1 - term.mean[-1] * (len(names) > 1)
                 is_yes_no = math.isclose(std**2, known * (mean % 1) * (1 - mean % 1), rel_tol=1e-6)
                 steps.append(1.0 if is_yes_no else stated[name] or usual_step(std, penalized))

@@ -42,9 +42,9 @@ def _effect_tables(study: Study, record: Record) -> dict[str, Table]:
         record.note("columns_bend", columns=bending, first=bending[0])
     kinds = {kind: name for name, kind in KINDS.items()}
     terms = study.trained.model.terms
-    shaped = [term for term in terms if kinds.get(type(term)) not in ("linear", "levels")]
+    shaped = [term for term in terms if kinds[type(term)] not in ("linear", "levels")]
     record.facts["shapes"] = [
-        {"columns": term.columns, "kind": kinds.get(type(term), "pair")}
+        {"columns": term.columns, "kind": kinds[type(term)]}
         | {"knots": getattr(term, "knots", []), "learnt": getattr(term, "learnt", False)}
         for term in shaped
     ]

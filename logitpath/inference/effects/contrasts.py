@@ -134,7 +134,7 @@ class Contrasts:
         _, first, which = np.unique(self._signature[places], return_index=True, return_inverse=True)
         sizes = np.bincount(which, self.tally.cases[places].sum(axis=1), len(first))
         # A reference level has no coefficient, and is listed however rare it is.
-        sizes[self._signature[places[first]] == 0] = np.inf
+        sizes = np.where(self._signature[places[first]] == 0, np.inf, sizes)
         largest = sorted(np.argsort(-sizes, kind="stable")[:MOST_LEVELS], key=first.__getitem__)
         groups = [places[which == group] for group in largest]
         points = [Point(self._name(own, len(first)), self.tally.values[own[0]], own) for own in groups]

@@ -1,0 +1,119 @@
+"""Each column's effect over the spread of its rows, and each pair's as several lines."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from logitpath.report import axis, style
+from logitpath.report.chart import Chart, Key, Picture
+from logitpath.report.figures.effects import NAME_ROOM, ROW_HEIGHT
+from logitpath.report.paper.odds import against
+from logitpath.report.paper.sheet import odds_ratio_text
+from logitpath.report.results import Results
+from logitpath.report.tables import Row, grouped
+from logitpath.report.text import level_name, listing, percent, say
+
+MOST_LINES = 6
+DAYS_A_YEAR = 365.2425
+
+Lines = Mapping[str, list[Row]]  # rows of the table of effects, by the name of their line
+
+
+def shapes(results: Results) -> list[Picture]:
+    """A model of straight lines is told by its odds ratios, so only lines that misfit are drawn."""
+    bending = [row["column"] for row in results.rows("curvature") if row["bends"]][:2]
+    return [
+        _shape(results, f"effect_{place}", term, rows, term in bending)
+        for place, (term, rows) in enumerate(grouped(results.rows("effects"), "term").items(), 1)
+        if term in bending or (results.evaluate.facts["shapes"] and _says_more(rows))
+    ]
+
+
+def effect_chart(title: str, column: str, lines: Lines, is_date: bool, is_ratio: bool) -> Chart:
+    """The first line's shares are drawn as bars beneath."""
+    lines = dict(list(lines.items())[:MOST_LINES])
+    looks = {name: style.series(index) for index, name in enumerate(lines)}
+    keys: list[Key] = [(name, look) for name, look in looks.items() if name]
+    if all(row["level"] for rows in lines.values() for row in rows):
+        return _of_levels(title, lines, keys, is_ratio)
+    curves = {name: _arrays([r for r in rows if not r["level"]], is_ratio) for name, rows in lines.items()}
+    x, share = (next(iter(curves.values()))[key] for key in ("x", "share"))
+    y = _effect_axis(list(curves.values()), is_ratio, room_below=0.25)
+    chart = Chart(title, _dates(column, x) if is_date else axis.linear(column, x, 0.03), y, keys, 170)
+    at, share = x[share >= 0], share[share >= 0]
+    tops = y.low + 0.17 * (y.high - y.low) * share / (share.max() or 1)
+    edges = np.append(at, 2 * at[-1] - at[-2]) - (at[1] - at[0]) / 2
+    chart.area(np.column_stack([edges.repeat(2), [y.low, *tops.repeat(2), y.low]]), style.FAINT, 0.45)
+    chart.horizontal(0, **style.REFERENCE)
+    for name, curve in curves.items():
+        chart.band(curve["x"], curve["low"], curve["high"], looks[name]["color"])
+        chart.line(curve["x"], curve["log_odds"], **looks[name])
+    return chart
+
+
+def _says_more(rows: list[Row]) -> bool:
+    """Than a single odds ratio does."""
+    return bool(rows[0]["by"] or not rows[0]["level"] or len(grouped(rows, "level")) > 2)
+
+
+def _shape(results: Results, name: str, term: str, rows: list[Row], bends: bool) -> Picture:
+    first, is_ratio = rows[0], results.one_equation or results.has_tests
+    lines: dict[str, list[Row]] = {}
+    for row in rows:
+        given = row["by"] and f"{results.label(row['by'])} = {level_name(row['by_level'])}"
+        lines.setdefault(", ".join(filter(None, [row.get("class"), given])), []).append(row)
+    column, is_date = results.label(first["column"]), first["column"] in results.terms.dates
+    chart = effect_chart(results.label(term), column, lines, is_date, is_ratio)
+    caption = [say("shapes.levels" if first["level"] else "shapes.number")]
+    caption += [say(f"shapes.{first['band']}"), against(results)]
+    if len(lines) == 1 and not first["level"] and (gaps := [row for row in rows if row["level"]]):
+        told = (
+            f"{level_name(row['level'])} ({percent(row['share'])}) "
+            f"×{odds_ratio_text(np.exp(row['log_odds']))}"
+            for row in gaps
+        )
+        caption.append(say("shapes.gaps", gaps=listing(told)))
+    return chart.picture(name, *caption, say("shapes.bends") * bends)
+
+
+def _of_levels(title: str, lines: Lines, keys: list[Key], is_ratio: bool) -> Chart:
+    shares = {row["level"]: row["share"] for rows in lines.values() for row in rows}
+    y = axis.names("", list(map(level_name, shares)), NAME_ROOM - 60, downward=True)
+    curves = [_arrays(rows, is_ratio) for rows in lines.values()]
+    looks = [style.dots(index) | {"markersize": 6.5} for index in range(len(lines))]
+    keys = [(name, look) for (name, _), look in zip(keys, looks, strict=False)]
+    height = max(ROW_HEIGHT, 9 * len(lines) + 8) * len(shares)
+    beside = [percent(share) for share in shares.values()]
+    chart = Chart(title, _effect_axis(curves, is_ratio), y, keys, max(height, 60), beside)
+    chart.vertical(0, **style.REFERENCE)
+    for index, (rows, curve) in enumerate(zip(lines.values(), curves, strict=True)):
+        places = np.array([[*shares].index(row["level"]) for row in rows], float)
+        places += 0.7 * ((index + 0.5) / len(lines) - 0.5)
+        ends = np.stack([np.column_stack([curve[end], places]) for end in ("low", "high")], axis=1)
+        chart.segments(ends, color=looks[index]["color"], linewidth=1.2)
+        chart.line(curve["log_odds"], places, **looks[index])
+    return chart
+
+
+def _arrays(rows: list[Row], is_ratio: bool) -> dict[str, np.ndarray]:
+    """An odds ratio is drawn as its log10."""
+    unit = np.log(10) if is_ratio else 1
+    arrays = {key: np.array([row[key] for row in rows], float) for key in ("x", "share")}
+    return arrays | {k: np.array([r[k] for r in rows]) / unit for k in ("log_odds", "low", "high")}
+
+
+def _effect_axis(curves: list[dict], is_ratio: bool, room_below: float = 0) -> axis.Axis:
+    """A band far wider than the effect runs off the edge rather than squeeze it."""
+    middle, *ends = (np.concatenate([c[key] for c in curves]) for key in ("log_odds", "low", "high"))
+    reach = max(np.ptp(middle) / 2, 0.5)
+    shown = np.clip(np.r_[0, middle, *ends], middle.min() - reach, middle.max() + reach)
+    low, high = np.nanmin(shown), np.nanmax(shown)
+    span = [low - room_below * (high - low), high]
+    return axis.logarithmic(say("odds_ratios.x"), span) if is_ratio else axis.linear(say("shapes.y"), span)
+
+
+def _dates(label: str, days: np.ndarray) -> axis.Axis:
+    plain, unit = axis.linear(label, days, 0.03), "D" if np.ptp(days) < DAYS_A_YEAR else "M"
+    marks = np.quantile(days, [0.15, 0.5, 0.85]).round()
+    texts = marks.astype(int).astype("datetime64[D]").astype(f"datetime64[{unit}]")
+    return axis.Axis(label, plain.low, plain.high, dict(zip(marks, map(str, texts), strict=True)))

@@ -1,0 +1,140 @@
+"""The tables of the fit: its coefficients, the tests of its columns, its statistics and scores."""
+
+import math
+
+from logitpath.report.paper.odds import against, step_in_words
+from logitpath.report.paper.sheet import Line, Sheet, odds_ratio_text
+from logitpath.report.results import Results
+from logitpath.report.tables import Row, grouped, rows_of
+from logitpath.report.text import (
+    UNDEFINED,
+    brief,
+    count,
+    defined,
+    fixed,
+    level_name,
+    listing,
+    number,
+    p_value,
+    percent,
+    say,
+    say_or,
+    score,
+)
+
+MOST_BANDS = 400
+
+
+def coefficients(results: Results) -> Sheet | None:
+    terms, facts, rows = results.terms, results.evaluate.facts, results.terms.listed()
+    names = ["terms.term", "ranking.class", "terms.coefficient", "terms.std_error", "terms.wald"]
+    names += ["terms.p", "terms.step", "terms.odds_ratio" + "_interval" * results.has_tests]
+    names += ["terms.standardized", "terms.spread", "terms.kept"]
+    header = [say(name) for name in names]
+    if facts.get("coefficient_intervals") == "profile":
+        header[4] = say("statistic.likelihood_ratio_chi2")
+    notes = []
+    if left_out := len(terms.rows) - len(rows):
+        is_all_zero = all(row in rows for row in terms.ranked)
+        notes.append(say("terms.zero" if is_all_zero else "terms.smaller", count=left_out))
+    has_ratios = results.one_equation or results.has_tests
+    notes += [say("terms.units"), say("terms.days") * bool(terms.dates)]
+    notes += [say("terms.steps") * has_ratios, say("terms.pieces") * bool(facts["shapes"])]
+    notes += [against(results), say("terms.cuts") * results.ordered]
+    if terms.references:
+        pairs = (f"{results.label(name)} = {level}" for name, level in terms.references.items())
+        notes.append(say("terms.references", levels=listing(pairs, 20)))
+    if results.has_tests:
+        notes.append(say("terms.errors", kind=say(f"errors.{facts['standard_errors']}")))
+    else:
+        notes.append(say("terms.shrunk" if results.penalized else "terms.untested"))
+    lines = [Line(_coefficient(results, row, has_ratios)) for row in rows]
+    return Sheet("terms", say("terms.title"), header, lines, notes)
+
+
+def _coefficient(results: Results, row: Row, has_ratios: bool) -> list[str]:
+    row = dict.fromkeys(("std_error", "z", "p_value", "ci_low", "ci_high"), math.nan) | row
+    name, level, step, ratio = row["term"], results.terms.level(row), "", ""
+    if results.terms.is_intercept(row):
+        name = name if results.ordered else say("terms.intercept")
+    elif level is not None:
+        name = f"{results.label(row['column'])} = {level_name(level)}"
+    if not results.terms.is_intercept(row) and level is None:
+        name = results.label(name)
+    if has_ratios and defined(row["step"]):
+        step = "" if level is not None else "+" + step_in_words(results, row)
+        exponents = (row[of] * row["step"] for of in ("coefficient", "ci_low", "ci_high"))
+        ratio = odds_ratio_text(*(math.inf if x > 700 else math.exp(x) for x in exponents))
+    is_aliased = row["term"] in results.evaluate.facts["aliased"]
+    return [
+        *(name, row.get("class", "")),
+        say("terms.aliased") if is_aliased else number(row["coefficient"], 4),
+        *(number(row["std_error"], 4), fixed(row["z"] ** 2, 2), p_value(row["p_value"]), step, ratio),
+        fixed(row["standardized"]),
+        fixed(row.get("fold_std", math.nan)),
+        percent(row.get("kept_in_folds", math.nan)),
+    ]
+
+
+def term_tests(results: Results) -> Sheet | None:
+    if not (rows := results.rows("term_tests")):
+        return None
+    header = [say("terms.term"), say("tests.df")]
+    for name in ("statistic.likelihood_ratio_chi2", "statistic.wald_chi2", "tests.nonlinear"):
+        header += [say(name), say("terms.p")]
+    lines, equations = [], 1 if results.one_equation else len(results.classes) - 1
+    for row in rows:
+        cells = [results.label(row["term"]), count(row["df"])]
+        for test in ("likelihood_ratio", "wald", "nonlinear"):
+            cells += [fixed(row[f"{test}_chi2"], 2), p_value(row[f"{test}_p_value"])]
+        if row["nonlinear_df"]:
+            cells[-2] += f" ({count(row['nonlinear_df'])})"
+        is_wide = any(other["df"] > equations for other in rows)
+        scaled = row["scaled_vif"] if is_wide else math.nan
+        lines.append(Line([*cells, fixed(row["vif"], 2), fixed(scaled, 2)]))
+    kinds = {shape["kind"] for shape in results.evaluate.facts["shapes"]}
+    notes = [say("tests.caption"), say("tests.pairs") * ("pair" in kinds)]
+    notes += [say("tests.bending") * any(row["nonlinear_df"] for row in rows), say("tests.vif_note")]
+    header += [say("tests.vif"), say("tests.scaled_vif")]
+    return Sheet("term_tests", say("tests.title"), header, lines, notes)
+
+
+def fit_statistics(results: Results) -> Sheet | None:
+    lines = []
+    for row in results.rows("fit_statistics"):
+        name, value = row["statistic"], row["value"]
+        text = p_value(value) if name.endswith("p_value") else brief(value, 6 if abs(value) > 99 else 4)
+        lines.append(Line([say_or(f"statistic.{name}", name), text]))
+    header = [say("paper.statistic"), say("paper.value")]
+    return Sheet("fit_statistics", say("terms.fit"), header, lines) if lines else None
+
+
+def scores(results: Results) -> Sheet:
+    header = [say("ranking.test" if results.tested else "ranking.out_of_fold")]
+    header += [say(name) for name in ("ranking.model", "page.interval", "ranking.baseline_column")]
+    lines = []
+    for name, row in results.scores.items():
+        ends = say("text.between", low=score(row["ci_low"]), high=score(row["ci_high"]))
+        cells = score(row["value"]), ends if defined(row["ci_low"]) else UNDEFINED, score(row["baseline"])
+        lines.append(Line([say_or(f"score.{name}", name), *cells]))
+    notes = [say("ranking.baseline")]
+    if results.binary:
+        notes.append(say("confusion.threshold", threshold=results.threshold))
+    return Sheet("scores", say("paper.scores"), header, lines, notes)
+
+
+def bands(results: Results) -> Sheet | None:
+    rows, lines = rows_of(results.scale.table("bands")), []
+    for column, own in grouped(rows[:MOST_BANDS], "column").items():
+        for of_class, part in grouped(own, "class").items():
+            value = fixed(sum(row["information_value"] for row in part))
+            name = ": ".join(filter(None, [results.label(column), of_class]))
+            lines.append(Line([name, "", "", "", "", "", value], "heading"))
+            for row in part:
+                cells = [row["band"], count(row["rows"]), percent(row["share"]), count(row["events"])]
+                cells += [percent(row["event_rate"]), fixed(row["weight_of_evidence"])]
+                lines.append(Line([*cells, fixed(row["information_value"])], "inner"))
+    names = ("band", "rows", "share", "events", "rate", "evidence", "information")
+    header = [say(f"band_table.{name}") for name in names]
+    notes = [say("band_table.caption"), say("band_table.cut") * (len(rows) > MOST_BANDS)]
+    return Sheet("bands", say("band_table.title"), header, lines, notes) if rows else None
