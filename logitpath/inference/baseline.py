@@ -62,7 +62,9 @@ def _levels(column: Column, known: Tally) -> tuple[list[str], np.ndarray, np.nda
     named[np.argsort(-sizes, kind="stable")[MOST_LEVELS:]] = False
     if named.all():
         return names, known.cases, known.weights
-    cases, weights = (np.vstack([a[named], a[~named].sum(axis=0)]) for a in (known.cases, known.weights))
+    cases, weights = (
+        np.vstack([a[named], a[~named].sum(axis=0)]) for a in (known.cases, known.weights)
+    )
     return [*(names[at] for at in np.flatnonzero(named)), OTHER], cases, weights
 
 
@@ -135,7 +137,11 @@ def _welch(values: np.ndarray, counts: np.ndarray) -> Test:
     between = weight @ (mean - np.average(mean, weights=weight)) ** 2 / (k - 1)
     f = between / (1 + 2 * (k - 2) * unequal)
     p_value = float(fdtrc(k - 1, 1 / (3 * unequal), f))
-    return ("welch_t", np.sign(mean[0] - mean[1]) * f**0.5, p_value) if k == 2 else ("welch_f", f, p_value)
+    return (
+        ("welch_t", np.sign(mean[0] - mean[1]) * f**0.5, p_value)
+        if k == 2
+        else ("welch_f", f, p_value)
+    )
 
 
 def _by_ranks(counts: np.ndarray) -> Test:

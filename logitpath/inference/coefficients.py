@@ -33,7 +33,7 @@ def coefficient_table(
     }
     table["step"] = np.tile(np.append(_steps(trained), blank)[order], len(beta))
     # The pieces of a curve move together, so none has an odds ratio of its own.
-    curved = [at for at, term in enumerate(basis.terms) if term.bending or getattr(term, "learnt", 0)]
+    curved = [at for at, term in enumerate(basis.terms) if term.bending or term.learnt]
     is_piece = np.tile(np.append(np.isin(basis.term_of, curved), blank > 0)[order], len(beta))
     for name in table.keys() & {"odds_ratio", "odds_ratio_low", "odds_ratio_high"}:
         table[name][is_piece & np.isnan(table["step"])] = np.nan
@@ -62,7 +62,7 @@ def stability_table(trained: Trained) -> Table:
 
 def usual_step(std: float, penalized: bool) -> float:
     """A round number near the spread. Papers expect one unit, unless that is absurd."""
-    if not std > 0 or 0.3 < std < (2 if penalized else 50):
+    if not std > 0 or (0.3 < std < 2 if penalized else 0.1 < std < 50):
         return 1.0
     power = 10.0 ** math.floor(math.log10(std))
     return power * min((1, 2, 5, 10), key=lambda times: abs(math.log(times * power / std)))

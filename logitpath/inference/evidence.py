@@ -92,7 +92,9 @@ class Evidence:
         return pooled(estimates, self.cases)
 
     def refit(self, problem: Problem) -> Fit:
-        return fit_firth(problem) if self.trained.penalty == "firth" else fit(problem, math.inf, 0.0)
+        return (
+            fit_firth(problem) if self.trained.penalty == "firth" else fit(problem, math.inf, 0.0)
+        )
 
     def likelihood_ratio(self, tested: np.ndarray) -> float:
         """χ² against the best fit with no effect of the `kept` columns in this mask."""

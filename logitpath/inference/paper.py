@@ -31,7 +31,11 @@ MOST_COLUMNS, MOST_CELLS = 100, 10_000_000
 def paper_tables(
     prepared: Prepared, trained: Trained, params: Params, record: Record
 ) -> tuple[dict[str, Table], Study]:
-    evidence, schema, rows = Evidence.of(prepared, trained, params), prepared.schema, prepared.training()
+    evidence, schema, rows = (
+        Evidence.of(prepared, trained, params),
+        prepared.schema,
+        prepared.training(),
+    )
     tested = Tested(evidence)
     tables = {
         "coefficients": tested.table(),
@@ -63,13 +67,19 @@ def paper_tables(
 
 def _log_cautions(tested: Tested, statistics: Table, record: Record) -> None:
     evidence = tested.evidence
-    record.facts |= {"standard_errors": evidence.kind, "reference_class": evidence.schema.classes[0]}
+    record.facts |= {
+        "standard_errors": evidence.kind,
+        "reference_class": evidence.schema.classes[0],
+    }
     if tested.profile:
         record.facts["coefficient_intervals"] = "profile"
     if evidence.kind != "classical":
         record.note(f"{evidence.kind}_errors")
     if evidence.few_groups:
         record.warn("few_groups", groups=len(evidence.groups))
+    if evidence.held:
+        names = evidence.trained.model.basis.names
+        record.warn("held_by_trend", terms=[names[at] for at in evidence.held])
     if evidence.params.train.choose:
         record.warn("tests_after_choosing")
     p = dict(zip(*statistics.values(), strict=True)).get("proportional_odds_p_value", 1)
@@ -82,7 +92,7 @@ def _every_term(evidence: Evidence) -> list[Term]:
     schema, terms = evidence.schema, evidence.trained.model.terms
     if evidence.params.train.choose:
         offered = learn_basis(schema, evidence.versions[0], evidence.params.scale).terms
-        terms = [term for term in offered if len(term.columns) == 1] + terms
+        terms = [term for term in offered if len(term.columns) == 1 and not term.learnt] + terms
     alone = {term.label: term for term in terms if len(term.columns) == 1}
     pairs = [term for term in terms if len(term.columns) > 1]
     return [alone[column.name] for column in schema.columns if column.name in alone] + pairs

@@ -9,7 +9,10 @@ from logitpath.inference.effects.study import Study
 from logitpath.params.settings import Params
 from logitpath.record import Record
 from logitpath.rows.prepared import Prepared
-from logitpath.terms.kinds.table import KINDS
+from logitpath.terms.kinds.levels import Levels
+from logitpath.terms.kinds.linear import Linear
+from logitpath.terms.kinds.table import to_json
+from logitpath.terms.term import Term
 from logitpath.training.trained import Trained
 
 MOST_CURVES = 12
@@ -24,7 +27,11 @@ def coefficient_tables(
     record.facts["family"] = model.family.name
     labelled = (column for column in (*schema.columns, model.target) if column.label)
     record.facts["labels"] = {column.name: column.label for column in labelled}
-    if trained.penalty in ("none", "firth"):
+    is_testable = trained.penalty in ("none", "firth")
+    if is_testable and (learnt := [term.label for term in model.terms if term.learnt]):
+        record.warn("tests_after_shaping", terms=learnt)
+        is_testable = False
+    if is_testable:
         from logitpath.inference.paper import paper_tables  # Only now, since it imports SciPy.
 
         tables, study = paper_tables(prepared, trained, params, record)
@@ -39,17 +46,12 @@ def _effect_tables(study: Study, record: Record) -> dict[str, Table]:
     leading, curvature = [term for term, _ in study.sizes], curvature_table(study)
     tested = zip(curvature.get("column", ()), curvature.get("bends", ()), strict=True)
     if bending := [name for name, bends in tested if bends]:
-        record.note("columns_bend", columns=bending, first=bending[0])
-    kinds = {kind: name for name, kind in KINDS.items()}
+        record.note("columns_bend", columns=bending)
     terms = study.trained.model.terms
-    shaped = [term for term in terms if kinds[type(term)] not in ("linear", "levels")]
-    record.facts["shapes"] = [
-        {"columns": term.columns, "kind": kinds[type(term)]}
-        | {"knots": getattr(term, "knots", []), "learnt": getattr(term, "learnt", False)}
-        for term in shaped
-    ]
+    shaped = [term for term in terms if not isinstance(term, Linear | Levels)]
+    record.facts["shapes"] = list(map(_described, shaped))
     # What a table cannot show comes first.
-    wanted = [t for t in shaped if not getattr(t, "learnt", False)] + leading
+    wanted = [t for t in shaped if not t.learnt] + leading
     wanted = [term for term in terms if term.label in bending] + wanted
     drawn = list({term.label: term for term in wanted}.values())[:MOST_CURVES]
     sizes = [
@@ -61,3 +63,11 @@ def _effect_tables(study: Study, record: Record) -> dict[str, Table]:
     if not study.for_paper:
         tables["odds_ratios"] = odds_ratio_table(study, leading, {})
     return tables | {"curvature": curvature}
+
+
+def _described(term: Term) -> dict:
+    """For the methods paragraph, which names the knots and cuts that were not learnt."""
+    stored = to_json(term)
+    kind = stored.get("of", stored)["kind"]
+    places = stored.get("knots") or stored.get("cuts", [])
+    return {"columns": term.columns, "kind": kind, "learnt": term.learnt, "at": places}

@@ -34,7 +34,7 @@ class Tested:
         beta = np.column_stack([model.coef, model.intercept.reshape(len(model.coef), -1)])
         classes = model.classes[1:] if model.family.redundant else model.classes
         beta = beta[1:] - beta[0] if model.family.redundant else beta
-        estimated = np.delete(np.arange(beta.shape[1]), trained.aliased)
+        estimated = np.delete(np.arange(beta.shape[1]), [*trained.aliased, *self.evidence.held])
         found = wald_columns(beta[:, estimated], whole.variance, whole.freedom)
         if profile := self.profile:
             found |= {"p_value": profile.p_value, "ci_low": profile.low, "ci_high": profile.high}
@@ -53,8 +53,13 @@ class Tested:
         """
         kept, whole = self.evidence.kept, self.evidence.whole
         is_kept, is_used = np.isin(own, kept), np.abs(times) > 1e-9 * np.abs(times).max(initial=0)
-        sums = np.where(is_used[:, ~is_kept].any(axis=1), np.nan, sums)
-        at, times, is_used = np.searchsorted(kept, own[is_kept]), times[:, is_kept], is_used[:, is_kept]
+        is_aliased = np.isin(own, self.evidence.trained.aliased)
+        sums = np.where(is_used[:, is_aliased].any(axis=1), np.nan, sums)
+        at, times, is_used = (
+            np.searchsorted(kept, own[is_kept]),
+            times[:, is_kept],
+            is_used[:, is_kept],
+        )
         total = whole.covariance + whole.between
         freedoms = np.broadcast_to(whole.freedom, whole.beta.shape)[:, None, at]
         variance = np.empty(sums.shape)

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.ticker import MaxNLocator
@@ -59,6 +59,14 @@ def logarithmic(label: str, exponents: ArrayLike, pad: float = 0.04) -> Axis:
         ticks = np.arange(math.floor(low / step) * step, high, step)
     shown = [float(t) for t in ticks if max(low, -300) <= t <= min(high, 300)]
     return Axis(label, low, high, {t: brief(10**t, 4) for t in shown})
+
+
+def thinned(whole: Axis, most: int) -> Axis:
+    """For a narrow chart: every so many marks, counted from the one nearest to 0."""
+    marks = list(whole.marks.items())
+    stride = math.ceil(len(marks) / most) or 1
+    start = min(range(len(marks)), key=lambda at: abs(marks[at][0]), default=0)
+    return replace(whole, marks=dict(marks[start % stride :: stride]))
 
 
 def names(label: str, labels: Sequence[str], room: float, downward: bool = False) -> Axis:

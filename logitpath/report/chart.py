@@ -10,7 +10,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
-from matplotlib.transforms import Bbox, IdentityTransform
+from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from numpy.typing import ArrayLike
 
 from logitpath.report import style
@@ -31,14 +31,23 @@ class Picture:
     svg: str
     # How to read it.
     caption: str
+    title: str
+    figure: Figure
 
 
 class Chart:
     """Everything is plain text and lines: Matplotlib's own axes cost several times as much."""
 
     def __init__(
-        self, title: str, x: Axis, y: Axis, keys: Sequence[Key] = (), height: float = 220
+        self,
+        title: str,
+        x: Axis,
+        y: Axis,
+        keys: Sequence[Key] = (),
+        height: float = 220,
+        beside: Sequence[str] = (),
     ) -> None:
+        """`beside` has a text for each mark of `y`, to stand on the right."""
         self.title, self.x, self.y = shorten(title, style.WIDTH - 30, 15), x, y
         placed, rows = _flow(keys)
         top = 34 + _LINE * rows
@@ -46,9 +55,12 @@ class Chart:
         height = self._levels.max()
         left = max(map(width, y.marks.values()), default=0) + (28 if y.label else 10)
         bottom = (30 if x.label else 12) + style.LINE * x.lines
-        across, tall = style.WIDTH - left - _RIGHT, top + height + bottom
+        right = max([_RIGHT, *(0.92 * width(text) + 3 * _EDGE for text in beside)])
+        across, tall = style.WIDTH - left - right, top + height + bottom
         self.figure = Figure(figsize=(style.WIDTH / 72, tall / 72), dpi=72)
         self._frame = Bbox.from_bounds(left, bottom, across, height)
+        self._in_points = Affine2D().scale(1 / 72) + self.figure.dpi_scale_trans
+        self._clip = TransformedBbox(self._frame, self._in_points)
 
         self._write(_EDGE, tall - 16, self.title, size=15, weight="bold", color=style.INK)
         for start, row, label, look in placed:
@@ -61,6 +73,8 @@ class Chart:
         for value, label in y.marks.items():
             place = self._points(x.low, value)[1]
             self._write(left - 6, place - 4 + style.LINE * label.count("\n") / 2, label, ha="right")
+        for value, text in zip(y.marks, beside, strict=False):
+            self._write(style.WIDTH - _EDGE, self._points(x.low, value)[1] - 4, text, ha="right")
         label = shorten(x.label, style.WIDTH - 2 * _EDGE)
         middle = min(left + across / 2, style.WIDTH - _EDGE - width(label) / 2)
         self._write(middle, 8, label, ha="center", color=style.INK)
@@ -110,7 +124,8 @@ class Chart:
         )
 
     def picture(self, name: str, *caption: str) -> Picture:
-        return Picture(name, to_svg(self.figure, name, self.title), sentences(*caption))
+        svg = to_svg(self.figure, name, self.title)
+        return Picture(name, svg, sentences(*caption), self.title, self.figure)
 
     def _points(self, x: ArrayLike, y: ArrayLike) -> np.ndarray:
         """Where values fall in the figure, as (..., 2)."""
@@ -124,18 +139,18 @@ class Chart:
         return np.stack([frame.x0 + across, frame.y0 + up], axis=-1)
 
     def _draw(self, artist: Artist) -> None:
-        artist.set_transform(IdentityTransform())
-        artist.set_clip_box(self._frame)
+        artist.set_transform(self._in_points)
+        artist.set_clip_box(self._clip)
         self.figure.add_artist(artist)
 
     def _write(self, x: float, y: float, text: str, **look: Any) -> None:
         look.setdefault("color", style.MUTED)
         for row, line in enumerate(text.split("\n")):
-            self.figure.text(x, y - style.LINE * row, line, transform=IdentityTransform(), **look)
+            self.figure.text(x, y - style.LINE * row, line, transform=self._in_points, **look)
 
     def _sample(self, start: float, level: float, look: dict[str, Any]) -> None:
         xs = [start, start + 8, start + 16]
-        sample = Line2D(xs, [level] * 3, transform=IdentityTransform(), markevery=[1], **look)
+        sample = Line2D(xs, [level] * 3, transform=self._in_points, markevery=[1], **look)
         self.figure.add_artist(sample)
 
 

@@ -74,8 +74,12 @@ def _curve(results: Results, points: list[Row]) -> Markup:
     if not results.one_equation or not low["odds_ratio"] < high["odds_ratio"]:
         return say("drivers.curve", column=column)
     ratio = high["odds_ratio"] / max(low["odds_ratio"], 1e-300)
-    way = "up" if ratios == sorted(ratios) else "down" if ratios == sorted(ratios)[::-1] else "turns"
-    return say(f"drivers.curve_{way}", column=column, ratio=ratio, low=low["level"], high=high["level"])
+    way = (
+        "up" if ratios == sorted(ratios) else "down" if ratios == sorted(ratios)[::-1] else "turns"
+    )
+    return say(
+        f"drivers.curve_{way}", column=column, ratio=ratio, low=low["level"], high=high["level"]
+    )
 
 
 def _strength(row: Row) -> float:

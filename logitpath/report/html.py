@@ -16,7 +16,7 @@ def render(template: str, **context: Any) -> str:
     return _environment().get_template(template).render(context)
 
 
-def _say(code: str, /, **values: Any) -> Markup:
+def say_in_html(code: str, /, **values: Any) -> Markup:
     """The catalogue's words may hold tags; the values put into them stay text."""
     return Markup(fill(code, values, text.FORMS, escape))
 
@@ -32,5 +32,6 @@ def _environment() -> Environment:
     )
     environment.filters.update(text.FORMS)
     environment.tests["known"] = text.defined
-    environment.globals.update(fonts=style.FONTS, version=__version__, say=_say, say_or=text.say_or)
+    environment.globals.update(fonts=style.FONTS, version=__version__)
+    environment.globals.update(say=say_in_html, say_or=text.say_or)
     return environment

@@ -2,15 +2,19 @@
 
 from collections.abc import Iterator
 
+import numpy as np
+
 from logitpath import __version__
+from logitpath.report.paper.baseline import baseline_tests
+from logitpath.report.paper.odds import tests_in_words
 from logitpath.report.results import Results
-from logitpath.report.tables import rows_of
-from logitpath.report.text import defined, listing, say, say_or, sentences
+from logitpath.report.tables import grouped, rows_of
+from logitpath.report.text import brief, defined, listing, p_value, say, say_or, sentences
 from logitpath.terms.term import FEWEST_ROWS
 
 
 def methods_paragraph(results: Results) -> str:
-    parts = _design, _terms, _fit, _scores, _optimism
+    parts = _design, _terms, _shapes, _fit, _tests, _scores, _optimism
     return sentences(
         *(sentence for part in parts for sentence in part(results)),
         say("methods.software", version=__version__),
@@ -23,6 +27,8 @@ def _design(results: Results) -> Iterator[str]:
     if results.binary:
         cases = results.class_counts[results.positive]
         yield say("methods.binary", **size, rows=data["rows"], cases=cases)
+    elif results.ordered:
+        yield say("methods.ordinal", **size, rows=data["rows"], classes=" < ".join(results.classes))
     else:
         yield say("methods.multinomial", **size, rows=data["rows"])
     if weight := params["prepare.weight"]:
@@ -49,6 +55,40 @@ def _terms(results: Results) -> Iterator[str]:
     yield say("methods.afresh")
 
 
+def _shapes(results: Results) -> Iterator[str]:
+    by_way: dict[str, list[str]] = {}
+    for shape in results.evaluate.facts["shapes"]:
+        name = results.label(":".join(shape["columns"]))
+        if shape["at"]:
+            is_date = shape["columns"][0] in results.terms.dates
+            at = [str(np.datetime64(int(x), "D")) if is_date else brief(x, 4) for x in shape["at"]]
+            yield say(f"shape.{shape['kind']}", column=name, at=listing(at, 12))
+        else:
+            kind = "pair" if len(shape["columns"]) > 1 else shape["kind"]
+            by_way.setdefault("learnt_" * shape["learnt"] + kind, []).append(name)
+    for way, names in by_way.items():
+        yield say(f"shape.{way}", columns=listing(names, 12))
+    for name, own in results.params.get("scale.terms", {}).items():
+        if own.get("trend") in ("up", "down"):
+            yield say(f"shape.{own['trend']}", column=results.label(name))
+
+
+def _tests(results: Results) -> Iterator[str]:
+    if baseline := results.rows("baseline"):
+        yield from (say(f"baseline.{summary}") for summary in grouped(baseline, "summary"))
+        yield baseline_tests(results)
+        yield say("methods.crude")
+    if rows := results.rows("term_tests"):
+        is_ratio = any(defined(row["likelihood_ratio_chi2"]) for row in rows)
+        yield say("methods.ratio_tests" if is_ratio else "methods.wald_tests")
+        yield say("methods.nonlinear") * any(row["nonlinear_df"] for row in rows)
+    statistics = {row["statistic"]: row["value"] for row in results.rows("fit_statistics")}
+    for test in ("hosmer_lemeshow", "proportional_odds"):
+        if f"{test}_df" in statistics:
+            chi2, df, p = (statistics[f"{test}_{part}"] for part in ("chi2", "df", "p_value"))
+            yield say(f"methods.{test}", chi2=chi2, df=df, p="= " * (p >= 0.001) + p_value(p))
+
+
 def _fit(results: Results) -> Iterator[str]:
     params, fit, facts = results.params, results.fit, results.evaluate.facts
     penalty = params["train.penalty"]
@@ -56,9 +96,12 @@ def _fit(results: Results) -> Iterator[str]:
         yield say("methods.offset", column=offset)
     if way := params.get("train.choose"):
         yield say(f"methods.{way}")
+        if dropped := fit["not_chosen"]:
+            yield say("methods.not_chosen", columns=listing(map(results.label, dropped), 12))
+        yield say("methods.after_choosing") * results.has_tests
     if results.penalized:
         named = say(f"methods.{penalty}", share=fit["l1_ratio"])
-        yield say("methods.penalized", penalty=named, C=fit["C"])
+        yield say("methods.penalized", penalty=named, C=fit["C"], weight=fit["lambda"])
         free = params["train.unpenalized"]
         yield say("methods.unpenalized" if free else "methods.intercept", columns=listing(free, 12))
         if chosen := [key for key in ("C", "l1_ratio") if params.get(f"train.{key}") == "auto"]:
@@ -67,8 +110,7 @@ def _fit(results: Results) -> Iterator[str]:
             if not results.tested:
                 yield say("methods.nested")
     else:
-        errors = say(f"errors.{facts['standard_errors']}")
-        tests = say(f"methods.{facts.get('coefficient_intervals', 'wald')}", errors=errors)
+        tests = tests_in_words(results) if results.has_tests else say("methods.untested")
         yield say(f"methods.{penalty}", tests=tests)
         if facts["aliased"]:
             yield say("methods.aliased", terms=listing(facts["aliased"], 12))

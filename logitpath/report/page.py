@@ -11,21 +11,24 @@ from logitpath.layout import REPORT
 from logitpath.params.settings import Params
 from logitpath.record import Record
 from logitpath.report.chart import Picture
-from logitpath.report.figures import boundary, classes, curves, effects, optimism, tuning
+from logitpath.report.drivers import drivers
+from logitpath.report.figures import boundary, classes, curves, effects, optimism, shapes, tuning
 from logitpath.report.html import render
 from logitpath.report.methods import methods_paragraph
+from logitpath.report.paper.odds import against
+from logitpath.report.paper.sheets import sheets_of
 from logitpath.report.results import Results
 from logitpath.report.svg import house_style
 from logitpath.report.tables import rows_of
 from logitpath.wording import speaking
 
 # The figures under each section of templates/report.html. One that does not apply returns None.
-FIGURES: dict[str, list[Callable[[Results], Picture | None]]] = {
+FIGURES: dict[str, list[Callable[[Results], Picture | list[Picture] | None]]] = {
     "ranking": [curves.roc, curves.precision_recall],
     "probabilities": [curves.calibration, classes.sigmoid],
     "optimism": [optimism.corrected_calibration, optimism.chosen],
     "decisions": [classes.confusion, boundary.boundary, curves.decision_curve, curves.gains],
-    "effects": [effects.coefficients, effects.odds_ratios],
+    "effects": [effects.coefficients, effects.odds_ratios, shapes.shapes],
     "tuning": [tuning.cv_curve, tuning.path],
 }
 
@@ -42,9 +45,13 @@ def plot(params: Params, record: Record) -> None:
 def draw_figures(results: Results) -> dict[str, list[Picture]]:
     with house_style(), speaking(results.language):
         return {
-            section: [picture for draw in figures if (picture := draw(results))]
+            section: [picture for draw in figures for picture in _listed(draw(results))]
             for section, figures in FIGURES.items()
         }
+
+
+def _listed(drawn: Picture | list[Picture] | None) -> list[Picture]:
+    return [drawn] if isinstance(drawn, Picture) else drawn or []
 
 
 def report_page(results: Results, figures: dict[str, list[Picture]]) -> str:
@@ -63,7 +70,9 @@ def report_page(results: Results, figures: dict[str, list[Picture]]) -> str:
             class_scores=results.class_scores,
             optimism=rows_of(results.table("optimism")),
             subgroups=rows_of(results.table("subgroups")),
-            fit_statistics=rows_of(results.table("fit_statistics")),
+            sheets=sheets_of(results),
+            drivers=drivers(results),
+            against=against(results),
             versions=_versions(results.params.get("train.solver") in ("lbfgs", "saga")),
         )
 

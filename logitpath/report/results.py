@@ -13,11 +13,12 @@ from logitpath.files import Table
 from logitpath.record import Record
 from logitpath.report.tables import Row, rows_of, split_by
 from logitpath.report.terms import Terms
-from logitpath.report.text import named
+from logitpath.report.text import level_name, named
 from logitpath.wording import in_words, language_of
 
 # More lines or cells than this cannot be told apart; the tables under reports/ have them all.
 MOST_CLASSES = 10
+TEXTS = {"level", "reference", "given", "with", "by", "by_level", "test"}
 STAGES = ("prepare", "scale", "train", "evaluate")
 
 
@@ -85,7 +86,7 @@ class Results:
     @property
     def outcome(self) -> str:
         """What a probability is of. A label such as "1" or "yes" means nothing by itself."""
-        target = named(self.prepare.facts["target"])
+        target = self.label(self.prepare.facts["target"])
         return f"{target} = {self.positive}" if self.binary else target
 
     @property
@@ -100,6 +101,29 @@ class Results:
     @property
     def penalized(self) -> bool:
         return self.params["train.penalty"] not in ("none", "firth")
+
+    @property
+    def has_tests(self) -> bool:
+        """A penalty rules them out, and so does a learnt shape."""
+        return self.evaluate.facts["standard_errors"] is not None
+
+    def label(self, term: str) -> str:
+        """What to call a column or a pair."""
+        labels = self.evaluate.facts.get("labels", {})
+        if term in self._pairs:
+            return " × ".join(map(self.label, self._pairs[term]))
+        return labels.get(term) or named(term)
+
+    def term_name(self, row: Row) -> str:
+        """Of a row of the coefficients."""
+        if (level := self.terms.level(row)) is not None:
+            return f"{self.label(row['column'])} = {level_name(level)}"
+        return self.label(row["term"])
+
+    @cached_property
+    def _pairs(self) -> dict[str, list[str]]:
+        columns = (shape["columns"] for shape in self.evaluate.facts.get("shapes", ()))
+        return {":".join(both): both for both in columns if len(both) > 1}
 
     @property
     def threshold(self) -> float:
@@ -147,6 +171,11 @@ class Results:
     def table(self, name: str) -> Table:
         """One of evaluate's tables; empty if it logged none of that name."""
         return self.evaluate.table(name) or {}
+
+    def rows(self, name: str) -> list[Row]:
+        """A column of text that is all blank comes back from its file as NaN."""
+        rows = rows_of(self.table(name))
+        return [r | {k: "" for k in TEXTS & r.keys() if not isinstance(r[k], str)} for r in rows]
 
     def curves(self, name: str) -> dict[str, dict[str, np.ndarray]]:
         """A table's part for each class that is drawn; for two classes, the positive one."""

@@ -16,6 +16,14 @@ def rows_of(table: Table | None) -> list[Row]:
     return [dict(zip(table, cells, strict=True)) for cells in zip(*columns, strict=True)]
 
 
+def grouped(rows: list[Row], key: str) -> dict[str, list[Row]]:
+    """In order of first appearance. Rows that lack the key are under a blank."""
+    groups: dict[str, list[Row]] = {}
+    for row in rows:
+        groups.setdefault(row.get(key, ""), []).append(row)
+    return groups
+
+
 def split_by(table: Table, *keys: str) -> dict[Any, dict[str, np.ndarray]]:
     """The table's parts, as arrays, in order of first appearance. Several keys make a tuple."""
     labels = table[keys[0]] if len(keys) == 1 else zip(*(table[key] for key in keys), strict=True)

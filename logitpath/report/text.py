@@ -100,6 +100,11 @@ def named(column: str) -> str:
     return say("text.column", name=column) if column.isdecimal() else column
 
 
+def level_name(level: str) -> str:
+    """Those that the program itself names, such as (missing), are translated."""
+    return say_or(f"level.{level}", level)
+
+
 def listing(names: Iterable[str], limit: int = 6) -> str:
     """'a, b and c', or 'a, b and 7 more'."""
     items = list(names)

@@ -34,28 +34,26 @@ class Fitted:
     tested: "Tested | None" = None
     folds: Sequence["Fitted"] = ()
 
-    def log_odds(self, after: Values, before: Values = {}) -> np.ndarray:
-        own, design = self._difference(after, before)
+    def log_odds(self, after: Values) -> np.ndarray:
+        own, design = self._difference(after, {})
         return (design @ self.coef[:, own].T).T
 
-    def change(self, after: Values, before: Values = {}) -> Change:
-        """With an interval only where the covariance gives one, which a learnt shape rules out."""
+    def change(self, after: Values, before: Values) -> Change:
         own, design = self._difference(after, before)
         log_odds = (design @ self.coef[:, own].T).T
-        terms = (self.basis.terms[at] for at in set(self.basis.term_of[own]))
-        if self.tested is None or any(getattr(term, "learnt", False) for term in terms):
+        if self.tested is None:
             return Change(log_odds, *np.full((3, *log_odds.shape), np.nan))
         dense = design if isinstance(design, np.ndarray) else design.toarray()
         return Change(*self.tested.of_sums(own, dense, log_odds))
 
-    def band(self, after: Values) -> tuple[Change, bool]:
-        """Failing that, ± two standard errors by the jackknife over the folds; and whether so."""
-        change = self.change(after)
-        if np.isfinite(change.low).any() or len(self.folds) < 2:
-            return change, False
+    def band(self, after: Values) -> Change:
+        """Without tests, it is ± two standard errors by the jackknife over the folds."""
+        change = self.change(after, {})
+        if self.tested or len(self.folds) < 2:
+            return change
         again = np.array([fold.log_odds(after) for fold in self.folds])
         reach = 2 * again.std(axis=0) * np.sqrt(len(again) - 1)
-        return change._replace(low=change.log_odds - reach, high=change.log_odds + reach), True
+        return change._replace(low=change.log_odds - reach, high=change.log_odds + reach)
 
     def partners(self, name: str) -> list[str]:
         """The columns on which this one's effect depends."""
@@ -70,7 +68,9 @@ class Fitted:
         if not len(own):
             return own, np.empty((points, 0))
         names = {name for at in held for name in basis.terms[at].columns}
-        part = Basis([self._columns[name] for name in sorted(names)], [basis.terms[at] for at in held])
+        part = Basis(
+            [self._columns[name] for name in sorted(names)], [basis.terms[at] for at in held]
+        )
         bases = {name: np.full(points, self.base(name)) for name in names}
         end, start = (
             _whole(*part.design(inputs_of(part.columns, {**bases, **values})))

@@ -15,9 +15,9 @@ from logitpath.columns.values import gap_codes, number_text
 from logitpath.inference.coefficients import usual_step
 from logitpath.inference.tally import Tally
 from logitpath.terms.basis import Basis
-from logitpath.terms.term import Term
+from logitpath.terms.term import FEWEST_ROWS, Term
 
-MOST_LEVELS, MOST_BANDS = 30, 12
+MOST_LEVELS = 30
 PERCENTILES = (0.1, 0.25, 0.5, 0.75, 0.9)
 FILLED = "(filled)"
 
@@ -43,10 +43,9 @@ class Contrasts:
         values, score = self._known.values, self._signature[~self.tally.is_gap]
         if self.column.kind == "category" or len(values) <= 2 or not np.ptp(score):
             return "levels"
-        band = np.searchsorted(self.cuts, values, side="right")
-        if len(self.cuts) < MOST_BANDS and not np.diff(score)[np.diff(band) == 0].any():
+        if self.cuts:
             return "bands"
-        if self.term.bending:
+        if self.term.bending or not self.term.mean:
             return "curve"
         if _is_straight(values, score):
             return "line"
@@ -54,7 +53,7 @@ class Contrasts:
 
     @cached_property
     def cuts(self) -> list[float]:
-        return sorted({cut for cuts in self._data("bin") for cut in cuts})
+        return list(self.term.grid(self.column.name).cuts)
 
     @cached_property
     def points(self) -> list[Point]:
@@ -73,6 +72,9 @@ class Contrasts:
     @cached_property
     def base(self) -> Point:
         """What the others are compared with: the reference level, the first band or the median."""
+        if self.shape == "line" and self.gaps and not self.term.learnt:
+            mean = self.term.mean[0]  # which fills a gap, so its coefficient means the same
+            return Point(self.text(self.rounded(np.array([mean]))[0]), mean)
         if self.shape not in ("levels", "bands"):
             median = self._known.quantiles(0.5)
             return min(self.points, key=lambda point: abs(point.value - median))
@@ -83,7 +85,10 @@ class Contrasts:
     def step(self) -> float:
         """Of a line, what is added; of a logarithm, what multiplies."""
         if self.shape == "line":
-            return self.column.step or usual_step(self.term.std[0], self.penalized)
+            values, weights = self._known.values, self._known.weights.sum(axis=1)
+            measured = float(np.cov(values, aweights=weights, bias=True)) ** 0.5
+            std = measured if self.term.learnt else self.term.std[0]
+            return self.column.step or usual_step(std, self.penalized)
         return 2.0 if self.shape == "log" else math.nan
 
     @cached_property
@@ -124,6 +129,8 @@ class Contrasts:
     @cached_property
     def _signature(self) -> np.ndarray:
         """Under arbitrary coefficients, values score alike only if the term cannot part them."""
+        if not self.term.mean:  # It has no effect of its own, but may have in a pair.
+            return np.arange(len(self.tally.values), dtype=float)
         basis = Basis([self.column], [self.term])
         coef = np.sqrt(np.arange(len(self.term.mean))[None] + math.pi)
         rows = inputs_of([self.column], {self.column.name: self.tally.values})
@@ -137,7 +144,9 @@ class Contrasts:
         sizes = np.where(self._signature[places[first]] == 0, np.inf, sizes)
         largest = sorted(np.argsort(-sizes, kind="stable")[:MOST_LEVELS], key=first.__getitem__)
         groups = [places[which == group] for group in largest]
-        points = [Point(self._name(own, len(first)), self.tally.values[own[0]], own) for own in groups]
+        points = [
+            Point(self._name(own, len(first)), self.tally.values[own[0]], own) for own in groups
+        ]
         return sorted(points, key=lambda point: point.name == OTHER)
 
     def _name(self, members: np.ndarray, groups: int) -> str:
@@ -158,12 +167,13 @@ class Contrasts:
 
     @cached_property
     def _named(self) -> set[str]:
-        """The model names no level that a person could be known by."""
-        return {MISSING, *(name for _, names, _ in self._data("level") for name in names)}
-
-    def _data(self, op: str) -> list[Any]:
+        """Those that the model names, or that are too common for a person to be known by."""
+        if not self.term.mean:
+            common = self.tally.values[self.tally.cases.sum(axis=1) >= FEWEST_ROWS]
+            return {self.column.levels[int(code)] for code in common}
         expressions = (e for entry in self.term.entries() for e in (entry.value, entry.key) if e)
-        return [part.data for each in expressions for part in each.parts() if part.op == op]
+        parts = (part for each in expressions for part in each.parts() if part.op == "level")
+        return {MISSING, *(name for part in parts for name in part.data[1])}
 
 
 def inputs_of(columns: list[Column], values: Mapping[str, Any]) -> Inputs:

@@ -17,7 +17,8 @@ from logitpath.terms.term import Term
 def crude_fit(evidence: Evidence, term: Term, base: Callable[[str], float]) -> Fitted | None:
     """None if the column separates the classes, as one that was not chosen or is aliased may."""
     trained, basis = evidence.trained, replace(evidence.trained.model.basis, terms=[term])
-    alone = replace(trained, model=replace(trained.model, basis=basis), aliased=[])
+    unfitted = np.full((len(trained.model.coef), len(term.mean)), np.nan)  # so no trend holds it
+    alone = replace(trained, model=replace(trained.model, basis=basis, coef=unfitted), aliased=[])
     evidence = replace(evidence, trained=alone)
     aliased = aliased_columns(evidence.problem(evidence.versions[0], evidence.kept), basis.order)
     evidence = replace(evidence, trained=replace(alone, aliased=[int(at) for at in aliased]))

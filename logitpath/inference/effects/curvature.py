@@ -53,7 +53,9 @@ def _tests(study: Study) -> Iterator[dict]:
         return
     dense, sparse = basis.design(rows)
     design = dense if sparse is None else np.hstack([dense, sparse.toarray()])
-    design = np.column_stack([(design - basis.mean) / np.where(basis.std, basis.std, 1), rows.weight > -1])
+    design = np.column_stack(
+        [(design - basis.mean) / np.where(basis.std, basis.std, 1), np.ones(len(rows))]
+    )
     shares, cases = model.family.probabilities(model.scores(rows)), rows.cases(schema.weight_kind)
     commonest = np.argsort(-rows.class_totals(shares.shape[1]), kind="stable")[:MOST_CLASSES]
     group = None if rows.group is None else np.unique(rows.group, return_inverse=True)[1]
@@ -81,7 +83,12 @@ def _tests(study: Study) -> Iterator[dict]:
                 score @ np.linalg.pinv(each + 1e-9 * np.eye(len(score)), hermitian=True) @ score
                 for each in (expected, scatter)
             )
-            yield {"column": name, "chi2": chi2, "df": len(score), "p_value": _tail(chi2, len(score))}
+            yield {
+                "column": name,
+                "chi2": chi2,
+                "df": len(score),
+                "p_value": _tail(chi2, len(score)),
+            }
 
 
 def _broken_line(x: np.ndarray) -> np.ndarray:

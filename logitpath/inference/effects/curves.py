@@ -37,7 +37,7 @@ def _rows(study: Study, term: Term) -> Iterator[dict[str, Any]]:
     by = other[0].column.name if other else ""
     for given in given_points(study, by) if other else [None]:
         held = {by: given.value} if given else {}
-        change, of_folds = study.fitted.band({own.column.name: values} | held)
+        change = study.fitted.band({own.column.name: values} | held)
         for equation, of_class in study.classes.items():
             for at, level in enumerate(levels):
                 yield ({"class": of_class} if of_class else {}) | {
@@ -51,7 +51,6 @@ def _rows(study: Study, term: Term) -> Iterator[dict[str, Any]]:
                     "log_odds": change.log_odds[equation, at],
                     "low": change.low[equation, at],
                     "high": change.high[equation, at],
-                    "band": "folds" if of_folds else "wald",
                 }
 
 
@@ -66,6 +65,7 @@ def grid(own: Contrasts) -> tuple[list[float], list[float]]:
     inside = (place >= 0) & (place < len(even))
     weights = np.bincount(place[inside].astype(int), known.weights[inside].sum(axis=1), len(even))
     bends = [*own.cuts, *(cut - unit * 1e-6 for cut in own.cuts), own.base.value]
+    bends += own.term.grid(own.column.name).knots
     if own.shape in ("curve", "log"):
         bends += np.linspace(low, high, POINTS).tolist() * (len(even) < POINTS / 2)
     shares = {x: np.nan for x in bends if low <= x <= even[-1]}

@@ -31,7 +31,9 @@ def given_points(study: Study, name: str, most: int = MOST_GIVEN) -> list[Point]
     own = study.contrasts(name)
     if own.shape not in ("levels", "bands"):
         return list({p.name: p for p in (own.points[0], own.base, own.points[-1])}.values())
-    rarest = sorted(own.points, key=lambda p: (p is not own.base, -own.tally.cases[p.members].sum()))
+    rarest = sorted(
+        own.points, key=lambda p: (p is not own.base, -own.tally.cases[p.members].sum())
+    )
     return [point for point in own.points if any(point is kept for kept in rarest[:most])]
 
 
@@ -41,11 +43,10 @@ def _rows(study: Study, term: Term, crude: Mapping[str, Fitted]) -> Iterator[dic
     points = [p for p in own.compared() if not (other and np.isnan(p.value))]
     values = np.array([point.value for point in points])
     is_fitted = any(term.label == each.label for each in fitted.basis.terms)
-    givens = [p for o in other for p in given_points(study, o) if p is not study.contrasts(o).base]
-    for given in givens if other else [None]:
+    for given in given_points(study, other[0]) if other else [None]:
         held = {other[0]: given.value} if given else {}
         adjusted = fitted.change({name: values} | held, held) if is_fitted else None
-        alone = crude[term.label].change({name: values}) if term.label in crude else None
+        alone = crude[term.label].change({name: values}, {}) if term.label in crude else None
         partners = {o: study.contrasts(o).base for o in fitted.partners(name)}
         partners |= {other[0]: given} if given else {}
         where = "; ".join(_condition(study, *both) for both in partners.items())
@@ -69,7 +70,11 @@ def _rows(study: Study, term: Term, crude: Mapping[str, Fitted]) -> Iterator[dic
 
 def _condition(study: Study, name: str, point: Point) -> str:
     own = study.contrasts(name)
-    return point.name if own.shape == "bands" else f"{own.column.label or name} = {point.name}"
+    return (
+        point.name
+        if own.shape == "bands" and not np.isnan(point.value)
+        else f"{own.column.label or name} = {point.name}"
+    )
 
 
 def _numbers(change: Change | None, equation: int, at: int) -> dict[str, float]:

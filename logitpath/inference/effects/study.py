@@ -13,6 +13,7 @@ from logitpath.inference.tally import Tally, cells, sample_of
 from logitpath.params.settings import Params
 from logitpath.rows.block import Rows
 from logitpath.rows.schema import Schema
+from logitpath.terms.kinds.linear import Linear
 from logitpath.terms.term import Term
 from logitpath.training.trained import Trained
 
@@ -66,13 +67,13 @@ class Study:
                 tally = Tally.of(self.rows, column, schema)
             if self.params.train.gap_rule != "indicator":
                 tally = tally.known
-            self._contrasts[name] = Contrasts(column, self._alone[name], tally, not self.tested)
+            term = self._alone.get(name) or Linear([name], [], [], slope=False, indicator=False)
+            penalized = self.trained.penalty not in ("none", "firth")
+            self._contrasts[name] = Contrasts(column, term, tally, penalized)
         return self._contrasts[name]
 
     def base(self, name: str) -> float:
-        if name in self._alone:
-            return self.contrasts(name).base.value
-        return self.sampled(name)[0]  # Only a fold chose this column.
+        return self.contrasts(name).base.value
 
     def sampled(self, name: str) -> np.ndarray:
         column = self.columns[name]
@@ -101,7 +102,5 @@ class Study:
 
     @cached_property
     def _alone(self) -> dict[str, Term]:
-        """Each column's own term, which a pair keeps even if the model does not."""
         terms = [*self.for_paper, *self.trained.model.terms]
-        terms = [factor for term in terms for factor in getattr(term, "factors", ())] + terms
         return {term.label: term for term in terms if len(term.columns) == 1}

@@ -1,6 +1,7 @@
 """What each term does to the prediction."""
 
 import math
+from collections import Counter
 
 import numpy as np
 
@@ -8,10 +9,13 @@ from logitpath.report import axis, style
 from logitpath.report.chart import Chart, Key, Picture
 from logitpath.report.figures.classes import class_axis, tint
 from logitpath.report.labels import width
+from logitpath.report.paper.odds import against, is_reference, row_name
+from logitpath.report.paper.sheet import odds_ratio_text
 from logitpath.report.results import Results
+from logitpath.report.tables import Row, grouped
 from logitpath.report.text import fixed, listing, say
 
-MOST_TERMS = 15
+MOST_TERMS, MOST_ROWS, MOST_FORESTS = 15, 40, 4
 ROW_HEIGHT = 20
 NAME_ROOM = 215
 
@@ -23,6 +27,8 @@ def coefficients(results: Results) -> Picture:
         chart = Chart(say("effects.title"), blank, blank, height=50)
         chart.label(0, 0, say("effects.none"), color=style.MUTED)
         return chart.picture("coefficients", say("effects.constant"))
+    if results.evaluate.facts["shapes"]:
+        return _column_sizes(results)
     if not results.one_equation:
         return _coefficients_by_class(results)
     rows = terms.ranked[:MOST_TERMS]
@@ -34,7 +40,7 @@ def coefficients(results: Results) -> Picture:
         (say("effects.lowers"), {"color": style.LOWERS, **bar}),
         (say("effects.raises"), {"color": style.RAISES, **bar}),
     ]
-    chart = forest(say("effects.title"), x, [row["term"] for row in rows], keys)
+    chart = forest(say("effects.title"), x, [results.term_name(row) for row in rows], keys)
     for colour, chosen in ((style.RAISES, sizes > 0), (style.LOWERS, sizes < 0)):
         bars = [((0, place), (sizes[place], place)) for place in np.flatnonzero(chosen)]
         chart.segments(bars, color=colour, linewidth=12, alpha=0.85)
@@ -46,36 +52,65 @@ def coefficients(results: Results) -> Picture:
     return chart.picture("coefficients", *caption, _largest(len(terms.names)))
 
 
-def odds_ratios(results: Results) -> Picture | None:
-    terms, reference = results.terms, results.evaluate.facts.get("reference_class")
+def odds_ratios(results: Results) -> list[Picture]:
+    """With tests, in the table's order and for each class; otherwise the strongest first."""
     # Penalised, no class of several is the reference that the odds would be against.
-    if not terms.ranked or not (results.one_equation or reference):
-        return None
-    rows = terms.ranked[:MOST_TERMS]
-    steps = np.array([terms.step(row) for row in rows]) / math.log(10)
-    middle, low, high = (
-        steps * [row.get(name, math.nan) for row in rows]
-        for name in ("coefficient", "ci_low", "ci_high")
-    )
+    if not (results.one_equation or results.has_tests):
+        return []
+    rows = [row for row in results.rows("odds_ratios") if row["odds_ratio"] >= 0]
+    # A reference row would say nothing new of a yes/no column, nor a pair's of its first column.
+    sizes = Counter((row.get("class"), row["term"]) for row in rows)
+    rows = [
+        row
+        for row in rows
+        if not is_reference(row)
+        or (row["term"] == row["column"] and sizes[row.get("class"), row["term"]] > 2)
+    ]
+    paired = {row["column"] for row in rows if row["term"] != row["column"]}
+    rows = [row for row in rows if row["term"] not in paired]
+    if not results.has_tests:
+        rows = [row for row in rows if row["shape"] != "curve" and row["term"] == row["column"]]
+    by_class = list(grouped(rows, "class").items())[:MOST_FORESTS]
+    return [
+        _odds_ratios(results, "odds_ratios" + f"_{place + 1}" * (place > 0), *both)
+        for place, both in enumerate(by_class)
+    ]
+
+
+def _odds_ratios(results: Results, name: str, of_class: str, every: list[Row]) -> Picture:
+    rows = every[: MOST_ROWS if results.has_tests else MOST_TERMS]
+    ratios = np.array([[row[end] for end in ("odds_ratio", "low", "high")] for row in rows])
+    middle, low, high = np.log10(ratios.T.clip(1e-300, 1e300))
     # An interval far wider than any effect runs off the edge rather than squeeze the rest.
     reach = 2 * np.abs(middle).max() + 1
-    x = axis.logarithmic(
-        say("odds_ratios.x"), np.clip([0, *middle, *low, *high], -reach, reach), 0.07
-    )
-    prefixes = ["" if results.one_equation else f"{row['class']}: " for row in rows]
-    labels = [prefix + terms.label(row) for prefix, row in zip(prefixes, rows, strict=True)]
-    keys: list[Key] = [(say("odds_ratios.none"), style.REFERENCE)]
-    if not results.penalized:
-        keys.append((say("page.interval"), {"color": style.MUTED, "linewidth": 1.3}))
-    chart = forest(say("odds_ratios.title"), x, labels, keys)
+    label = say("terms.odds_ratio_interval" if results.has_tests else "odds_ratios.x")
+    x = axis.logarithmic(label, np.clip([0, *middle, *low, *high], -reach, reach), 0.07)
+    beside = [
+        say("odds.reference") if is_reference(row) else odds_ratio_text(*own)
+        for row, own in zip(rows, ratios.tolist(), strict=True)
+    ]
+    room = min(style.WIDTH - 145 - max(map(width, beside)), NAME_ROOM)
+    y = axis.names("", [row_name(results, row) for row in rows], max(room, 90), downward=True)
+    title = say("odds.versus", name=of_class, reference=results.classes[0]) if of_class else ""
+    height = max(ROW_HEIGHT * len(rows), 60)
+    chart = Chart(title or say("odds_ratios.title"), axis.thinned(x, 4), y, (), height, beside)
     chart.vertical(0, **style.REFERENCE)
-    whiskers(chart, low, high, **keys[-1][1])
-    for colour, chosen in ((style.RAISES, middle > 0), (style.LOWERS, middle < 0)):
-        look = style.dots(0) | {"color": colour, "markersize": 7.5}
+    whiskers(chart, low, high, color=style.MUTED, linewidth=1.3)
+    for colour, sign in ((style.RAISES, 1), (style.LOWERS, -1), (style.FAINT, 0)):
+        chosen, look = np.sign(middle) == sign, style.dots(0) | {"color": colour, "markersize": 7.5}
         chart.line(middle[chosen], np.flatnonzero(chosen), **look)
-    against = "" if results.one_equation else say("terms.against", reference=reference)
-    caption = say("odds_ratios.caption"), against, _largest(len(terms.ranked))
-    return chart.picture("odds_ratios", *caption)
+    cut = say("odds_ratios.first", shown=len(rows)) * (len(every) > len(rows))
+    return chart.picture(name, say("odds_ratios.caption"), against(results), cut)
+
+
+def _column_sizes(results: Results) -> Picture:
+    """The coefficients of a curve or a pair say nothing one by one."""
+    rows = results.rows("effect_sizes")
+    x = axis.linear(say("effects.size"), [0, *(row["size"] for row in rows)])
+    chart = forest(say("effects.title"), x, [results.label(row["term"]) for row in rows], [])
+    bars = [((0, place), (row["size"], place)) for place, row in enumerate(rows)]
+    chart.segments(bars, color=style.MUTED, linewidth=12, alpha=0.85)
+    return chart.picture("coefficients", say("effects.whole"), _largest(results.terms.kept))
 
 
 def forest(title: str, x: axis.Axis, labels: list[str], keys: list[Key]) -> Chart:

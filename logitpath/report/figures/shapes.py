@@ -36,14 +36,20 @@ def effect_chart(title: str, column: str, lines: Lines, is_date: bool, is_ratio:
     keys: list[Key] = [(name, look) for name, look in looks.items() if name]
     if all(row["level"] for rows in lines.values() for row in rows):
         return _of_levels(title, lines, keys, is_ratio)
-    curves = {name: _arrays([r for r in rows if not r["level"]], is_ratio) for name, rows in lines.items()}
+    curves = {
+        name: _arrays([r for r in rows if not r["level"]], is_ratio) for name, rows in lines.items()
+    }
     x, share = (next(iter(curves.values()))[key] for key in ("x", "share"))
     y = _effect_axis(list(curves.values()), is_ratio, room_below=0.25)
-    chart = Chart(title, _dates(column, x) if is_date else axis.linear(column, x, 0.03), y, keys, 170)
+    chart = Chart(
+        title, _dates(column, x) if is_date else axis.linear(column, x, 0.03), y, keys, 170
+    )
     at, share = x[share >= 0], share[share >= 0]
     tops = y.low + 0.17 * (y.high - y.low) * share / (share.max() or 1)
     edges = np.append(at, 2 * at[-1] - at[-2]) - (at[1] - at[0]) / 2
-    chart.area(np.column_stack([edges.repeat(2), [y.low, *tops.repeat(2), y.low]]), style.FAINT, 0.45)
+    chart.area(
+        np.column_stack([edges.repeat(2), [y.low, *tops.repeat(2), y.low]]), style.FAINT, 0.45
+    )
     chart.horizontal(0, **style.REFERENCE)
     for name, curve in curves.items():
         chart.band(curve["x"], curve["low"], curve["high"], looks[name]["color"])
@@ -65,7 +71,7 @@ def _shape(results: Results, name: str, term: str, rows: list[Row], bends: bool)
     column, is_date = results.label(first["column"]), first["column"] in results.terms.dates
     chart = effect_chart(results.label(term), column, lines, is_date, is_ratio)
     caption = [say("shapes.levels" if first["level"] else "shapes.number")]
-    caption += [say(f"shapes.{first['band']}"), against(results)]
+    caption += [say("shapes.wald" if results.has_tests else "shapes.folds"), against(results)]
     if len(lines) == 1 and not first["level"] and (gaps := [row for row in rows if row["level"]]):
         told = (
             f"{level_name(row['level'])} ({percent(row['share'])}) "
@@ -104,12 +110,18 @@ def _arrays(rows: list[Row], is_ratio: bool) -> dict[str, np.ndarray]:
 
 def _effect_axis(curves: list[dict], is_ratio: bool, room_below: float = 0) -> axis.Axis:
     """A band far wider than the effect runs off the edge rather than squeeze it."""
-    middle, *ends = (np.concatenate([c[key] for c in curves]) for key in ("log_odds", "low", "high"))
+    middle, *ends = (
+        np.concatenate([c[key] for c in curves]) for key in ("log_odds", "low", "high")
+    )
     reach = max(np.ptp(middle) / 2, 0.5)
     shown = np.clip(np.r_[0, middle, *ends], middle.min() - reach, middle.max() + reach)
     low, high = np.nanmin(shown), np.nanmax(shown)
     span = [low - room_below * (high - low), high]
-    return axis.logarithmic(say("odds_ratios.x"), span) if is_ratio else axis.linear(say("shapes.y"), span)
+    return (
+        axis.logarithmic(say("odds_ratios.x"), span)
+        if is_ratio
+        else axis.linear(say("shapes.y"), span)
+    )
 
 
 def _dates(label: str, days: np.ndarray) -> axis.Axis:

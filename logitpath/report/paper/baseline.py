@@ -31,7 +31,9 @@ def baseline(results: Results) -> Sheet | None:
             shown = (row for row in by_level[""] if row["class"] in ("", *classes))
             cells[""] = [_summary(row, places, column in results.terms.dates) for row in shown]
         summary = cells.pop("", [""] * (len(classes) + 1))
-        statistic = say(f"statistic_of.{first['test']}", value=first["statistic"]) if first["test"] else ""
+        statistic = (
+            say(f"statistic_of.{first['test']}", value=first["statistic"]) if first["test"] else ""
+        )
         lines.append(Line([results.label(column), *summary, statistic, p_value(first["p_value"])]))
         lines += [Line([level_name(level), *own], "inner") for level, own in cells.items()]
 
@@ -64,7 +66,9 @@ def _summary(row: Row, places: int, is_date: bool) -> str:
     if row["summary"] == "mean":
         return f"{fixed(row['mean'], places)} ± {fixed(row['sd'], places)}"
     values = {
-        name: str(np.datetime64(math.floor(row[name]), "D")) if is_date else fixed(row[name], places)
+        name: str(np.datetime64(math.floor(row[name]), "D"))
+        if is_date
+        else fixed(row[name], places)
         for name in ("median", "q1", "q3")
     }
     return say("baseline.quartiles", **values)

@@ -12,7 +12,6 @@ from logitpath.report.text import (
     count,
     defined,
     fixed,
-    level_name,
     listing,
     number,
     p_value,
@@ -54,13 +53,9 @@ def coefficients(results: Results) -> Sheet | None:
 
 def _coefficient(results: Results, row: Row, has_ratios: bool) -> list[str]:
     row = dict.fromkeys(("std_error", "z", "p_value", "ci_low", "ci_high"), math.nan) | row
-    name, level, step, ratio = row["term"], results.terms.level(row), "", ""
+    name, level, step, ratio = results.term_name(row), results.terms.level(row), "", ""
     if results.terms.is_intercept(row):
-        name = name if results.ordered else say("terms.intercept")
-    elif level is not None:
-        name = f"{results.label(row['column'])} = {level_name(level)}"
-    if not results.terms.is_intercept(row) and level is None:
-        name = results.label(name)
+        name = row["term"] if results.ordered else say("terms.intercept")
     if has_ratios and defined(row["step"]):
         step = "" if level is not None else "+" + step_in_words(results, row)
         exponents = (row[of] * row["step"] for of in ("coefficient", "ci_low", "ci_high"))
@@ -69,7 +64,13 @@ def _coefficient(results: Results, row: Row, has_ratios: bool) -> list[str]:
     return [
         *(name, row.get("class", "")),
         say("terms.aliased") if is_aliased else number(row["coefficient"], 4),
-        *(number(row["std_error"], 4), fixed(row["z"] ** 2, 2), p_value(row["p_value"]), step, ratio),
+        *(
+            number(row["std_error"], 4),
+            fixed(row["z"] ** 2, 2),
+            p_value(row["p_value"]),
+            step,
+            ratio,
+        ),
         fixed(row["standardized"]),
         fixed(row.get("fold_std", math.nan)),
         percent(row.get("kept_in_folds", math.nan)),
@@ -94,7 +95,10 @@ def term_tests(results: Results) -> Sheet | None:
         lines.append(Line([*cells, fixed(row["vif"], 2), fixed(scaled, 2)]))
     kinds = {shape["kind"] for shape in results.evaluate.facts["shapes"]}
     notes = [say("tests.caption"), say("tests.pairs") * ("pair" in kinds)]
-    notes += [say("tests.bending") * any(row["nonlinear_df"] for row in rows), say("tests.vif_note")]
+    notes += [
+        say("tests.bending") * any(row["nonlinear_df"] for row in rows),
+        say("tests.vif_note"),
+    ]
     header += [say("tests.vif"), say("tests.scaled_vif")]
     return Sheet("term_tests", say("tests.title"), header, lines, notes)
 
@@ -103,7 +107,11 @@ def fit_statistics(results: Results) -> Sheet | None:
     lines = []
     for row in results.rows("fit_statistics"):
         name, value = row["statistic"], row["value"]
-        text = p_value(value) if name.endswith("p_value") else brief(value, 6 if abs(value) > 99 else 4)
+        text = (
+            p_value(value)
+            if name.endswith("p_value")
+            else brief(value, 6 if abs(value) > 99 else 4)
+        )
         lines.append(Line([say_or(f"statistic.{name}", name), text]))
     header = [say("paper.statistic"), say("paper.value")]
     return Sheet("fit_statistics", say("terms.fit"), header, lines) if lines else None
@@ -115,7 +123,11 @@ def scores(results: Results) -> Sheet:
     lines = []
     for name, row in results.scores.items():
         ends = say("text.between", low=score(row["ci_low"]), high=score(row["ci_high"]))
-        cells = score(row["value"]), ends if defined(row["ci_low"]) else UNDEFINED, score(row["baseline"])
+        cells = (
+            score(row["value"]),
+            ends if defined(row["ci_low"]) else UNDEFINED,
+            score(row["baseline"]),
+        )
         lines.append(Line([say_or(f"score.{name}", name), *cells]))
     notes = [say("ranking.baseline")]
     if results.binary:
@@ -131,7 +143,12 @@ def bands(results: Results) -> Sheet | None:
             name = ": ".join(filter(None, [results.label(column), of_class]))
             lines.append(Line([name, "", "", "", "", "", value], "heading"))
             for row in part:
-                cells = [row["band"], count(row["rows"]), percent(row["share"]), count(row["events"])]
+                cells = [
+                    row["band"],
+                    count(row["rows"]),
+                    percent(row["share"]),
+                    count(row["events"]),
+                ]
                 cells += [percent(row["event_rate"]), fixed(row["weight_of_evidence"])]
                 lines.append(Line([*cells, fixed(row["information_value"])], "inner"))
     names = ("band", "rows", "share", "events", "rate", "evidence", "information")

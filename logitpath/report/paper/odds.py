@@ -11,7 +11,9 @@ def odds_ratios(results: Results) -> Sheet | None:
     table = results.rows("odds_ratios")
     if not results.has_tests or not table:
         return None
-    counted = "odds.cases" if results.binary else "odds.rows" if results.ordered else "odds.in_class"
+    counted = (
+        "odds.cases" if results.binary else "odds.rows" if results.ordered else "odds.in_class"
+    )
     header = [say("paper.characteristic"), say(counted)]
     header += [say(code) for code in ("odds.crude", "terms.p", "odds.adjusted", "terms.p")]
     lines, notes = [], [against(results)]
@@ -23,7 +25,9 @@ def odds_ratios(results: Results) -> Sheet | None:
             lines += _lines(results, term, rows)
             first_row = rows[0]
             if first_row["given"] and term == first_row["column"]:
-                notes.append(say("odds.given", column=results.label(term), given=first_row["given"]))
+                notes.append(
+                    say("odds.given", column=results.label(term), given=first_row["given"])
+                )
     notes += [say("odds.adjusted_for"), say("odds.curves") * ("curve" in grouped(table, "shape"))]
     notes += [say("odds.not_chosen") * bool(results.fit.get("not_chosen"))]
     if rows_with_gaps := results.fit.get("incomplete_rows"):
@@ -86,7 +90,9 @@ def _lines(results: Results, term: str, rows: list[Row]) -> list[Line]:
 def _cells(results: Results, row: Row) -> list[str]:
     cells = [""]
     if defined(row.get("rows")):
-        cells = [count(row["rows"]) if results.ordered else f"{count(row['cases'])}/{count(row['rows'])}"]
+        cells = [
+            count(row["rows"]) if results.ordered else f"{count(row['cases'])}/{count(row['rows'])}"
+        ]
     for side in ("crude_", ""):
         middle, low, high, p = (row.get(side + n) for n in ("odds_ratio", "low", "high", "p_value"))
         if middle is None or not defined(middle):

@@ -23,7 +23,9 @@ class Sheet:
     def __post_init__(self) -> None:
         """Columns with nothing in them go, and so do empty notes."""
         full = [[*cells, *[""] * (len(self.header) - len(cells))] for cells, _ in self.lines]
-        used = [at for at, cells in enumerate(zip(*full, strict=True)) if {*cells} - {"", UNDEFINED}]
+        used = [
+            at for at, cells in enumerate(zip(*full, strict=True)) if {*cells} - {"", UNDEFINED}
+        ]
         self.header = [self.header[at] for at in used]
         both = zip(full, self.lines, strict=True)
         self.lines = [Line([cells[at] for at in used], line.style) for cells, line in both]
