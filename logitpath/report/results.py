@@ -118,7 +118,18 @@ class Results:
         """Of a row of the coefficients."""
         if (level := self.terms.level(row)) is not None:
             return f"{self.label(row['column'])} = {level_name(level)}"
+        if row["step"] == 1 and row["term"] in self.yes_no:
+            return f"{self.label(row['term'])} = {self.yes_no[row['term']]}"
         return self.label(row["term"])
+
+    @cached_property
+    def yes_no(self) -> dict[str, str]:
+        """The numbers that are only ever 0 or 1, or 1 or 2, each with its higher value."""
+        rows = (row for row in self.rows("odds_ratios") if row["shape"] == "levels")
+        steps = {("0", "1"), ("1", "2")}
+        return {
+            row["term"]: row["level"] for row in rows if (row["reference"], row["level"]) in steps
+        }
 
     @cached_property
     def _pairs(self) -> dict[str, list[str]]:

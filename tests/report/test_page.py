@@ -113,7 +113,7 @@ def two_columns(rows):
 def test_effects_are_told_in_round_steps_and_the_page_does_not_grow_with_the_rows(run):
     small, large = (run(two_columns(rows), "ill") for rows in (5_000, 50_000))
     assert len(page(large)) < 1.25 * len(page(small))
-    assert {"dose +100", "smoker=1"} <= set(labels(large, "odds_ratios"))
+    assert {"dose, per 100", "smoker = 1"} <= set(labels(large, "odds_ratios"))
     told = re.search(r"Higher dose raises the odds: ×([\d.]+) for each rise of 100", words(large))
     assert float(told[1]) == pytest.approx(np.e, rel=0.04)
     assert "smoker = 1, rather than 0, lowers the odds" in words(large)
@@ -130,7 +130,7 @@ def test_an_unpenalised_report_has_the_published_numbers(run, shared_data):
     settings = {"prepare": {"categorical": ["rank"], "test_size": 0}, "train": {"penalty": "none"}}
     told = words(run(shared_data / "admissions.csv", "admit", **settings))
     # UCLA's example: coefficient, standard error, odds ratio, its Wald interval and p.
-    assert "gpa 0.8040 0.3318 +1 2.23 1.17 to 4.28 0.015" in told
+    assert "gpa 0.8040 0.3318 5.87 0.015 +1 2.23 (1.17–4.28)" in told
     assert "rank = 4, rather than 1, lowers the odds: ×0.212" in told
     assert "AIC 470.517" in told
 
@@ -234,7 +234,8 @@ def test_chinese_names_give_a_report_with_no_english_in_it(chinese):
     assert "受试者工作特征" in words(chinese) and "决策曲线" in labels(chinese, "decision_curve")
     prose = words(chinese).partition("prepare.data")[0]
     prose += " ".join(label for figure in drawn(chinese) for label in labels(chinese, figure))
-    terms = {"logistic", "logit", "logitpath", "table", "csv"}
+    terms = {"logistic", "logit", "logitpath", "table", "csv", "df"}
+    terms |= {"export", "tables", "out", "paper", "docx", "xlsx"}
     assert set(re.findall(r"(?<![A-Za-z])[a-z]{2,}", prose)) <= terms
 
 

@@ -58,6 +58,8 @@ def _coefficient(results: Results, row: Row, has_ratios: bool) -> list[str]:
         name = row["term"] if results.ordered else say("terms.intercept")
     if has_ratios and defined(row["step"]):
         step = "" if level is not None else "+" + step_in_words(results, row)
+        if step and row["step"] == 1 and row["column"] in results.yes_no:
+            step = ""
         exponents = (row[of] * row["step"] for of in ("coefficient", "ci_low", "ci_high"))
         ratio = odds_ratio_text(*(math.inf if x > 700 else math.exp(x) for x in exponents))
     is_aliased = row["term"] in results.evaluate.facts["aliased"]

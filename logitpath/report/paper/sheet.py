@@ -38,7 +38,7 @@ def odds_ratio_text(middle: float, low: float = math.nan, high: float = math.nan
         return UNDEFINED
     values = [value for value in (middle, low, high) if defined(value)]
     gap = max(abs(value - 1) for value in values)
-    places = min(1 - math.floor(math.log10(gap)), 7) if 0 < gap < 0.1 else 2
+    places = min(1 - math.floor(math.log10(gap)), 7) if 0 < gap < 0.05 else 2
     # An end that is rounded to 1 would hide on which side it lies.
     places += any(0 < abs(value - 1) < 0.5 / 10**places for value in values[1:])
     texts = [fixed(v, places) if 0.095 <= v < 100 else number(v, 2 + (v > 1)) for v in values]
