@@ -72,16 +72,18 @@ def _steps(trained: Trained) -> np.ndarray:
     """For each coefficient, the rise to state its odds ratio for; NaN if it has none by itself."""
     basis, penalized = trained.model.basis, trained.penalty not in ("none", "firth")
     stated, steps = {column.name: column.step for column in basis.columns}, []
+    paired = {name for term in basis.terms if len(term.columns) > 1 for name in term.columns}
     for term in basis.terms:
         names = term.names()
         for name, mean, std in zip(names, term.mean, term.std, strict=True):
-            if [name] == term.columns and not term.bending:
+            if term.columns[0] in paired:
+                steps.append(math.nan)
+            elif [name] == term.columns and not term.bending:
                 known = 1 - term.mean[-1] * (len(names) > 1)
                 is_yes_no = math.isclose(std**2, known * (mean % 1) * (1 - mean % 1), rel_tol=1e-6)
                 steps.append(1.0 if is_yes_no else stated[name] or usual_step(std, penalized))
             else:
-                is_level = len(term.columns) == 1 and name.startswith(f"{term.label}=")
-                steps.append(1.0 if is_level else math.nan)
+                steps.append(1.0 if name.startswith(f"{term.label}=") else math.nan)
     return np.array(steps)
 
 

@@ -52,7 +52,6 @@ def _effect_tables(study: Study, record: Record) -> dict[str, Table]:
     record.facts["shapes"] = list(map(_described, shaped))
     # What a table cannot show comes first.
     wanted = [t for t in shaped if not t.learnt] + leading
-    wanted = [term for term in terms if term.label in bending] + wanted
     drawn = list({term.label: term for term in wanted}.values())[:MOST_CURVES]
     sizes = [
         {"term": term.label, "column": term.columns[0], "with": "".join(term.columns[1:])}

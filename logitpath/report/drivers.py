@@ -30,6 +30,9 @@ def drivers(results: Results) -> list[Markup]:
             effect = say("drivers.pair", **dict(zip(("first", "second"), names, strict=True)))
         else:
             rows = [row for row in ratios[term["term"]] if defined(row["odds_ratio"])]
+            rows = [
+                row | {"odds_ratio": min(max(row["odds_ratio"], 1e-150), 1e150)} for row in rows
+            ]
             effect, row = _effect(results, rows, term["size"])
             is_unsure = is_unsure if row["shape"] == "curve" else row["low"] <= 1 <= row["high"]
             if row["given"]:
@@ -69,21 +72,27 @@ def _effect(results: Results, rows: list[Row], size: float) -> tuple[Markup, Row
 
 
 def _curve(results: Results, points: list[Row]) -> Markup:
-    column, ratios = results.label(points[0]["column"]), [row["odds_ratio"] for row in points]
-    low, high = (pick(points, key=lambda row: row["odds_ratio"]) for pick in (min, max))
-    if not results.one_equation or not low["odds_ratio"] < high["odds_ratio"]:
+    """It runs one way if its two ends span nearly all of its range."""
+    column, first, last = results.label(points[0]["column"]), points[0], points[-1]
+    low, high = (pick(points, key=_log_odds) for pick in (min, max))
+    span, rise, way = _log_odds(high) - _log_odds(low), _log_odds(last) - _log_odds(first), "turns"
+    if not results.one_equation or not span > 0:
         return say("drivers.curve", column=column)
-    ratio = high["odds_ratio"] / max(low["odds_ratio"], 1e-300)
-    way = (
-        "up" if ratios == sorted(ratios) else "down" if ratios == sorted(ratios)[::-1] else "turns"
+    if abs(rise) > 0.85 * span:
+        way, low, high = "up" if rise > 0 else "down", first, last
+    ratio, ends = (
+        high["odds_ratio"] / low["odds_ratio"],
+        {"low": low["level"], "high": high["level"]},
     )
-    return say(
-        f"drivers.curve_{way}", column=column, ratio=ratio, low=low["level"], high=high["level"]
-    )
+    return say(f"drivers.curve_{way}", column=column, ratio=ratio, **ends)
+
+
+def _log_odds(row: Row) -> float:
+    return math.log(row["odds_ratio"])
 
 
 def _strength(row: Row) -> float:
-    return abs(math.log(max(row["odds_ratio"], 1e-300)))
+    return abs(_log_odds(row))
 
 
 def _pull(row: Row) -> float:

@@ -16,7 +16,7 @@ from logitpath.report.figures import boundary, classes, curves, effects, optimis
 from logitpath.report.html import render
 from logitpath.report.methods import methods_paragraph
 from logitpath.report.paper.odds import against
-from logitpath.report.paper.sheets import sheets_of
+from logitpath.report.paper.tables import printed_tables
 from logitpath.report.results import Results
 from logitpath.report.svg import house_style
 from logitpath.report.tables import rows_of
@@ -70,7 +70,7 @@ def report_page(results: Results, figures: dict[str, list[Picture]]) -> str:
             class_scores=results.class_scores,
             optimism=rows_of(results.table("optimism")),
             subgroups=rows_of(results.table("subgroups")),
-            sheets=sheets_of(results),
+            tables=printed_tables(results),
             drivers=drivers(results),
             against=against(results),
             versions=_versions(results.params.get("train.solver") in ("lbfgs", "saga")),

@@ -49,5 +49,4 @@ class Terms:
     def level(self, row: Row) -> str | None:
         """The level that the term stands for, or None if the term is a number."""
         prefix = f"{row['column']}="
-        is_level = row["term"].startswith(prefix) and defined(row["step"])
-        return row["term"].removeprefix(prefix) if is_level else None
+        return row["term"].removeprefix(prefix) if row["term"].startswith(prefix) else None

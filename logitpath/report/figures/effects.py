@@ -10,7 +10,7 @@ from logitpath.report.chart import Chart, Key, Picture
 from logitpath.report.figures.classes import class_axis, tint
 from logitpath.report.labels import width
 from logitpath.report.paper.odds import against, is_reference, row_name
-from logitpath.report.paper.sheet import odds_ratio_text
+from logitpath.report.paper.printed import odds_ratio_text
 from logitpath.report.results import Results
 from logitpath.report.tables import Row, grouped
 from logitpath.report.text import fixed, listing, say

@@ -8,7 +8,7 @@ from logitpath.report import axis, style
 from logitpath.report.chart import Chart, Key, Picture
 from logitpath.report.figures.effects import NAME_ROOM, ROW_HEIGHT
 from logitpath.report.paper.odds import against
-from logitpath.report.paper.sheet import odds_ratio_text
+from logitpath.report.paper.printed import odds_ratio_text
 from logitpath.report.results import Results
 from logitpath.report.tables import Row, grouped
 from logitpath.report.text import level_name, listing, percent, say
@@ -20,13 +20,14 @@ Lines = Mapping[str, list[Row]]  # rows of the table of effects, by the name of 
 
 
 def shapes(results: Results) -> list[Picture]:
-    """A model of straight lines is told by its odds ratios, so only lines that misfit are drawn."""
-    bending = [row["column"] for row in results.rows("curvature") if row["bends"]][:2]
-    return [
-        _shape(results, f"effect_{place}", term, rows, term in bending)
-        for place, (term, rows) in enumerate(grouped(results.rows("effects"), "term").items(), 1)
-        if term in bending or (results.evaluate.facts["shapes"] and _says_more(rows))
+    """A model of lines and levels is told by its odds ratios, and a paper's only needs its curves."""
+    shaped = {":".join(shape["columns"]) for shape in results.evaluate.facts["shapes"]}
+    drawn = [
+        (term, rows)
+        for term, rows in grouped(results.rows("effects"), "term").items()
+        if (term in shaped if results.has_tests else shaped) and _says_more(rows)
     ]
+    return [_shape(results, f"effect_{place}", *both) for place, both in enumerate(drawn, 1)]
 
 
 def effect_chart(title: str, column: str, lines: Lines, is_date: bool, is_ratio: bool) -> Chart:
@@ -62,7 +63,7 @@ def _says_more(rows: list[Row]) -> bool:
     return bool(rows[0]["by"] or not rows[0]["level"] or len(grouped(rows, "level")) > 2)
 
 
-def _shape(results: Results, name: str, term: str, rows: list[Row], bends: bool) -> Picture:
+def _shape(results: Results, name: str, term: str, rows: list[Row]) -> Picture:
     first, is_ratio = rows[0], results.one_equation or results.has_tests
     lines: dict[str, list[Row]] = {}
     for row in rows:
@@ -72,6 +73,9 @@ def _shape(results: Results, name: str, term: str, rows: list[Row], bends: bool)
     chart = effect_chart(results.label(term), column, lines, is_date, is_ratio)
     caption = [say("shapes.levels" if first["level"] else "shapes.number")]
     caption += [say("shapes.wald" if results.has_tests else "shapes.folds"), against(results)]
+    own = (row for row in results.rows("odds_ratios") if row["term"] == term == row["column"])
+    if given := next(own, {}).get("given"):
+        caption.append(say("shapes.given", given=given))
     if len(lines) == 1 and not first["level"] and (gaps := [row for row in rows if row["level"]]):
         told = (
             f"{level_name(row['level'])} ({percent(row['share'])}) "
@@ -79,7 +83,7 @@ def _shape(results: Results, name: str, term: str, rows: list[Row], bends: bool)
             for row in gaps
         )
         caption.append(say("shapes.gaps", gaps=listing(told)))
-    return chart.picture(name, *caption, say("shapes.bends") * bends)
+    return chart.picture(name, *caption)
 
 
 def _of_levels(title: str, lines: Lines, keys: list[Key], is_ratio: bool) -> Chart:

@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from logitpath.columns.column import MISSING
-from logitpath.report.paper.sheet import Line, Sheet
+from logitpath.report.paper.printed import Line, Printed
 from logitpath.report.results import Results
 from logitpath.report.tables import Row, grouped
 from logitpath.report.text import UNDEFINED, count, defined, fixed, level_name, p_value, say
 from logitpath.terms.term import FEWEST_ROWS
 
 
-def baseline(results: Results) -> Sheet | None:
+def baseline(results: Results) -> Printed | None:
     if not (table := results.rows("baseline")):
         return None
     counts, classes = results.evaluate.facts["training_counts"], results.drawn_classes
@@ -44,7 +44,9 @@ def baseline(results: Results) -> Sheet | None:
     notes += [say("baseline.weighted") * (results.data["weight_kind"] == "sampling")]
     notes += [say("baseline.training") * results.tested, baseline_tests(results)]
     title = say("baseline.title", target=target)
-    return Sheet("baseline", title, [*header, say("paper.statistic"), say("terms.p")], lines, notes)
+    return Printed(
+        "baseline", title, [*header, say("paper.statistic"), say("terms.p")], lines, notes
+    )
 
 
 def baseline_tests(results: Results) -> str:

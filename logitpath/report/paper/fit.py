@@ -3,7 +3,7 @@
 import math
 
 from logitpath.report.paper.odds import against, step_in_words
-from logitpath.report.paper.sheet import Line, Sheet, odds_ratio_text
+from logitpath.report.paper.printed import Line, Printed, odds_ratio_text
 from logitpath.report.results import Results
 from logitpath.report.tables import Row, grouped, rows_of
 from logitpath.report.text import (
@@ -24,7 +24,7 @@ from logitpath.report.text import (
 MOST_BANDS = 400
 
 
-def coefficients(results: Results) -> Sheet | None:
+def coefficients(results: Results) -> Printed | None:
     terms, facts, rows = results.terms, results.evaluate.facts, results.terms.listed()
     names = ["terms.term", "ranking.class", "terms.coefficient", "terms.std_error", "terms.wald"]
     names += ["terms.p", "terms.step", "terms.odds_ratio" + "_interval" * results.has_tests]
@@ -48,7 +48,7 @@ def coefficients(results: Results) -> Sheet | None:
     else:
         notes.append(say("terms.shrunk" if results.penalized else "terms.untested"))
     lines = [Line(_coefficient(results, row, has_ratios)) for row in rows]
-    return Sheet("terms", say("terms.title"), header, lines, notes)
+    return Printed("terms", say("terms.title"), header, lines, notes)
 
 
 def _coefficient(results: Results, row: Row, has_ratios: bool) -> list[str]:
@@ -79,7 +79,7 @@ def _coefficient(results: Results, row: Row, has_ratios: bool) -> list[str]:
     ]
 
 
-def term_tests(results: Results) -> Sheet | None:
+def term_tests(results: Results) -> Printed | None:
     if not (rows := results.rows("term_tests")):
         return None
     header = [say("terms.term"), say("tests.df")]
@@ -102,10 +102,10 @@ def term_tests(results: Results) -> Sheet | None:
         say("tests.vif_note"),
     ]
     header += [say("tests.vif"), say("tests.scaled_vif")]
-    return Sheet("term_tests", say("tests.title"), header, lines, notes)
+    return Printed("term_tests", say("tests.title"), header, lines, notes)
 
 
-def fit_statistics(results: Results) -> Sheet | None:
+def fit_statistics(results: Results) -> Printed | None:
     lines = []
     for row in results.rows("fit_statistics"):
         name, value = row["statistic"], row["value"]
@@ -116,10 +116,10 @@ def fit_statistics(results: Results) -> Sheet | None:
         )
         lines.append(Line([say_or(f"statistic.{name}", name), text]))
     header = [say("paper.statistic"), say("paper.value")]
-    return Sheet("fit_statistics", say("terms.fit"), header, lines) if lines else None
+    return Printed("fit_statistics", say("terms.fit"), header, lines) if lines else None
 
 
-def scores(results: Results) -> Sheet:
+def scores(results: Results) -> Printed:
     header = [say("ranking.test" if results.tested else "ranking.out_of_fold")]
     header += [say(name) for name in ("ranking.model", "page.interval", "ranking.baseline_column")]
     lines = []
@@ -134,10 +134,10 @@ def scores(results: Results) -> Sheet:
     notes = [say("ranking.baseline")]
     if results.binary:
         notes.append(say("confusion.threshold", threshold=results.threshold))
-    return Sheet("scores", say("paper.scores"), header, lines, notes)
+    return Printed("scores", say("paper.scores"), header, lines, notes)
 
 
-def bands(results: Results) -> Sheet | None:
+def bands(results: Results) -> Printed | None:
     rows, lines = rows_of(results.scale.table("bands")), []
     for column, own in grouped(rows[:MOST_BANDS], "column").items():
         for of_class, part in grouped(own, "class").items():
@@ -156,4 +156,4 @@ def bands(results: Results) -> Sheet | None:
     names = ("band", "rows", "share", "events", "rate", "evidence", "information")
     header = [say(f"band_table.{name}") for name in names]
     notes = [say("band_table.caption"), say("band_table.cut") * (len(rows) > MOST_BANDS)]
-    return Sheet("bands", say("band_table.title"), header, lines, notes) if rows else None
+    return Printed("bands", say("band_table.title"), header, lines, notes) if rows else None

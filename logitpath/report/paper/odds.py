@@ -1,13 +1,13 @@
 """The table of crude and adjusted odds ratios, and the words for its rows."""
 
 from logitpath.columns.column import MISSING
-from logitpath.report.paper.sheet import Line, Sheet, odds_ratio_text
+from logitpath.report.paper.printed import Line, Printed, odds_ratio_text
 from logitpath.report.results import Results
 from logitpath.report.tables import Row, grouped
 from logitpath.report.text import UNDEFINED, brief, count, defined, level_name, p_value, say
 
 
-def odds_ratios(results: Results) -> Sheet | None:
+def odds_ratios(results: Results) -> Printed | None:
     table = results.rows("odds_ratios")
     if not results.has_tests or not table:
         return None
@@ -34,7 +34,7 @@ def odds_ratios(results: Results) -> Sheet | None:
         notes.append(say(f"odds.{results.fit['gaps']}", rows=rows_with_gaps))
     notes += [say("odds.unweighted") * (results.data["weight_kind"] == "sampling")]
     notes += [say("odds.errors", tests=tests_in_words(results))]
-    return Sheet("odds_ratios", say("odds.title", outcome=results.outcome), header, lines, notes)
+    return Printed("odds_ratios", say("odds.title", outcome=results.outcome), header, lines, notes)
 
 
 def tests_in_words(results: Results) -> str:

@@ -13,7 +13,7 @@ class Line(NamedTuple):
 
 
 @dataclass
-class Sheet:
+class Printed:
     name: str
     title: str
     header: list[str]
