@@ -20,7 +20,7 @@ Lines = Mapping[str, list[Row]]  # rows of the table of effects, by the name of 
 
 
 def shapes(results: Results) -> list[Picture]:
-    """A model of lines and levels is told by its odds ratios, and a paper's only needs its curves."""
+    """Odds ratios tell all of a model of lines and levels, and all but the curves of a paper's."""
     shaped = {":".join(shape["columns"]) for shape in results.evaluate.facts["shapes"]}
     drawn = [
         (term, rows)
