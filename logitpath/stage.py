@@ -1,5 +1,6 @@
 """All that a project's stages import. docs/stages.md describes it; other names may move."""
 
+import gc
 import shutil
 import sys
 from collections.abc import Iterator
@@ -40,6 +41,8 @@ def __getattr__(name: str) -> Any:
 @contextmanager
 def stage(name: str) -> Iterator[tuple[Params, Record]]:
     """Read the params, keep a record, and report a failure."""
+    # Imports and wide tables make many objects and little garbage, so it is sought less often.
+    gc.set_threshold(100_000)
     with short_errors(), watching(name) as confirm_inputs:
         params = load_params()
         record = Record(REPORTS / name, params=params.effective(name))

@@ -28,6 +28,7 @@ from logitpath.terms.expression import (
     places_of,
     stacked,
 )
+from logitpath.terms.kinds.linear import Linear
 from logitpath.terms.kinds.table import from_json, to_json
 from logitpath.terms.term import AVERAGE, Term
 
@@ -201,8 +202,11 @@ class Basis:
 
     @cached_property
     def _stacks(self) -> list[_Stack]:
-        alike, places = defaultdict(list), self._places
+        alike, places, lines = defaultdict(list), self._places, []
         for at, (term, start) in enumerate(zip(self.terms, self.starts, strict=False)):
+            if type(term) is Linear and term.slope and not term.indicator:
+                lines.append(at)
+                continue
             # With its position in the shape, no term has two entries in one stack.
             for position, (value, slots, key) in enumerate(term.entries()):
                 slots = [
@@ -211,9 +215,16 @@ class Basis:
                 ]
                 shape = position, term.sparse, value is ONE, value.shape, key and key.shape
                 alike[shape].append((value, lookup(key, slots), at))
-        stacks = []
+        stacks = [self._lines(np.array(lines))] if lines else []
         for (_, sparse, is_one, *_), entries in alike.items():
             values, slots, terms = zip(*entries, strict=True)
             stack = None if is_one else stacked(values, places)
             stacks.append(_Stack(stack, stacked(slots, places), np.array(terms), sparse))
         return stacks
+
+    def _lines(self, terms: np.ndarray) -> _Stack:
+        """Plain slopes come by the ten thousand, so their stack is made without their entries."""
+        slots = np.array(self.starts)[terms]
+        at = np.array([self._places[self.terms[term].columns[0]][0] for term in terms.tolist()])
+        values = Expression("number", (as_slice(at), self.mean[slots]))
+        return _Stack(values, Expression("constant", slots), terms, sparse=False)
