@@ -100,7 +100,7 @@ def test_on_java(cases, engine, tmp_path):
     (tmp_path / "jobs.json").write_text(json.dumps(jobs))
     command = [sys.executable, "-m", "uv", "run", "--no-project", "--isolated", "--with"]
     command += [PACKAGES[engine], "python", Path(__file__).with_name("on_java.py"), engine]
-    subprocess.run([*command, "jobs.json", "out.json"], cwd=tmp_path, check=True)
+    subprocess.run([*command, "jobs.json", "out.json"], cwd=tmp_path, check=True, timeout=300)
     assert_agree(cases, json.loads((tmp_path / "out.json").read_text()), points=engine == "spark")
 
 

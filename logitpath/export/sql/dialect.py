@@ -42,7 +42,7 @@ class Steps:
         self._values: dict[str, str] = {}
 
     def let(self, value: str) -> str:
-        if self.dialect.only_typed:
+        if self.dialect.repeats:
             return f"({value})"
         self._values[name := f"step{len(self._values) + 1}"] = value
         return name
@@ -52,7 +52,8 @@ class Steps:
 
 
 class Dialect:
-    only_typed = False  # Reads no number or date from text, and so needs no `Steps`.
+    only_typed = False  # Reads no number or date from text.
+    repeats = False  # Cannot name a value within a row, so works it out at each use.
     folds_names = True
     lateral = False
     every_match = ""  # what makes regexp_replace go on after the first

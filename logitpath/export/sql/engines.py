@@ -84,6 +84,7 @@ class PostgreSQL(Dialect):
 
 class MySQL(Dialect):
     only_typed, quote, double = True, "`", "DOUBLE"
+    repeats = True  # MariaDB's subqueries in FROM cannot see the outer row.
     fence = f"LIMIT {2**64 - 1}"
 
     def literal(self, text: str) -> str:
@@ -120,6 +121,18 @@ class Spark(Dialect):
         # Spark would put a setting's value in place of ${name}.
         plain = (c if c.isprintable() and c not in "'\\$" else f"\\U{ord(c):08x}" for c in text)
         return f"'{''.join(plain)}'"
+
+    def in_turn(self, values: Mapping[str, str], result: str) -> str:
+        for name, value in reversed(list(values.items())):
+            result = f"transform(array({value}), {name} -> {result})[0]"
+        return result
+
+    def at_once(self, values: Mapping[str, str], table: str, result: str) -> str:
+        fields = ",".join(f"\n      '{name}', {value}" for name, value in values.items())
+        return self.in_turn({table: f"named_struct({fields})"}, f"\n    {result}")
+
+    def pick(self, position: str, values: Sequence[str]) -> str:
+        return f"array({', '.join(values)})[CAST({position} AS INT)]"
 
     def name(self, text: str) -> str:
         if "${" in text:

@@ -83,6 +83,6 @@ class _Printer:
         if column not in self._names:
             cell, name = self._cells[column], f"cell{len(self._names) + 1}"
             self._names[column] = cell.number() if cell.column.kind == "number" else cell.code()
-            if not self._dialect.only_typed:
+            if not self._dialect.repeats:
                 self._readings[name], self._names[column] = self._names[column], f"{CELLS}.{name}"
         return self._names[column]
