@@ -132,13 +132,11 @@ class _Fields:
             case "constant":
                 return _constant(node.data)
             case "number":
-                return _node(
-                    "FieldRef", field=self._cells[node.data[0]], mapMissingTo=float(node.data[1])
-                )
+                return _filled(self._cells[node.data[0]], float(node.data[1]))
             case "gap":
                 return _apply("if", _apply("isMissing", _field(self._cells[node.data])), 1, 0)
             case "coded":
-                cell = _node("FieldRef", field=node.data[0], mapMissingTo=node.data[1] + 1)
+                cell = _filled(node.data[0], node.data[1] + 1)
                 return _apply("if", _apply("equal", cell, node.data[1]), 1, 0)
             case "level":
                 name, by_level, otherwise = node.data
@@ -156,11 +154,12 @@ class _Fields:
     def _cell(self, column: Column, own: list[float]) -> str:
         """The field with its number, or with its level's code."""
         cell = _field(column.name)
-        if column.date_format:
+        if column.date_format:  # Without a third operand, `if` gives a missing value.
             year = _node("Constant", "1970", dataType="integer")
-            return self.named(_apply("/", _apply("dateSecondsSinceYear", cell, year), 86_400))
-        if own:  # Without a third operand, `if` gives a missing value.
-            filled = _node("FieldRef", field=column.name, mapMissingTo=own[0])
+            days = _apply("/", _apply("dateSecondsSinceYear", cell, year), 86_400)
+            return self.named(_apply("if", _apply("isNotMissing", cell), days))
+        if own:
+            filled = _filled(column.name, own[0])
             return self.named(_apply("if", _apply("isNotIn", filled, *own), cell))
         if column.kind == "number":
             return column.name
@@ -174,6 +173,7 @@ class _Fields:
             return self.named(
                 coded(column.name, values.numbered_levels(column), defaultValue=UNSEEN)
             )
+        cell = _filled(column.name, MISSING)
         cell = _apply("replace", cell, f"^[{forms.PADDING}]+|[{forms.PADDING}]+$", "")
         cell = cell if column.literal else _apply("replace", cell, f"[{forms.BLANKS}]+", " ")
         text, (exact, folded) = self.named(cell, "string"), values.spellings(column)
@@ -212,6 +212,10 @@ def _constant(value: str | float) -> Element:
     if isinstance(value, str):
         return _node("Constant", value, dataType="string")
     return _node("Constant", str(float(value)), dataType="double")
+
+
+def _filled(name: str, fill: float | str) -> Element:
+    return _apply("if", _apply("isMissing", _field(name)), fill, _field(name))
 
 
 def _field(name: str) -> Element:

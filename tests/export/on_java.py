@@ -24,7 +24,6 @@ def on_spark(jobs, folder):
         path.write_text("\n".join(map(json.dumps, job["rows"])))
         schema = ", ".join(f"{name} {kinds[kind]}" for name, kind in names.items())
         spark.read.schema(schema).json(str(path)).createOrReplaceTempView("data")
-        print("job", at, flush=True)
         yield [row.asDict() for row in spark.sql(job["text"]).collect()]
 
 

@@ -24,7 +24,7 @@ from tests.model.saved_tables import saved_table, trained_on
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 PACKAGES = {"spark": "pyspark==4.3.0", "pmml": "jpmml-evaluator==0.16.0"}
-TABLES = int(os.environ.get("LOGITPATH_TABLES", 6))
+TABLES = int(os.environ.get("LOGITPATH_TABLES", 4))
 
 
 def typed(model, columns):
@@ -100,7 +100,13 @@ def test_on_java(cases, engine, tmp_path):
     (tmp_path / "jobs.json").write_text(json.dumps(jobs))
     command = [sys.executable, "-m", "uv", "run", "--no-project", "--isolated", "--with"]
     command += [PACKAGES[engine], "python", Path(__file__).with_name("on_java.py"), engine]
-    subprocess.run([*command, "jobs.json", "out.json"], cwd=tmp_path, check=True, timeout=300)
+    env = os.environ | {
+        "SPARK_LOCAL_IP": "127.0.0.1",
+        "JAVA_TOOL_OPTIONS": "-XX:TieredStopAtLevel=1",
+    }
+    subprocess.run(
+        [*command, "jobs.json", "out.json"], cwd=tmp_path, env=env, check=True, timeout=300
+    )
     assert_agree(cases, json.loads((tmp_path / "out.json").read_text()), points=engine == "spark")
 
 

@@ -80,7 +80,7 @@ def saved_table(seed):
     decimal, names = random.choice(".,"), random.sample(NAMES, 6)
     makers = [_levels, _numbers, _numbers, _dates, _levels, _plain]
     columns = [make(random, decimal) for make in makers]
-    classes = random.choice([["no", "yes"], ["好", "坏"], ["low", "medium", "high"]])
+    classes = [["no", "yes"], ["low", "medium", "high"], ["好", "坏"], ["a", "b", "c"]][seed % 4]
     # The label follows the numbers' sizes and gaps, so that learnt shapes have something to find.
     risks = [
         sum(_risk(cell, decimal) for cell in row)
@@ -101,7 +101,7 @@ def saved_table(seed):
     }
     if random.random() < 0.3:
         settings["scale.terms"][first] = {"shape": "bins", "cuts": [0, 3, 20]}
-    if len(classes) > 2 and seed % 2:
+    if "medium" in classes:
         settings["train.ordered"] = True
     if len(classes) == 2 and random.random() < 0.3:
         settings |= {"prepare.offset": plain, "prepare.features": trimmed[:-1]}

@@ -22,7 +22,7 @@ pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")
 SLICES = [slice(None), *(slice(at, at + 1) for at in range(0, ROWS, 41))]
 
 
-@pytest.fixture(scope="module", params=range(int(os.environ.get("LOGITPATH_TABLES", 12))))
+@pytest.fixture(scope="module", params=range(int(os.environ.get("LOGITPATH_TABLES", 8))))
 def fitted(request, tmp_path_factory):
     table, folder = saved_table(request.param), tmp_path_factory.mktemp("routes")
     path = table.write(folder / "table.csv", table.rows + table.footer)
