@@ -95,7 +95,7 @@ def _predict(arguments: argparse.Namespace) -> None:
         model = model.with_parts(columns, list(model.parts()))
     levels = (level for column in (model.target, *model.categories) for level in column.levels)
     reading = Reading(
-        *(getattr(arguments, key) for key in READING_KEYS),
+        **{key: getattr(arguments, key) for key in READING_KEYS},
         trained_encoding=model.encoding,
         known=frozenset([*model.columns, model.target.name, *model.classes, *levels]),
         decimal="," if {c.decimal for c in model.numbers if not c.date_format} == {","} else ".",

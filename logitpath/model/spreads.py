@@ -33,7 +33,7 @@ def training_spreads(
     columns: list[Column], schema: Schema, rows: Blocks[Rows]
 ) -> dict[str, Spread]:
     """`columns` may have fewer levels than the schema's."""
-    spreads = {}
+    spreads: dict[str, Spread] = {}
     if numbers := [column for column in columns if column.kind == "number"]:
         found = _of_numbers(rows, schema.positions(numbers))
         spreads |= {column.name: spread for column, spread in zip(numbers, found, strict=True)}
@@ -82,12 +82,14 @@ class _Sketch:
         return cls(size, keys[kept], rows.numbers[kept][:, positions], rows.weight[kept])
 
     def __add__(self, other: _Sketch) -> _Sketch:
-        stack: Any = np.vstack
-        if not isinstance(self.numbers, np.ndarray):
-            from scipy.sparse import vstack as stack
         keys, weight = np.r_[self.keys, other.keys], np.r_[self.weight, other.weight]
         kept = np.argsort(keys)[: self.size]
-        numbers = stack([self.numbers, other.numbers])[kept]
+        if isinstance(self.numbers, np.ndarray):
+            numbers = np.vstack([self.numbers, other.numbers])[kept]
+        else:
+            from scipy.sparse import vstack
+
+            numbers = vstack([self.numbers, other.numbers])[kept]
         return _Sketch(self.size, keys[kept], numbers, weight[kept])
 
 

@@ -62,7 +62,7 @@ def _take_rows_as_sent() -> None:
     def unless_ours(rows: Any, *others: Any, **named: Any) -> Any:
         return (rows, None) if __name__ in others[-1:] else validate(rows, *others, **named)
 
-    pyfunc._validate_prediction_input = unless_ours  # type: ignore[assignment]
+    pyfunc._validate_prediction_input = unless_ours  # type: ignore[attr-defined]
 
 
 @cache
