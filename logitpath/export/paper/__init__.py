@@ -1,0 +1,1 @@
+"""A run's tables, figures and methods, for Word or Excel."""

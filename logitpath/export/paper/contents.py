@@ -1,0 +1,68 @@
+"""What goes into the file, in the language that is being spoken."""
+
+import io
+import warnings
+from dataclasses import dataclass
+from typing import NamedTuple
+
+from matplotlib.font_manager import fontManager
+
+from logitpath.report.chart import Picture
+from logitpath.report.methods import methods_paragraph
+from logitpath.report.page import draw_figures
+from logitpath.report.paper.printed import Printed
+from logitpath.report.paper.tables import printed_tables
+from logitpath.report.results import Results
+from logitpath.report.svg import house_style
+from logitpath.report.text import say
+
+DPI = 600  # what journals ask of line art
+# Each character is drawn with the first of these that has it.
+FONTS = (
+    *("Arial", "Helvetica", "Liberation Sans", "DejaVu Sans", "Microsoft YaHei", "SimHei"),
+    *("PingFang SC", "Hiragino Sans GB", "Noto Sans CJK SC", "Source Han Sans SC"),
+    *("WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Malgun Gothic", "Arial Unicode MS"),
+)
+
+
+class Plate(NamedTuple):
+    title: str
+    caption: str
+    png: bytes
+
+
+@dataclass(frozen=True)
+class Paper:
+    results: Results
+    title: str
+    methods: str
+    warnings: list[str]
+    tables: list[Printed]
+    plates: list[Plate]
+    lacks_font: bool  # whether some character of a figure could not be drawn
+
+    @classmethod
+    def of(cls, results: Results) -> "Paper":
+        installed = set(fontManager.get_font_names())
+        sections = draw_figures(results, [name for name in FONTS if name in installed])
+        ordered = [sections.pop("effects"), *sections.values()]
+        pictures = [picture for section in ordered for picture in section]
+        with house_style(), warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            plates = [_plate(number, picture) for number, picture in enumerate(pictures, 1)]
+        return cls(
+            results,
+            say("page.title", outcome=results.outcome),
+            methods_paragraph(results),
+            results.findings("warning"),
+            list(printed_tables(results).values()),
+            plates,
+            any("missing from font" in str(each.message) for each in caught),
+        )
+
+
+def _plate(number: int, picture: Picture) -> Plate:
+    png = io.BytesIO()
+    picture.figure.savefig(png, format="png", dpi=DPI, metadata={"Software": None})
+    title = say("paper.figure", number=number, title=picture.title)
+    return Plate(title, picture.caption, png.getvalue())
