@@ -7,16 +7,23 @@ import math
 import os
 import re
 import stat
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+
+from logitpath.errors import UserError
 
 # A tidy table: column name → equal-length list or array. None and NaN are undefined values.
 Table = dict[str, Any]
 
 # A spreadsheet runs text that starts so. Counting earlier apostrophes makes the guard reversible.
 FORMULA = r"^'*[=+\-@\t\r]"
+FORMATS = {
+    *(".csv", ".tsv", ".json", ".parquet", ".feather", ".xml", ".pmml", ".sql", ".html", ".htm"),
+    *(".xlsx", ".xlsm", ".xls", ".ods", ".docx", ".doc", ".odt", ".rtf", ".pptx", ".pdf"),
+    *(".png", ".jpg", ".svg", ".sav", ".dta", ".gz", ".zip", ".bz2", ".xz", ".zst"),
+}
 _formula = re.compile(FORMULA)
 
 
@@ -46,6 +53,14 @@ def remove(path: Path) -> bool:
                 path.chmod(stat.S_IREAD | stat.S_IWRITE)
                 path.unlink()
     return not os.path.lexists(path)
+
+
+def check_ending(path: Path | None, holds: str, own: Sequence[str]) -> None:
+    """Refuse a name that promises another format. One that promises none, such as .txt, will do."""
+    if path and path.suffix.lower() in FORMATS.difference(own):
+        raise UserError(
+            f"The output is {holds}, so it cannot be {path}. Name a {' or '.join(own)} file."
+        )
 
 
 def write_text(path: Path, text: str) -> None:

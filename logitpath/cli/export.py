@@ -9,7 +9,8 @@ from logitpath.cli.model_option import add_model_option, model_path, open_model
 from logitpath.cli.points_options import add_points_options, scale_of
 from logitpath.errors import UserError
 from logitpath.export.sql.engines import DIALECTS
-from logitpath.files import table_to_csv, write_csv, write_text
+from logitpath.files import check_ending, table_to_csv, write_csv, write_text
+from logitpath.layout import MODEL
 
 ALIASES = {"postgres": "postgresql"}
 
@@ -47,6 +48,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     calculator.set_defaults(export=_calculator)
     add_language_option(calculator)
 
+    tables = forms.add_parser(
+        "tables", help="the last run's tables, figures and methods, for a paper"
+    )
+    tables.set_defaults(export=_tables, model=str(MODEL))
+    tables.add_argument("--out", type=Path, required=True, metavar="FILE", help=".docx or .xlsx")
+
     for form in (sql, card, pmml, calculator):
         add_model_option(form)
         form.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
@@ -61,6 +68,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _sql(arguments: argparse.Namespace) -> None:
     from logitpath.export.sql.query import to_sql
 
+    check_ending(arguments.out, "SQL", [".sql"])
     model = open_model(arguments.model)
     query = to_sql(
         model,
@@ -76,6 +84,7 @@ def _sql(arguments: argparse.Namespace) -> None:
 def _pmml(arguments: argparse.Namespace) -> None:
     from logitpath.export.pmml import to_pmml
 
+    check_ending(arguments.out, "PMML", [".pmml", ".xml"])
     _write(arguments.out, to_pmml(open_model(arguments.model)))
 
 
@@ -88,6 +97,29 @@ def _calculator(arguments: argparse.Namespace) -> None:
     _write(arguments.out, calculator_page(model, language_for(model, arguments.language)))
 
 
+def _tables(arguments: argparse.Namespace) -> None:
+    from logitpath.export.paper.contents import NO_FONT, Paper, last_run
+    from logitpath.export.paper.excel import write_excel
+    from logitpath.export.paper.word import write_word
+    from logitpath.wording import speaking
+
+    write = {".docx": write_word, ".xlsx": write_excel}.get(arguments.out.suffix.lower())
+    if not write:
+        raise UserError("Give --out a name that ends in .docx, for Word, or .xlsx, for Excel.")
+    results = last_run()
+    if arguments.out.resolve() == Path(results.prepare.params["prepare.data"]).resolve():
+        raise UserError(f"--out would overwrite the data, {arguments.out}. Name another file.")
+    with speaking(results.language):
+        write(arguments.out, paper := Paper.of(results))
+    print(f"Wrote {len(paper.tables)} tables and {len(paper.plates)} figures to {arguments.out}.")
+    if results.penalized:
+        print(
+            "Note: For a baseline table and p-values, set train.penalty to none.", file=sys.stderr
+        )
+    if paper.lacks_font:
+        print(NO_FONT, file=sys.stderr)
+
+
 def _write(out: Path | None, text: str) -> None:
     if out:
         write_text(out, text)
@@ -98,6 +130,7 @@ def _write(out: Path | None, text: str) -> None:
 def _scorecard(arguments: argparse.Namespace) -> None:
     from logitpath.export.scorecard import how_to_read, scorecard
 
+    check_ending(arguments.out, "CSV", [".csv"])
     scale = scale_of(arguments)
     assert scale
     model = open_model(arguments.model)

@@ -11,11 +11,11 @@ from pathlib import Path
 from logitpath.cli.model_option import add_model_option, model_path, open_model
 from logitpath.cli.points_options import add_points_options, scale_of
 from logitpath.errors import UserError
+from logitpath.files import check_ending
 
 PIPE_CLOSED = 141
 READING_KEYS = ("encoding", "separator", "header", "sheet", "skip_rows")
 READING_KEY = rf"prepare\.({'|'.join(READING_KEYS)})"
-NOT_CSV = (".parquet", ".xlsx", ".xls", ".json", ".gz", ".zip", ".bz2", ".xz", ".zst")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -120,8 +120,7 @@ def _check_output(out: Path | None, source: Path | None, model: Path) -> None:
     def status(path: Path) -> os.stat_result | None:
         return path.stat() if path.is_file() else None
 
-    if out and out.suffix.lower() in NOT_CSV:
-        raise UserError(f"The output is CSV, so it cannot be {out}. Name a .csv or .tsv file.")
+    check_ending(out, "CSV", [".csv", ".tsv"])
     if out and source and source.is_dir() and out.resolve().is_relative_to(source.resolve()):
         raise UserError(f"{out} lies in the folder being scored. Write the output elsewhere.")
     written = status(out) if out else status_of(sys.stdout.buffer)

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import xlsxwriter
+from xlsxwriter.image import Image
 
 from logitpath.files import replacing
 from logitpath.report.labels import width
@@ -26,6 +27,7 @@ class Sheet:
     formats: Sequence[str] = ()  # Excel's number format for each column
     notes: Sequence[str] = ()  # under the title
     grouped: bool = False  # whether a rule is drawn wherever the first cell changes
+    pictures: Sequence[tuple[str, str, bytes]] = ()  # each a title, a caption and a PNG
 
 
 def write_workbook(path: Path, sheets: Sequence[Sheet]) -> None:
@@ -42,6 +44,7 @@ def _fill(page: Any, sheet: Sheet, look: Any) -> None:
     columns = list(zip(*sheet.rows, strict=True)) or [() for _ in sheet.header]
     texts = [[cell for cell in column if isinstance(cell, str)] for column in columns]
     widths = [min(max([NARROWEST, *map(_characters, own)]), WIDEST) for own in texts]
+    widths = widths or [WIDEST, WIDEST]
     sides = ["left" if own else "right" for own in texts]
     for at, size in enumerate(widths):
         page.set_column(at, at, size)
@@ -70,10 +73,20 @@ def _fill(page: Any, sheet: Sheet, look: Any) -> None:
             else:
                 page.write_blank(*where, None, look(bottom=rule))
 
+    for title, caption, png in sheet.pictures:
+        page.write_string(top, 0, title, look(bold=True))
+        page.merge_range(top + 1, 0, top + 1, across - 1, "", look())
+        page.write_string(top + 1, 0, caption, look(text_wrap=True))
+        page.set_row(top + 1, LINE * math.ceil(_characters(caption) / sum(widths)))
+        image = Image(io.BytesIO(png))
+        page.insert_image(top + 2, 0, image)
+        top += 4 + math.ceil(72 * image.height / image.y_dpi / LINE)
+
     page.hide_gridlines(2)
     if len(sheet.rows) > 25:
         page.freeze_panes(top + 1, 0)
-    page.repeat_rows(top)
+    if sheet.rows:
+        page.repeat_rows(top)
     page.set_landscape()
     page.set_paper(9)  # A4
     page.fit_to_pages(1, 0)

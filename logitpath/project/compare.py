@@ -28,8 +28,9 @@ from logitpath.tracking.runs import (
 )
 
 ROC_CURVES = 8
-PATHS = 4
+PATHS = EFFECT_CURVES = 4
 COEFFICIENT = "coef/"
+SHAPING = ("scale.shape", "scale.terms", "scale.pairs")
 PENALTY_SETTINGS = ("train.penalty", "train.l1_ratio")
 SPLIT_SETTINGS = [
     *(f"prepare.{key}" for key in ("target", "weight", "trials", "group", "time")),
@@ -113,6 +114,7 @@ def _group(runs: list[Run], every: list[Run], location: Location) -> dict[str, A
         "runs": table,
         "warnings": shared,
         "roc": _roc(runs[:ROC_CURVES], names, location),
+        "effects": _effects(runs, table, location),
         "paths": _paths(runs, table["series"], location),
         "paired": paired_tests(location.project, runs, table["mark"]),
     }
@@ -151,6 +153,17 @@ def _roc(runs: list[Run], names: list[str], location: Location) -> Table:
         "fpr": [step / (len(curve) - 1) for curve in curves for step in range(len(curve))],
         "tpr": [value for curve in curves for value in curve],
     }
+
+
+def _effects(runs: list[Run], table: Table, location: Location) -> dict[str, Table]:
+    """Of the best run under each way of shaping the columns, if there are several ways."""
+    best: dict[str, tuple[str, Run]] = {}
+    for run, name in zip(runs, table["name"], strict=True):
+        way = sorted((k, v) for k, v in departures(run.params).items() if k.startswith(SHAPING))
+        best.setdefault(repr(way), (name, run))
+    shown = list(best.values())[:EFFECT_CURVES] if len(best) > 1 else []
+    texts = {name: read_artifact(location, run, "evaluate/effects.csv") for name, run in shown}
+    return {name: table_from_csv(text) for name, text in texts.items() if text}
 
 
 def _paths(runs: list[Run], series: list[str], location: Location) -> Table:

@@ -2,7 +2,7 @@
 
 from logitpath.files import Table
 from logitpath.report.chart import Picture
-from logitpath.report.figures import runs
+from logitpath.report.figures import runs, shapes
 from logitpath.report.html import render
 from logitpath.report.svg import house_style
 from logitpath.report.tables import rows_of
@@ -17,6 +17,7 @@ def comparison_page(groups: list[dict], failed: Table) -> str:
               difference, difference_low, difference_high, tuned, mark, leak, warnings (one a line)
     paired    {"tests": [{rank, auc, value, low, high, p_value}], "against", "rows", "note"}
     roc       name, fpr, tpr
+    effects   for some runs, by name, evaluate's table of effects
     paths     series, C, term, standardized
     best, simplest   each {"name", "command"}; absent if every run has a suspected leak
 
@@ -38,6 +39,7 @@ def _figures(name: str, group: dict) -> list[Picture]:
         runs.scores(f"{name}-scores", sound),
         runs.differences(f"{name}-differences", sound),
         runs.roc(f"{name}-roc", group["roc"]),
+        *shapes.across_runs(f"{name}-effect", group["effects"]),
         *runs.paths(f"{name}-path", group["paths"], group["runs"]),
     ]
     return [picture for picture in pictures if picture]

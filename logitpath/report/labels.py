@@ -11,7 +11,7 @@ from logitpath.report.style import FONT_SIZE
 MOST_LINES = 3
 
 # XML cannot hold most of these, and a line break would spill into the next label.
-_CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
 _UP_TO_A_BREAK = re.compile(r".*[ =_:/,，、-]")
 
 
@@ -21,7 +21,7 @@ def width(text: str, size: float = FONT_SIZE) -> float:
 
 def shorten(text: str, room: float, size: float = FONT_SIZE) -> str:
     """One line that fits in `room`. The middle goes, since a term's level is at its end."""
-    text = _CONTROLS.sub(" ", text)
+    text = CONTROLS.sub(" ", text)
     if width(text, size) <= room:
         return text
     for kept in range(min(len(text) - 1, int(room / size * 3)), 0, -1):
@@ -51,7 +51,7 @@ def wrapped(names: Sequence[str], room: float) -> list[str]:
 
 
 def _wrap(name: str, room: float) -> str:
-    rest, lines = _CONTROLS.sub(" ", name), list[str]()
+    rest, lines = CONTROLS.sub(" ", name), list[str]()
     while len(lines) < MOST_LINES - 1 and width(rest) > room:
         line = rest[: int(room / FONT_SIZE * 3)]
         while len(line) > 1 and width(line) > room:

@@ -1,7 +1,7 @@
 """The report of one run: its figures, and the page that holds them."""
 
 import platform
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from importlib.metadata import version
 
@@ -42,8 +42,8 @@ def plot(params: Params, record: Record) -> None:
     write_text(REPORT, report_page(results, figures))
 
 
-def draw_figures(results: Results) -> dict[str, list[Picture]]:
-    with house_style(), speaking(results.language):
+def draw_figures(results: Results, fonts: Sequence[str] = ()) -> dict[str, list[Picture]]:
+    with house_style(fonts), speaking(results.language):
         return {
             section: [picture for draw in figures for picture in _listed(draw(results))]
             for section, figures in FIGURES.items()
@@ -68,7 +68,6 @@ def report_page(results: Results, figures: dict[str, list[Picture]]) -> str:
             figures=figures,
             methods=methods_paragraph(results),
             class_scores=results.class_scores,
-            optimism=rows_of(results.table("optimism")),
             subgroups=rows_of(results.table("subgroups")),
             tables=printed_tables(results),
             drivers=drivers(results),

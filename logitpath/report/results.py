@@ -177,7 +177,7 @@ class Results:
 
     @cached_property
     def terms(self) -> Terms:
-        return Terms(self.table("coefficients"), self.prepare, self.train)
+        return Terms(self.table("coefficients"), self.prepare, self.train, {*self._pairs})
 
     def table(self, name: str) -> Table:
         """One of evaluate's tables; empty if it logged none of that name."""

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from html import escape
 from typing import Any
@@ -21,10 +21,10 @@ _GEOMETRY = re.compile(r"<(?:path|use) [^>]*>")
 
 
 @contextmanager
-def house_style() -> Iterator[None]:
-    """Draw inside this, so that nobody's matplotlibrc changes a figure."""
+def house_style(fonts: Sequence[str] = ()) -> Iterator[None]:
+    """Draw inside this, so that nobody's matplotlibrc changes a figure. An SVG needs no `fonts`."""
     defaults = {k: v for k, v in matplotlib.rcParamsDefault.items() if k != "backend"}
-    with matplotlib.rc_context(defaults | style.RC):
+    with matplotlib.rc_context(defaults | style.RC | ({"font.family": fonts} if fonts else {})):
         yield
 
 

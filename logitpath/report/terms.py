@@ -14,19 +14,21 @@ MOST_ROWS = 50
 class Terms:
     """Rows of the coefficients table: one for each term, or for each class and term."""
 
-    def __init__(self, coefficients: Table, prepare: Record, train: Record) -> None:
+    def __init__(
+        self, coefficients: Table, prepare: Record, train: Record, pairs: set[str]
+    ) -> None:
         self.rows = rows_of(coefficients)
         self.references: dict[str, str] = train.facts.get("references", {})
         columns = rows_of(prepare.table("columns"))
         self.dates = {row["column"] for row in columns if row["kind"] == "date"}
         slopes = [row for row in self.rows if not self.is_intercept(row)]
         self.total = len({row["term"] for row in slopes})
-        self.columns = len({row["column"] for row in slopes})
+        self.columns = len({row["column"] for row in slopes} - pairs)
         self.has_missing = any(row["term"].endswith(f"={MISSING}") for row in slopes)
         kept = [row for row in slopes if defined(row["coefficient"]) and row["coefficient"] != 0]
         # Largest effect first. A term's name is ranked by its largest effect on any class.
         self.ranked = sorted(kept, key=lambda row: -abs(row["standardized"]))
-        self.kept = len({row["column"] for row in kept})
+        self.kept = len({row["column"] for row in kept} - pairs)
         self.names = list(dict.fromkeys(row["term"] for row in self.ranked))
 
     @staticmethod

@@ -122,6 +122,7 @@ def group_of_runs():
             "paired": {"tests": [], "rows": "test rows", "note": ""},
             "runs": runs,
             "roc": {"name": [names[0]] * 3, "fpr": [0, 0.5, 1], "tpr": [0.2, 0.9, 1]},
+            "effects": {},
             "paths": dict(zip(("series", "C", "term", "standardized"), columns, strict=True)),
             "best": {"name": names[0], "command": "logitpath use 4f9a1c"},
             "simplest": {"name": names[-2], "command": "logitpath use 0b77e2"},

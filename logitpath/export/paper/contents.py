@@ -7,6 +7,9 @@ from typing import NamedTuple
 
 from matplotlib.font_manager import fontManager
 
+from logitpath.errors import UserError
+from logitpath.layout import REPORTS, STAGES
+from logitpath.record import RECORD, Record
 from logitpath.report.chart import Picture
 from logitpath.report.methods import methods_paragraph
 from logitpath.report.page import draw_figures
@@ -23,6 +26,22 @@ FONTS = (
     *("PingFang SC", "Hiragino Sans GB", "Noto Sans CJK SC", "Source Han Sans SC"),
     *("WenQuanYi Micro Hei", "WenQuanYi Zen Hei", "Malgun Gothic", "Arial Unicode MS"),
 )
+NO_FONT = (
+    "Warning: No installed font has all the figures' characters, so some show as boxes. Install "
+    "Noto Sans CJK SC, and delete Matplotlib's font cache; or use the SVG files in reports/plot."
+)
+
+
+def last_run() -> Results:
+    """A stage empties its folder as it starts, so after a failure its record is missing."""
+    if not all((REPORTS / stage / RECORD).exists() for stage in STAGES):
+        raise UserError("There is no finished run here. In the project's folder, run `dvc repro`.")
+    results = Results.load(language=Record.load("plot").params.get("plot.language", "auto"))
+    if "shapes" not in results.evaluate.facts:
+        raise UserError(
+            "An earlier release made this run. Run `logitpath upgrade` and `dvc repro`."
+        )
+    return results
 
 
 class Plate(NamedTuple):

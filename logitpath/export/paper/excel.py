@@ -13,8 +13,12 @@ INDENT = "    "
 def write_excel(path: Path, paper: Paper) -> None:
     sheets = []
     for number, table in enumerate(paper.tables, 1):
-        name, title = (say(f"paper.{c}", number=number, title=table.title) for c in ("tab", "table"))
-        rows = [[INDENT * (style == "inner") + first, *rest] for (first, *rest), style in table.lines]
+        name, title = (
+            say(f"paper.{c}", number=number, title=table.title) for c in ("tab", "table")
+        )
+        rows = [
+            [INDENT * (style == "inner") + first, *rest] for (first, *rest), style in table.lines
+        ]
         sheets.append(Sheet(name, title, table.header, rows, notes=table.notes))
     methods, figures = say("sections.methods"), say("paper.figures")
     sheets.append(Sheet(methods, paper.title, [], [], notes=[paper.methods, *paper.warnings]))

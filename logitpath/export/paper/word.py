@@ -87,7 +87,9 @@ def _add_table(document: Any, number: int, printed: Printed) -> None:
             paragraph.add_run(_clean(text)).bold = style == "heading" or None
             paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER if place else WD_ALIGN_PARAGRAPH.LEFT
             is_last = at == len(lines) - 1 and not printed.notes
-            paragraph.paragraph_format.keep_with_next = (len(lines) <= KEPT_WHOLE or at < 3) and not is_last
+            paragraph.paragraph_format.keep_with_next = (
+                len(lines) <= KEPT_WHOLE or at < 3
+            ) and not is_last
             if style == "inner" and not place:
                 paragraph.paragraph_format.left_indent = Pt(10)
             borders = _add(cell._tc.get_or_add_tcPr(), "tcBorders")
@@ -117,7 +119,9 @@ def _add_plate(document: Any, plate: Plate) -> None:
         picture.width, picture.height = int(FIGURE * tallest / picture.height), tallest
     caption = document.add_paragraph(_clean(plate.title), "Caption").paragraph_format
     caption.space_after, caption.keep_with_next = Pt(2), True
-    document.add_paragraph(_clean(plate.caption), "Table Text").paragraph_format.keep_together = True
+    document.add_paragraph(
+        _clean(plate.caption), "Table Text"
+    ).paragraph_format.keep_together = True
 
 
 def _add(parent: Any, tag: str, **attributes: str) -> Any:

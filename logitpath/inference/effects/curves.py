@@ -44,6 +44,7 @@ def _rows(study: Study, term: Term) -> Iterator[dict[str, Any]]:
                     "term": term.label,
                     "column": own.column.name,
                     "x": np.nan if level else values[at],
+                    "is_date": bool(own.column.date_format),
                     "level": level,
                     "by": by,
                     "by_level": given.name if given else "",

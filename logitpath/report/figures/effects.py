@@ -110,7 +110,11 @@ def _column_sizes(results: Results) -> Picture:
     chart = forest(say("effects.title"), x, [results.label(row["term"]) for row in rows], [])
     bars = [((0, place), (row["size"], place)) for place, row in enumerate(rows)]
     chart.segments(bars, color=style.MUTED, linewidth=12, alpha=0.85)
-    return chart.picture("coefficients", say("effects.whole"), _largest(results.terms.kept))
+    return chart.picture(
+        "coefficients",
+        say("effects.whole"),
+        _largest(results.terms.kept) * (len(rows) == MOST_TERMS),
+    )
 
 
 def forest(title: str, x: axis.Axis, labels: list[str], keys: list[Key]) -> Chart:

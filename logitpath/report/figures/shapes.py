@@ -4,16 +4,17 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from logitpath.files import Table
 from logitpath.report import axis, style
 from logitpath.report.chart import Chart, Key, Picture
 from logitpath.report.figures.effects import NAME_ROOM, ROW_HEIGHT
 from logitpath.report.paper.odds import against
 from logitpath.report.paper.printed import odds_ratio_text
 from logitpath.report.results import Results
-from logitpath.report.tables import Row, grouped
-from logitpath.report.text import level_name, listing, percent, say
+from logitpath.report.tables import Row, grouped, rows_of
+from logitpath.report.text import defined, level_name, listing, percent, say
 
-MOST_LINES = 6
+MOST_LINES, MOST_COMPARED = 6, 4
 DAYS_A_YEAR = 365.2425
 
 Lines = Mapping[str, list[Row]]  # rows of the table of effects, by the name of their line
@@ -30,7 +31,41 @@ def shapes(results: Results) -> list[Picture]:
     return [_shape(results, f"effect_{place}", *both) for place, both in enumerate(drawn, 1)]
 
 
-def effect_chart(title: str, column: str, lines: Lines, is_date: bool, is_ratio: bool) -> Chart:
+def across_runs(name: str, tables: Mapping[str, Table]) -> list[Picture]:
+    """The numbers on which the runs differ most. Their references differ, so each is centred."""
+    by_column: dict[tuple[str, str], dict[str, list[Row]]] = {}
+    for run, table in tables.items():
+        curves = [r for r in rows_of(table) if defined(r["x"]) and r["term"] == r["column"]]
+        for column, of_column in grouped(curves, "column").items():
+            of_class, rows = list(grouped(of_column, "class").items())[-1]
+            middle = _even(rows, "log_odds") @ _even(rows, "share") / _even(rows, "share").sum()
+            plain = {"level": "", "low": np.nan, "high": np.nan}
+            centred = [row | plain | {"log_odds": row["log_odds"] - middle} for row in rows]
+            by_column.setdefault((column, of_class), {})[run] = centred
+
+    def disagreement(key: tuple[str, str]) -> float:
+        first, *_ = curves = list(by_column[key].values())
+        heights = [
+            np.interp(_even(first, "x"), _even(c, "x"), _even(c, "log_odds")) for c in curves
+        ]
+        return np.var(heights, axis=0) @ _even(first, "share")
+
+    shared = sorted((key for key in by_column if len(by_column[key]) > 1), key=disagreement)
+    pictures = []
+    for place, (column, of_class) in enumerate(shared[::-1][:MOST_COMPARED]):
+        lines, title = by_column[column, of_class], ": ".join(filter(None, [column, of_class]))
+        is_date = bool(next(iter(lines.values()))[0]["is_date"])
+        chart = _effect_chart(title, column, lines, is_date, is_ratio=not of_class)
+        pictures.append(chart.picture(f"{name}-{place}", say("shapes.runs")))
+    return pictures
+
+
+def _even(rows: list[Row], key: str) -> np.ndarray:
+    """At the grid's even steps, which are the points that have a share."""
+    return np.array([row[key] for row in rows if defined(row["share"])])
+
+
+def _effect_chart(title: str, column: str, lines: Lines, is_date: bool, is_ratio: bool) -> Chart:
     """The first line's shares are drawn as bars beneath."""
     lines = dict(list(lines.items())[:MOST_LINES])
     looks = {name: style.series(index) for index, name in enumerate(lines)}
@@ -69,8 +104,8 @@ def _shape(results: Results, name: str, term: str, rows: list[Row]) -> Picture:
     for row in rows:
         given = row["by"] and f"{results.label(row['by'])} = {level_name(row['by_level'])}"
         lines.setdefault(", ".join(filter(None, [row.get("class"), given])), []).append(row)
-    column, is_date = results.label(first["column"]), first["column"] in results.terms.dates
-    chart = effect_chart(results.label(term), column, lines, is_date, is_ratio)
+    column, is_date = results.label(first["column"]), bool(first["is_date"])
+    chart = _effect_chart(results.label(term), column, lines, is_date, is_ratio)
     caption = [say("shapes.levels" if first["level"] else "shapes.number")]
     caption += [say("shapes.wald" if results.has_tests else "shapes.folds"), against(results)]
     own = (row for row in results.rows("odds_ratios") if row["term"] == term == row["column"])

@@ -137,6 +137,20 @@ def scores(results: Results) -> Printed:
     return Printed("scores", say("paper.scores"), header, lines, notes)
 
 
+def optimism(results: Results) -> Printed | None:
+    names = ("apparent", "optimism", "corrected")
+    lines = [
+        Line([say(f"score.{row['score']}"), *(fixed(row[name]) for name in names)])
+        for row in results.rows("optimism")
+        if defined(row["corrected"])
+    ]
+    if not lines:
+        return None
+    header = [say(f"optimism.{name}") for name in ("score", *names)]
+    about = say("optimism.about", draws=results.evaluate.facts["bootstrap_draws"])
+    return Printed("optimism", say("optimism.title"), header, lines, [about])
+
+
 def bands(results: Results) -> Printed | None:
     rows, lines = rows_of(results.scale.table("bands")), []
     for column, own in grouped(rows[:MOST_BANDS], "column").items():

@@ -7,7 +7,7 @@ from logitpath.report.results import Results
 # One that does not apply returns None.
 TABLES = (
     *(baseline.baseline, odds.odds_ratios, fit.coefficients, fit.term_tests),
-    *(fit.fit_statistics, fit.bands, fit.scores),
+    *(fit.fit_statistics, fit.bands, fit.scores, fit.optimism),
 )
 
 
