@@ -6,6 +6,7 @@ from logitpath.inference.effects.curvature import curvature_table
 from logitpath.inference.effects.curves import curve_table
 from logitpath.inference.effects.ratios import odds_ratio_table, table_of
 from logitpath.inference.effects.study import Study
+from logitpath.inference.nomogram import nomogram_table
 from logitpath.params.settings import Params
 from logitpath.record import Record
 from logitpath.rows.prepared import Prepared
@@ -39,6 +40,8 @@ def coefficient_tables(
         tables = {"coefficients": stability_table(trained)}
         study = Study(trained, schema, params, prepared.training(), None)
     tables |= _effect_tables(study, record)
+    if trained.penalty in ("none", "firth") or params.train.choose:
+        tables["nomogram"] = nomogram_table(study)
     return {name: table for name, table in tables.items() if table}
 
 

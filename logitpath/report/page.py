@@ -12,7 +12,16 @@ from logitpath.params.settings import Params
 from logitpath.record import Record
 from logitpath.report.chart import Picture
 from logitpath.report.drivers import drivers
-from logitpath.report.figures import boundary, classes, curves, effects, optimism, shapes, tuning
+from logitpath.report.figures import (
+    boundary,
+    classes,
+    curves,
+    effects,
+    nomogram,
+    optimism,
+    shapes,
+    tuning,
+)
 from logitpath.report.html import render
 from logitpath.report.methods import methods_paragraph
 from logitpath.report.paper.odds import against
@@ -29,6 +38,7 @@ FIGURES: dict[str, list[Callable[[Results], Picture | list[Picture] | None]]] = 
     "optimism": [optimism.corrected_calibration, optimism.chosen],
     "decisions": [classes.confusion, boundary.boundary, curves.decision_curve, curves.gains],
     "effects": [effects.coefficients, effects.odds_ratios, shapes.shapes],
+    "nomogram": [nomogram.nomogram],
     "tuning": [tuning.cv_curve, tuning.path],
 }
 
