@@ -38,10 +38,14 @@ def drift(model: Model, weights: dict[str, np.ndarray]) -> Table:
 
 
 def stability_index(expected: np.ndarray, weights: np.ndarray) -> float:
-    """Σ (new − old) · ln(new / old), over the bins' shares."""
+    return float(stability_parts(expected, weights).sum())
+
+
+def stability_parts(expected: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """(new − old) · ln(new / old), of each bin's shares."""
     old = np.maximum(expected, SMALLEST_SHARE)
     new = np.maximum(weights / weights.sum(), SMALLEST_SHARE)
-    return float((new - old) @ np.log(new / old))
+    return (new - old) * np.log(new / old)
 
 
 def rescaled_columns(model: Model, numbers: np.ndarray) -> dict[str, str]:

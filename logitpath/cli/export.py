@@ -36,9 +36,12 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="a shorter, faster query for a table whose numbers and dates are not stored as text",
     )
 
-    card = forms.add_parser("scorecard", help="a table of points that add up to the odds")
+    card = forms.add_parser(
+        "scorecard", help="points that add up to the odds; as .xlsx, a validation pack"
+    )
     card.set_defaults(export=_scorecard)
     add_points_options(card, optional=False)
+    add_language_option(card)
     add_points_options(sql)
 
     pmml = forms.add_parser("pmml", help="a PMML 4.4 model over typed fields")
@@ -134,8 +137,16 @@ def _scorecard(arguments: argparse.Namespace) -> None:
     scale = scale_of(arguments)
     assert scale
     model = open_model(arguments.model)
-    table = scorecard(model, scale)
-    if arguments.out:
+    table, suffix = scorecard(model, scale), arguments.out and arguments.out.suffix.lower()
+    if suffix in (".xls", ".xlsm", ".xlsb", ".ods", ".docx", ".pdf", ".html"):
+        raise UserError("Give --out a name that ends in .csv, or in .xlsx for the validation pack.")
+    if suffix == ".xlsx":
+        from logitpath.export.pack.sheets import pack_sheets
+        from logitpath.export.workbook import write_workbook
+
+        sheets = pack_sheets(model, scale, language_for(model, arguments.language))
+        write_workbook(arguments.out, sheets)
+    elif arguments.out:
         write_csv(arguments.out, table_to_csv(table))
     else:
         sys.stdout.buffer.write(table_to_csv(table).encode())

@@ -63,6 +63,7 @@ def evaluate(prepared: Prepared, trained: Trained, params: Params, record: Recor
         record.log_metrics({f"test_{name}{suffix}": value for name, value in named})
     record.log_series("roc_tpr", roc_tpr)
     _describe(record, sample, schema)
+    record.facts["outcomes_hash"] = prepared.outcomes_hash()
     if settings.bootstrap:
         from logitpath.evaluation.optimism import log_optimism
 

@@ -79,7 +79,8 @@ def _as_list(node: Expression, places: dict[str, tuple[int, Column]]) -> list[An
     elif node.op in ("number", "coded"):
         data = [places[data[0]][0], data[1]]
     elif node.op == "level":
-        (at, column), values, otherwise = places[data[0]], *data[1:]
+        name, values, otherwise = data
+        at, column = places[name]
         data = [at, [values.get(level, otherwise) for level in column.levels], otherwise]
     return [node.op, data, *(_as_list(operand, places) for operand in node.operands)]
 
@@ -114,19 +115,20 @@ def _field(model: Model, column: Column) -> dict[str, Any]:
     if form:
         field["type"] = "datetime-local" if "%H" in form or "%I" in form else "date"
     if ends:
-        low, high = (shown(column, end) for end in _inwards(*ends, whole=bool(form)))
+        low, high = (shown(column, end) for end in _inwards(ends, whole=bool(form)))
         low, high = (end.replace(".", column.decimal) for end in (low, high))
         field["hint"] = say("calculator.range", low=low, high=high)
     # A phone's pad of digits has no minus sign.
-    return field | {"unsigned": bool(ends) and _inwards(*ends)[0] >= 0 and not form}
+    return field | {"unsigned": bool(ends) and _inwards(ends)[0] >= 0 and not form}
 
 
 def _range(model: Model, column: Column) -> list[float]:
     return model.spreads[column.name].range if column.name in model.spreads else []
 
 
-def _inwards(low: float, high: float, whole: bool = False) -> tuple[float, float]:
+def _inwards(ends: list[float], whole: bool = False) -> tuple[float, float]:
     """The stored range lies a little outside the rows, so that 0 to 1 may be −0.04 to 1.02."""
+    low, high = ends
     places = 0 if whole else 1 - math.floor(math.log10(high - low))
     unit = 10.0**-places
     return round(math.ceil(low / unit) * unit, places), round(

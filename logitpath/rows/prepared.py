@@ -15,7 +15,7 @@ from logitpath.errors import UserError, nearest
 from logitpath.files import read_json, write_json
 from logitpath.layout import PREPARED
 from logitpath.limits import MAX_SUBGROUPS
-from logitpath.rows.block import TEST, Rows
+from logitpath.rows.block import TEST, Rows, scrambled
 from logitpath.rows.schema import Schema
 
 MANIFEST = "table.json"
@@ -47,6 +47,10 @@ class Prepared:
 
     def test(self) -> Blocks[Rows]:
         return self.held_out(TEST)
+
+    def outcomes_hash(self) -> str:
+        """Changes with any row's class or fold, however the rows are cut into blocks."""
+        return f"{sum(self.rows.collect(_outcomes_hash)) % 2**64:016x}"
 
     def subgroup(self, name: str) -> tuple[list[str], Callable[[Rows], np.ndarray]]:
         """A column's levels, and a function that gives each row's position among them."""
@@ -83,6 +87,11 @@ def _save(rows: Rows, folder: Path) -> str:
     if name:
         rows.save(folder / name)
     return name
+
+
+def _outcomes_hash(rows: Rows) -> int:
+    outcomes = (rows.label.astype(np.int64) << 8) + rows.fold + 1
+    return int(scrambled(np.asarray(rows.position) ^ outcomes << 40).sum())
 
 
 def _untested(rows: Rows) -> Rows:

@@ -33,6 +33,13 @@ def log_bands(basis: Basis, schema: Schema, rows: Blocks[Rows], record: Record) 
         record.log_table("bands", _table(banded, schema, rows))
 
 
+def weights_of_evidence(events: np.ndarray, others: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each band's, and its part of the information value."""
+    yes, no = (np.where(n > 0, n, HALF_A_CASE) / (n.sum() or 1) for n in (events, others))
+    evidence = np.log(yes / no)
+    return evidence, (yes - no) * evidence
+
+
 def _table(terms: list[Term], schema: Schema, rows: Blocks[Rows]) -> Table:
     """With several classes, each in turn is the event."""
     columns, classes, lines = {c.name: c for c in schema.columns}, schema.classes, []
@@ -44,15 +51,12 @@ def _table(terms: list[Term], schema: Schema, rows: Blocks[Rows]) -> Table:
         names = [[*names, f"{term.label}={OTHER}"][at] for at in used]
         for label in range(len(classes) == 2, len(classes)):
             events, size = counts[used, label], sizes[used]
-            yes, no = (
-                np.where(n > 0, n, HALF_A_CASE) / (n.sum() or 1) for n in (events, size - events)
-            )
-            evidence = np.log(yes / no)
+            evidence, information = weights_of_evidence(events, size - events)
             part = {"class": [classes[label]] * len(used)} if len(classes) > 2 else {}
             lines.append(
                 {"column": [term.label] * len(used), **part, "band": names, "rows": size}
                 | {"share": size / size.sum(), "events": events, "event_rate": events / size}
-                | {"weight_of_evidence": evidence, "information_value": (yes - no) * evidence}
+                | {"weight_of_evidence": evidence, "information_value": information}
             )
     return {name: [value for line in lines for value in line[name]] for name in lines[0]}
 
