@@ -12,6 +12,7 @@ import numpy as np
 from logitpath.columns.column import Column
 from logitpath.columns.inputs import Inputs, Reader
 from logitpath.model.oddities import Oddities, Ranges
+from logitpath.model.one_row import OneRow, compiled
 from logitpath.solver.families import Family
 from logitpath.terms.basis import Basis
 from logitpath.terms.expression import Expression
@@ -25,6 +26,7 @@ if TYPE_CHECKING:
 AVERAGE = "(average)"
 # An infinite score, from a stand-in such as -1.8e308, would give NaN for a probability.
 HUGE = 1e300
+MOST_COMPILED = 200  # terms times scores; with more, NumPy is the quicker even for one row
 
 
 class Spread(NamedTuple):
@@ -68,7 +70,7 @@ class Model:
 
     def predict_proba(self, rows: Any) -> np.ndarray:
         """(n, classes), in the order of `classes`."""
-        return self.family.probabilities(self.scores(self.read(rows)))
+        return self.family.probabilities(self._scores_of(self.read(rows)))
 
     def predict(self, rows: Any) -> np.ndarray:
         """(n,) labels, as text."""
@@ -76,7 +78,7 @@ class Model:
 
     def decision_function(self, rows: Any) -> np.ndarray:
         """The positive class's log-odds (n,), or else (n, scores): see `score_names`."""
-        scores = self.scores(self.read(rows))
+        scores = self._scores_of(self.read(rows))
         return scores[:, 0] if self.binary else scores
 
     def explain(self, rows: Any) -> "pd.DataFrame":
@@ -198,6 +200,20 @@ class Model:
         if self.threshold is None:
             return shares.argmax(axis=1)
         return (shares[:, 1] >= self.threshold).astype(np.intp)
+
+    def _scores_of(self, inputs: Inputs) -> np.ndarray:
+        if len(inputs.codes) != 1 or self.averages.size > MOST_COMPILED or self.basis.offset:
+            return self.scores(inputs)
+        added = self._one_row(inputs.numbers[0].tolist(), inputs.codes[0].tolist())
+        return np.array([[min(max(each, -HUGE), HUGE) for each in added]]) + self.intercept
+
+    @cached_property
+    def _one_row(self) -> OneRow:
+        effects = [self.effects(k) for k in range(self.family.k)]
+        return compiled(effects, self.numbers, self.categories)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {key: value for key, value in vars(self).items() if key != "_one_row"}
 
     @cached_property
     def _reader(self) -> Reader:
