@@ -2,6 +2,7 @@
 
 import argparse
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from logitpath.cli.language_option import add_language_option, language_for
@@ -11,6 +12,7 @@ from logitpath.errors import UserError
 from logitpath.export.sql.engines import DIALECTS
 from logitpath.files import check_ending, table_to_csv, write_csv, write_text
 from logitpath.layout import MODEL
+from logitpath.params.load import load_params
 
 ALIASES = {"postgres": "postgresql"}
 
@@ -65,6 +67,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(arguments: argparse.Namespace) -> None:
     if arguments.out and arguments.out.resolve() == model_path(arguments.model).resolve():
         raise UserError(f"--out would overwrite the model, {arguments.model}. Name another file.")
+    with suppress(UserError):  # Outside a project there is no table.
+        data = Path(load_params().prepare.data).expanduser()
+        if arguments.out and arguments.out.resolve() == data.resolve():
+            raise UserError(f"--out would overwrite the data, {arguments.out}. Name another file.")
     arguments.export(arguments)
 
 
@@ -94,8 +100,7 @@ def _pmml(arguments: argparse.Namespace) -> None:
 def _calculator(arguments: argparse.Namespace) -> None:
     from logitpath.export.calculator import calculator_page
 
-    if arguments.out and arguments.out.suffix.lower() not in (".html", ".htm"):
-        raise UserError("The calculator is a web page: give --out a name that ends in .html.")
+    check_ending(arguments.out, "a web page", [".html", ".htm"])
     model = open_model(arguments.model)
     _write(arguments.out, calculator_page(model, language_for(model, arguments.language)))
 
@@ -110,8 +115,6 @@ def _tables(arguments: argparse.Namespace) -> None:
     if not write:
         raise UserError("Give --out a name that ends in .docx, for Word, or .xlsx, for Excel.")
     results = last_run()
-    if arguments.out.resolve() == Path(results.prepare.params["prepare.data"]).resolve():
-        raise UserError(f"--out would overwrite the data, {arguments.out}. Name another file.")
     with speaking(results.language):
         write(arguments.out, paper := Paper.of(results))
     print(f"Wrote {len(paper.tables)} tables and {len(paper.plates)} figures to {arguments.out}.")
@@ -133,14 +136,12 @@ def _write(out: Path | None, text: str) -> None:
 def _scorecard(arguments: argparse.Namespace) -> None:
     from logitpath.export.scorecard import how_to_read, scorecard
 
-    check_ending(arguments.out, "CSV", [".csv"])
+    check_ending(arguments.out, "CSV or Excel", [".csv", ".xlsx"])
     scale = scale_of(arguments)
     assert scale
     model = open_model(arguments.model)
-    table, suffix = scorecard(model, scale), arguments.out and arguments.out.suffix.lower()
-    if suffix in (".xls", ".xlsm", ".xlsb", ".ods", ".docx", ".pdf", ".html"):
-        raise UserError("Give --out a name that ends in .csv, or in .xlsx for the validation pack.")
-    if suffix == ".xlsx":
+    table = scorecard(model, scale)
+    if arguments.out and arguments.out.suffix.lower() == ".xlsx":
         from logitpath.export.pack.sheets import pack_sheets
         from logitpath.export.workbook import write_workbook
 

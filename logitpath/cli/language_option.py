@@ -5,6 +5,7 @@ from contextlib import suppress
 from typing import TYPE_CHECKING
 
 from logitpath.errors import UserError
+from logitpath.params.load import load_params
 from logitpath.wording import LANGUAGES, language_of
 
 if TYPE_CHECKING:
@@ -18,8 +19,6 @@ def add_language_option(parser: argparse.ArgumentParser) -> None:
 
 
 def language_for(model: "Model", given: str | None) -> str:
-    from logitpath.params.load import load_params
-
     with suppress(UserError):  # A model's file needs no project.
         given = given or load_params().plot.language
     names = (column.label or column.name for column in (*model.basis.columns, model.target))

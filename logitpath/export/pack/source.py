@@ -21,12 +21,16 @@ ONLY_POINTS = "For the points alone, give --out a name that ends in .csv."
 def project_of(model: Model) -> tuple[Prepared, Results]:
     """The rows and the records in this folder, if they are this model's."""
     try:
-        prepared, trained, run = Prepared.load(), Trained.load(), Results.load()
+        run, prepared, trained = Results.load(), Prepared.load(), Trained.load()
         is_in_step = _were_fitted(prepared, trained, run)
     except FileNotFoundError as error:
         raise UserError(
             "The validation pack counts the project's rows, which are not here. Go to the "
             f"project's folder, and run `dvc repro` or `dvc pull`. {ONLY_POINTS}"
+        ) from error
+    except KeyError as error:
+        raise UserError(
+            "An earlier release made this run. Run `logitpath upgrade` and `dvc repro`."
         ) from error
     changed = UserError("The prepared rows have changed since the last fit. Run `dvc repro`.")
     if not is_in_step:
