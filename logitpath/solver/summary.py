@@ -111,14 +111,12 @@ def _pairs(block: Design, summary: Summary) -> np.ndarray:
     for count, near in zip(counts[1:], (CLOSE, VERY_CLOSE), strict=True):
         count[:d] = np.count_nonzero((gaps > 0) & (gaps < near**2 * usual), axis=0)
     if block.sparse is not None:
-        # A stored cell's partner is a zero, or in a full column the mean.
         sample = block.sparse[rows[:: 1 + block.sparse.nnz // SAMPLED_ENTRIES]]
-        column, shift = sample.indices, summary.shift[d:]
-        usual = (variance[d:] + (summary.mean[d:] - shift) ** 2) * len(rows)
-        usual /= np.maximum(summary.entries[d:], 1)
-        gaps, usual = (sample.data - shift[column]) ** 2, usual[column]
+        steps = sample[1:] - sample[:-1]
+        column, differing = steps.indices, np.clip(2 * summary.entries[d:] / len(rows), 1e-9, 1)
+        gaps, usual = np.square(steps.data, dtype=float), (2 * variance[d:] / differing)[column]
         for count, near in zip(counts, (None, CLOSE, VERY_CLOSE), strict=True):
-            count[d:] = np.bincount(column, near and gaps < near**2 * usual, len(shift))
+            count[d:] = np.bincount(column, near and gaps < near**2 * usual, block.width - d)
     return counts
 
 

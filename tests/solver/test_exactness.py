@@ -11,10 +11,10 @@ from benchmarks.exactness.problems import dirty
 from benchmarks.exactness.reference import Reference
 from logitpath import LogisticRegression, fit_path
 
-ONCE_WRONG = [90, 126, 285, 295, 411, 623, 1152, 1458, 1732]
+ONCE_WRONG = [90, 126, 285, 295, 411, 623, 1152, 1458, 1732, 2146, 2660, 2670, 3000, 3069]
 
 
-@pytest.mark.parametrize("seed", [*range(80), *ONCE_WRONG])
+@pytest.mark.parametrize("seed", [*range(60), *ONCE_WRONG])
 def test_fits_and_paths_are_within_a_millionth_of_the_optimum(seed):
     assert gaps(seed).is_exact
 

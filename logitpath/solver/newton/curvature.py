@@ -176,7 +176,7 @@ def _sample(
     if not isinstance(chunk, UnitChunk) or not curvature.any():
         return chunk, shares
     # Rows of a level that is all but separated add little, yet are all that it has.
-    importance = (curvature + 0.5 * curvature.mean()) * chunk.reach
+    importance = (curvature + 0.5 * curvature.mean() * chunk.weight) * chunk.reach
     wanted = max(share * len(importance), 32)
     chance = np.minimum(importance * (wanted / importance.sum(dtype=float)), 1)
     passed = np.cumsum(chance).astype(np.int32)

@@ -17,6 +17,7 @@ SLOW = 0.1  # a step that gains more than this share of the last one's gain has 
 SUFFICIENT = 1e-3  # the share of its predicted gain that a step must make (Armijo's rule)
 PENALTY_ROUNDING = 1e-14
 MAX_BACKTRACKS, LEAST_CUT, MOST_CUT = 50, 0.5, 0.1  # each leaves between these shares of a step
+WILDEST = 10  # times the whole objective: a step that promises more is cut at once
 OVERSHOT = 0.2  # a step cut to less than this makes the next ones cautious
 CAUTION_FADING = 10  # times less at each step, until it is that much less than the curvature
 # A step that beats its prediction by this much, and gains this share of the objective, is doubled.
@@ -89,7 +90,7 @@ class Newton:
     @property
     def next_precision(self) -> Precision:
         """What to try when damping holds steps back."""
-        may_be_tied = self.objective.is_uneven and self.objective.family.redundant
+        may_be_tied = self.objective.uneven.any() and self.objective.family.redundant
         is_formed = self.hessian is not None and isinstance(self.hessian.curvature, Matrix)
         is_full = self.effort.precision >= Precision.FULL
         return Precision.DEEP if is_full and is_formed and may_be_tied else Precision.FULL
@@ -121,6 +122,9 @@ class Newton:
         """Take as much of the step as lowers the objective. False if none of it does."""
         origin, value, was_fresh = self.point, self.value(penalty), self._has_fresh_hessian
         beta, change, fraction = step.beta, step.beta - origin.beta, 1.0
+        if step.decrease > WILDEST * value and self.objective.has_whole_hessian:
+            fraction = WILDEST * value / step.decrease
+            beta = origin.beta + fraction * change
         rounding = origin.rounding + (value - origin.loss) * PENALTY_ROUNDING
         for _ in range(MAX_BACKTRACKS if step.decrease > 0 else 0):
             point, expected = self._at(beta), fraction * step.decrease

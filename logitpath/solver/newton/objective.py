@@ -24,8 +24,10 @@ FAR_CENTRE = 1e3  # spreads from zero, beyond which centring the sums would lose
 # The relative error of a mean loss, in each precision.
 ROUNDING: dict[type, float] = {np.float32: 5e-7, np.float64: 1e-12}
 CANCELLATION = 2e-16  # and more, times the largest coefficient, whose terms may cancel in a score
-# Rows that give a class less than exp(-40) have no say in the fit, short of a cell of 1e15 spreads.
-NO_SAY = -40.0
+# A row that gives a class less than exp(-40) has no say in the fit. But its curvature grows with
+# the square of its cells, so in an uneven column it takes exp(-90) to silence one of 1e15 spreads.
+NO_SAY, NO_SAY_IF_UNEVEN = -40.0, -90.0
+FAR_MOVE = 0.1  # in log-odds: rows that move further are looked at, to see if they have a say
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,8 @@ class Objective:
         if bound <= harmless:
             return bound
         models = (view.model(self.by_row(flat)) for flat in (beta, step))
-        return view.most(_drift, self.family, *models, harmless)
+        no_say = NO_SAY_IF_UNEVEN if self.is_uneven else NO_SAY
+        return view.most(_drift, self.family, *models, harmless, no_say)
 
     def penalty(self, C: float, l1_ratio: float) -> Penalty:
         scale = self.flat(self.penalty_scale, 0)
@@ -230,15 +233,16 @@ def _drift(
     model: tuple[np.ndarray, np.ndarray],
     step: tuple[np.ndarray, np.ndarray],
     harmless: float,
+    no_say: float,
 ) -> float:
     change = chunk.times(step[0]) + step[1][:, None]
     moved = np.abs(change).max(axis=0) * family.drift_factor
-    if (most := float(moved.max(initial=0))) <= max(harmless, 0.5):
+    if (most := float(moved.max(initial=0))) <= max(harmless, FAR_MOVE):
         return most
-    far = np.flatnonzero((moved > 0.5) & (chunk.weight > 0))
+    far = np.flatnonzero((moved > FAR_MOVE) & (chunk.weight > 0))
     before = loss.by_score(chunk, *model)[:, far].T.astype(float)
     logs = np.maximum(
-        family.log_probabilities(np.array([before, before + change[:, far].T])), NO_SAY
+        family.log_probabilities(np.array([before, before + change[:, far].T])), no_say
     )
     shifts = np.ptp(logs[1] - logs[0], axis=1)
-    return float(max(shifts.max(initial=0), moved[moved <= 0.5].max(initial=0)))
+    return float(max(shifts.max(initial=0), moved[moved <= FAR_MOVE].max(initial=0)))

@@ -22,6 +22,7 @@ KKT_TOLERANCE = 1e-9
 PATH_TOLERANCE = 1e-6  # of the objective, relatively
 MAX_ITERATIONS = 300
 LOCAL = 0.5  # in log-odds. A row that is running away from the rest moves by 1 at each step
+UNDERSTATEMENT, UNEVEN_UNDERSTATEMENT = 2, 5  # of that, by an old or sampled Hessian
 NOTHING = 1e-18  # a gain in the mean loss that matters to no one, even if it is all that is left
 
 # A flat objective has small gradients far from its optimum. So a single fit also needs a next step
@@ -51,6 +52,8 @@ def approach(newton: Newton, penalty: Penalty, tolerance: float = PATH_TOLERANCE
         if (step.is_held_back or last <= allowed) and _remove_doubt(newton, step, allowed):
             last = math.inf
         elif not newton.advance(penalty, step):
+            if last > allowed + newton.point.rounding:
+                break
             return newton.point.beta  # only rounding is left
     raise _not_converged(newton, penalty)
 
@@ -60,11 +63,11 @@ def suffices(newton: Newton, step: Step, allowed: float) -> bool:
     room, decrease = allowed - step.left, abs(step.decrease)
     if room <= 0 or newton.caution or _may_hide(newton, step, allowed) or _may_be_stiff(newton):
         return False
-    if decrease <= room:
-        limit = LOCAL / 2 if newton.has_old_hessian else LOCAL  # which may understate the step
-    elif newton.hessian and newton.hessian.is_exact_at(newton.point):
+    if newton.hessian and newton.hessian.is_exact_at(newton.point):
         # An exact Hessian leaves a smaller share of a step's gain than the square of its drift.
-        limit = min(LOCAL, math.sqrt(room / decrease))
+        limit = min(LOCAL, math.sqrt(room / max(decrease, room)))
+    elif decrease <= room:
+        limit = LOCAL / (UNEVEN_UNDERSTATEMENT if newton.objective.is_uneven else UNDERSTATEMENT)
     else:
         return False
     return newton.drift(step, limit) <= limit
@@ -87,7 +90,7 @@ def finish(
         last, best = step.decrease, min(best, residual)
         is_level = residual <= max(tolerance, point.rounding)
         allowed = GAIN_ALLOWANCE * tolerance * value + NOTHING
-        is_spent = stalls > STALLS and step.decrease <= allowed
+        is_spent = step.decrease <= (allowed if stalls > STALLS else NOTHING * tolerance * value)
 
         if newton.effort.precision is Precision.ROUGH:
             if step.decrease < ROUGH_GAIN * point.loss or residual < ROUGH_RESIDUAL:
