@@ -24,6 +24,7 @@ SHUT = 1e-3  # a mean loss over its penalty, in unit columns, at which no column
 ROUNDING = 1e-12  # in the gradient of a column that has no bearing on the classes
 LONGEST_STRIDE = 3.0  # in C, between two fits of a lasso on wide data
 STRIDE_TOLERANCE = 1e-3  # of those fits, which are only starting points
+DEAR_PASS = 500_000  # entries, from which a pass takes longer than solving for one more step
 HESSIAN_LIFE = 2.5  # in C: where classes separate, curvature falls as fast as the penalty
 
 
@@ -96,8 +97,8 @@ class Follower:
         self.miss = np.zeros_like(self.screen.beta)
         self.hessian_C = math.ulp(1)
         size, entries = len(self.screen.beta), objective.entries.sum()
-        self.passes_are_dear = size <= FEW_COEFFICIENTS and entries > 50 * size * size
-        self.passes_are_dear &= not (self.screen.screens or objective.is_small)
+        self.passes_are_dear = size <= FEW_COEFFICIENTS and entries > max(DEAR_PASS, 50 * size**2)
+        self.passes_are_dear &= not self.screen.screens
         self.wide = objective.summary.n_rows < 10 * np.count_nonzero(objective.penalty_scale)
         self.null_point = self.screen.point
 

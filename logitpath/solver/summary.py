@@ -13,7 +13,8 @@ FULL = 10  # spreads from zero: at least 99% of such a column's cells are not ze
 # and very close under a thousandth. A column is uneven if most are close, or several very close.
 CLOSE, VERY_CLOSE = 0.1, 1e-3
 MOST, SEVERAL, SEVERAL_SHARE = 0.6, 3, 0.02
-SAMPLED_ENTRIES, FEWEST_PAIRS, MOST_PAIRS = 100_000, 24, 256
+SAMPLED_ENTRIES, SAMPLED_STORED = 100_000, 30_000  # of the dense columns, and of the sparse
+FEWEST_PAIRS, MOST_PAIRS = 24, 256
 HEAVY_SHARE, HEAVY_ROWS = 0.01, 20
 
 
@@ -111,7 +112,7 @@ def _pairs(block: Design, summary: Summary) -> np.ndarray:
     for count, near in zip(counts[1:], (CLOSE, VERY_CLOSE), strict=True):
         count[:d] = np.count_nonzero((gaps > 0) & (gaps < near**2 * usual), axis=0)
     if block.sparse is not None:
-        sample = block.sparse[rows[:: 1 + block.sparse.nnz // SAMPLED_ENTRIES]]
+        sample = block.sparse[rows[:: 1 + block.sparse.nnz // SAMPLED_STORED]]
         steps = sample[1:] - sample[:-1]
         column, differing = steps.indices, np.clip(2 * summary.entries[d:] / len(rows), 1e-9, 1)
         gaps, usual = np.square(steps.data, dtype=float), (2 * variance[d:] / differing)[column]

@@ -13,6 +13,7 @@ from logitpath.solver.newton.views import UnitChunk, View
 
 SMALL_MATRIX, LARGEST_MATRIX = 150, 4000  # coefficients
 TALL_MATRIX = 600  # formed on any tall data, whose indicators make valleys that products miss
+TALL = 25  # rows for each coefficient
 LARGEST_BLOCK = 160  # columns, for which inverting each class's block costs less than it saves
 BLOCK_ROWS = 40  # for each column, in the sample that a class's block is made from
 BLOCK_DAMPING = 1e-3  # of the diagonal, since a sample's block can be singular
@@ -29,7 +30,7 @@ def matrix_is_cheaper(
     k, size, rows = objective.family.k, len(beta), objective.summary.n_rows
     if not SMALL_MATRIX < size <= LARGEST_MATRIX:
         return size <= SMALL_MATRIX
-    if size <= TALL_MATRIX and (rows > 10 * size or objective.is_uneven):
+    if size <= TALL_MATRIX and (rows > TALL * size or objective.is_uneven):
         return True
     entries = float(objective.entries.sum())
     dense_width = int(objective.is_dense.sum())
