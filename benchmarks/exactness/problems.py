@@ -62,6 +62,8 @@ def dirty(seed: int) -> Dirty:
     if random.random() < 0.15:
         bounds = random.choice([-np.inf, -0.1, 0], p), random.choice([np.inf, np.inf, 0.2], p)
     l1_ratio = float(random.choice([0, 0.5, 1]))
+    if "sentinel" in faults and random.random() < 0.3:  # one code for a gap, in two columns at once
+        X[random.integers(safe, n, 4), :2] = 10.0 ** random.integers(3, 10) - 1
     weight = np.ones(n) if weight is None else weight
     return Dirty(X, y, weight, offset, bounds, ordered, is_sparse, Cs, l1_ratio, faults)
 

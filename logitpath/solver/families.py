@@ -16,6 +16,7 @@ are square roots of it, so that a Hessian is a product of one matrix with itself
 """
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -94,6 +95,10 @@ class Family(ABC):
         change *= shares
         change *= shares
         return change
+
+    def roots(self, block: Block, shares: np.ndarray) -> Iterator[np.ndarray]:
+        """Arrays r, each (s, n), such that a row's curvature in its scores is the sum of r·rᵀ."""
+        yield shares
 
     def gradient(self, block: Block, residuals: np.ndarray) -> np.ndarray:
         return block.column_sums(residuals)
@@ -199,6 +204,11 @@ class Softmax(Family):
         change *= shares
         return change
 
+    def roots(self, block: Block, shares: np.ndarray) -> Iterator[np.ndarray]:
+        p = np.divide(shares, shares.sum(axis=0), np.zeros_like(shares), where=shares > 0)
+        for own, chance in zip(np.eye(self.k), p, strict=True):
+            yield np.sqrt(block.weight * chance) * (own[:, None] - p)
+
     def widened(
         self, coef: np.ndarray, intercept: np.ndarray, present: np.ndarray
     ) -> tuple[np.ndarray, np.ndarray]:
@@ -277,6 +287,11 @@ class Ordinal(Family):
         (below, above, gap), (low, high) = shares * shares, self._beside(change, block.label, 0)
         widening = gap * (low - high)
         return self._placed(below * low + widening, above * high - widening, block.label)
+
+    def roots(self, block: Block, shares: np.ndarray) -> Iterator[np.ndarray]:
+        below, above, gap = shares
+        for pair in ((below, 0 * above), (0 * below, above), (gap, -gap)):
+            yield self._placed(*pair, block.label)
 
     def gradient(self, block: Block, residuals: np.ndarray) -> np.ndarray:
         slopes = block.column_sums(residuals.sum(axis=0, keepdims=True))[:, :-1]

@@ -80,10 +80,11 @@ class Matrix:
 
 
 class Root(Matrix):
-    """Softmax's Hessian as RᵀR, from a QR factorisation of the rows. It is never sampled."""
+    """The Hessian as RᵀR, from a QR factorisation of the rows. It is never sampled."""
 
     def __init__(self, objective: Objective, view: View, beta: np.ndarray, share: float) -> None:
-        model, unit = view.model(objective.by_row(beta)), view.model(np.eye(objective.width + 1))
+        p = objective.width
+        model, unit = view.model(objective.by_row(beta)), view.model(np.eye(p, p + 1))
         roots = np.vstack(view.sum(_roots, objective.family, model, unit))
         self.objective, self.root = objective, np.linalg.qr(roots, "r") / np.sqrt(view.weight)
         self.matrix = self.root.T @ self.root
@@ -195,13 +196,13 @@ def _sampled_hessian(
 
 
 def _roots(chunk: Design, family: Family, model: Model, unit: Model) -> list[np.ndarray]:
-    """Each row's curvature is the sum over classes c of the squares of √p_c · (e_c − p) ⊗ x."""
-    p = family.probabilities(loss.by_score(chunk, *model).T)
     x = chunk.times(unit[0]).T + unit[1]
-    root = np.empty((0, family.k * x.shape[1]))
-    for c, own in enumerate(np.eye(family.k)):
-        by_class = np.sqrt(chunk.weight * p[:, c])[:, None] * (own - p)
-        rows = (by_class[:, :, None] * x[:, None, :]).reshape(len(x), root.shape[1])
+    (n, p), k, m = x.shape, family.k, family.n_intercepts
+    root = np.empty((0, k * (p + m)))
+    for by_score in family.roots(chunk, loss.shares(chunk, family, *model)):
+        intercepts = by_score.T.reshape(n, k, m)
+        slopes = intercepts.sum(axis=2, keepdims=True) * x[:, None, :]
+        rows = np.concatenate([slopes, intercepts], axis=2).reshape(n, root.shape[1])
         root = np.linalg.qr(np.vstack([root, rows]), "r")
     return [root]
 

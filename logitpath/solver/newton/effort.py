@@ -27,7 +27,7 @@ class Precision(IntEnum):
     ROUGH = 0  # float32
     POLISHING = 1  # gradients in float64
     FULL = 2  # and Hessians too, from all the rows
-    # Far rows can tie two classes' coefficients so stiffly that a matrix rounds away what the
+    # Far rows can tie two coefficients together so stiffly that a matrix rounds away what the
     # other rows say of them. Its square root has twice the range.
     DEEP = 3
 

@@ -90,7 +90,7 @@ class Newton:
     @property
     def next_precision(self) -> Precision:
         """What to try when damping holds steps back."""
-        may_be_tied = self.objective.uneven.any() and self.objective.family.redundant
+        may_be_tied = self.objective.uneven.any() and self.objective.has_whole_hessian
         is_formed = self.hessian is not None and isinstance(self.hessian.curvature, Matrix)
         is_full = self.effort.precision >= Precision.FULL
         return Precision.DEEP if is_full and is_formed and may_be_tied else Precision.FULL
@@ -131,6 +131,8 @@ class Newton:
             rise = point.loss + penalty(beta) - value
             if rise <= rounding - SUFFICIENT * expected:
                 break
+            if expected < rounding and self.effort.precision is Precision.ROUGH:
+                return False  # a shorter step could pass only by luck
             parabola = expected / (rise + 2 * expected) if rise < math.inf else 0
             fraction *= max(MOST_CUT, min(parabola, LEAST_CUT))
             beta = origin.beta + fraction * change
