@@ -116,8 +116,8 @@ def _pairs(block: Design, summary: Summary) -> np.ndarray:
         steps = sample[1:] - sample[:-1]
         column, differing = steps.indices, np.clip(2 * summary.entries[d:] / len(rows), 1e-9, 1)
         gaps, usual = np.square(steps.data, dtype=float), (2 * variance[d:] / differing)[column]
-        for count, near in zip(counts, (None, CLOSE, VERY_CLOSE), strict=True):
-            count[d:] = np.bincount(column, near and gaps < near**2 * usual, block.width - d)
+        for count, near in zip(counts, (np.inf, CLOSE, VERY_CLOSE), strict=True):
+            count[d:] = np.bincount(column, gaps / near**2 <= usual, block.width - d)
     return counts
 
 

@@ -85,8 +85,8 @@ class Root(Matrix):
     def __init__(self, objective: Objective, view: View, beta: np.ndarray, share: float) -> None:
         p = objective.width
         model, unit = view.model(objective.by_row(beta)), view.model(np.eye(p, p + 1))
-        roots = np.vstack(view.sum(_roots, objective.family, model, unit))
-        self.objective, self.root = objective, np.linalg.qr(roots, "r") / np.sqrt(view.weight)
+        roots = view.sum(_roots, objective.family, model, unit)
+        self.objective, self.root = objective, _triangle(*roots) / np.sqrt(view.weight)
         self.matrix = self.root.T @ self.root
         self.diagonal = self.matrix.diagonal()
 
@@ -94,8 +94,8 @@ class Root(Matrix):
         return self.root @ vector @ self.root
 
     def solve(self, free: np.ndarray, ridge: np.ndarray, target: np.ndarray) -> np.ndarray:
-        stacked = np.vstack([self.root[:, free], np.diag(np.sqrt(ridge[free]))])
-        inverse, solution = np.linalg.inv(np.linalg.qr(stacked, "r")), np.zeros(len(free))
+        stacked = _triangle(self.root[:, free], np.diag(np.sqrt(ridge[free])))
+        inverse, solution = np.linalg.inv(stacked), np.zeros(len(free))
         solution[free] = inverse @ (target[free] @ inverse)
         return solution
 
@@ -195,6 +195,11 @@ def _sampled_hessian(
     return family.hessian(chunk, shares)
 
 
+def _triangle(*parts: np.ndarray) -> np.ndarray:
+    """R of the QR factorisation of these rows, one under another."""
+    return np.asarray(np.linalg.qr(np.vstack(parts), "r"))
+
+
 def _roots(chunk: Design, family: Family, model: Model, unit: Model) -> list[np.ndarray]:
     x = chunk.times(unit[0]).T + unit[1]
     (n, p), k, m = x.shape, family.k, family.n_intercepts
@@ -203,7 +208,7 @@ def _roots(chunk: Design, family: Family, model: Model, unit: Model) -> list[np.
         intercepts = by_score.T.reshape(n, k, m)
         slopes = intercepts.sum(axis=2, keepdims=True) * x[:, None, :]
         rows = np.concatenate([slopes, intercepts], axis=2).reshape(n, root.shape[1])
-        root = np.linalg.qr(np.vstack([root, rows]), "r")
+        root = _triangle(root, rows)
     return [root]
 
 
