@@ -42,7 +42,7 @@ class Column:
     label: str | None = None  # what to call the column in a report
     step: float | None = None  # the change in a number for which to state its effect
     whole_percents: bool = False  # 23% is 23, not 0.23
-    literal: bool = False  # a level's blanks and accents must be typed as they were in training
+    literal: bool = False  # levels and dates are read by the rules of format 1
 
     def to_json(self) -> dict[str, Any]:
         """Only what differs from the defaults."""
@@ -64,7 +64,7 @@ class Column:
             spelt = re.sub("%[-.:]?.", lambda found: _SHORTHANDS.get(found[0], found[0]), form)
             entry = entry | {"date_format": spelt}
         column = cls.from_json(entry)
-        column.whole_percents, column.literal = True, column.kind == "category"
+        column.whole_percents = column.literal = True
         return column
 
 

@@ -4,8 +4,10 @@ The patterns mean the same to Python, polars, DuckDB and PostgreSQL.
 """
 
 SPACES = " \u00a0\u202f\u2009"
-# Trimmed from both ends of every cell and name.
-PADDING = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
+# Trimmed from both ends of every cell and name. SQL and XML cannot hold NUL or DOS's end of file.
+PRINTABLE_PADDING = " \t\r\n\u00a0\u202f\u3000\u200b\ufeff"
+PADDING = PRINTABLE_PADDING + "\0\x1a"
+PADDED_ENDS = f"^[{PRINTABLE_PADDING}]+|[{PRINTABLE_PADDING}]+$"
 
 # What means "not known", in lower case. `NA` and `None` can be real levels; see Column.missing.
 CATEGORY_GAPS = ("", "?")
@@ -19,7 +21,7 @@ RUNS = (
 )
 
 # A number: apply NUMBER_SWAPS; match `number_pattern`; drop UNITS, `group_marks` and ")"; read "("
-# as "-". If it had a "%", divide by 100.
+# as "-", and move a last "-" to the front. If it had a "%", divide by 100.
 NUMBER_SWAPS = dict(zip("−－．％０１２３４５６７８９", "--.%0123456789", strict=True))
 CURRENCIES = "$€£¥￥₹₩"
 UNITS = CURRENCIES + "元%"
@@ -35,7 +37,7 @@ ISO_PATTERN = (
 
 # A level: each run of BLANKS becomes one space, and the text is looked up in `values.spellings`.
 BLANKS = SPACES + "\t\r\n\u3000"
-LOOKALIKES = dict(zip("‘’“”‐‑–−（），：", "''\"\"----(),:", strict=True))
+LOOKALIKES = dict(zip("‘’“”‐‑–−", "''\"\"----", strict=True))
 TRUTH = {"true": "true", "1": "true", "1.0": "true", "false": "false", "0": "false", "0.0": "false"}
 
 
@@ -50,4 +52,5 @@ def number_pattern(decimal: str) -> str:
     whole = f"[1-9][0-9]{{0,2}}{lakhs}(?:[{group_marks(decimal)}][0-9]{{3}})+|[0-9]+"
     digits = f"(?:(?:{whole})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
     before, after = f"[{CURRENCIES}{SPACES}]*", f"[{UNITS}{SPACES}]*"
-    return f"^{before}(?:(?:[-+]{before})?{digits}|[(]{before}{digits}{after}[)]){after}$"
+    signed = f"(?:[-+]{before})?{digits}|[(]{before}{digits}{after}[)]|{digits}{after}-"
+    return f"^{before}(?:{signed}){after}$"

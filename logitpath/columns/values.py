@@ -4,9 +4,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
 from itertools import repeat
-from string import ascii_lowercase, ascii_uppercase
+from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
 from typing import Any
 from unicodedata import normalize
 
@@ -21,7 +22,9 @@ from logitpath.columns.forms import (
     LOOKALIKES,
     NUMBER_GAPS,
     NUMBER_SWAPS,
+    PACKAGE_GAPS,
     PADDING,
+    PRINTABLE_PADDING,
     RUNS,
     TRUTH,
     UNITS,
@@ -41,6 +44,7 @@ _ISO, _BLANKS = re.compile(ISO_PATTERN), re.compile(f"[{BLANKS}]+")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 EXAMPLE_DAY = datetime(2024, 1, 31)
 _LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
+_WIDE = {ord(each): ord(each) + 0xFEE0 for each in ascii_letters + digits}
 _PLAINER = str.maketrans(LOOKALIKES)
 # By their text, so that the booleans and gaps of NumPy and pandas need no import.
 _TYPED = {"None": "", "<NA>": "", "NaT": "", "nan": "", "True": "true", "False": "false"}
@@ -69,7 +73,8 @@ def parse_number(text: str, decimal: str, whole_percents: bool = False) -> float
     text = text if text.isascii() else text.translate(_SWAPS)
     if not _NUMBER[decimal].fullmatch(text):
         return None
-    number = float(text.translate(_BARE[decimal]))
+    bare = text.translate(_BARE[decimal])
+    number = -float(bare[:-1]) if bare[-1] == "-" else float(bare)
     if not math.isfinite(number):
         return None
     return number / 100 if "%" in text and not whole_percents else number
@@ -80,10 +85,8 @@ def parse_date(text: str, date_format: str) -> float | None:
     # strptime alone would read 202413 as 3 January.
     cut_short = text.isdigit() and len(text) != len(EXAMPLE_DAY.strftime(date_format))
     if date_format != ISO and not cut_short:
-        try:
+        with suppress(ValueError):
             return _days(datetime.strptime(text, date_format))
-        except ValueError:
-            pass
     if not (found := _ISO.fullmatch(text)):
         return None
     *fields, second, sign, hours, minutes = found.groups("0")
@@ -95,6 +98,14 @@ def parse_date(text: str, date_format: str) -> float | None:
         return None
 
 
+def _format_1_date(text: str, date_format: str) -> float | None:
+    with suppress(ValueError):
+        return _days(datetime.strptime(text, date_format))
+    with suppress(ValueError):
+        return _days(datetime.fromisoformat(text.replace("/", "-")))
+    return parse_date(text, date_format)
+
+
 def _days(moment: datetime, seconds: float = 0) -> float:
     since = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
     return (since.total_seconds() + seconds) / 86_400
@@ -102,7 +113,7 @@ def _days(moment: datetime, seconds: float = 0) -> float:
 
 def gap_codes(column: Column) -> list[float]:
     """The numbers, such as -999, that are listed as standing for a gap, however they are spelt."""
-    marks = ("." if "." in text else column.decimal for text in column.missing)
+    marks = ("." if "." in text or column.literal else column.decimal for text in column.missing)
     codes = map(parse_number, column.missing, marks, repeat(column.whole_percents))
     return [] if column.date_format else [code for code in codes if code is not None]
 
@@ -111,7 +122,7 @@ def number_reader(column: Column) -> Callable[[Any], float]:
     """From one cell of a number or date column to its number, NaN for a gap, or STRAY."""
     gaps = {code: coded_gap(place) for place, code in enumerate(gap_codes(column))}
     low, high = column.usual or (-math.inf, math.inf)
-    form = column.date_format
+    form, date_in = column.date_format, _format_1_date if column.literal else parse_date
 
     def read(value: Any) -> float:
         number: float | None
@@ -122,7 +133,7 @@ def number_reader(column: Column) -> Callable[[Any], float]:
             if text.lower() in _GAPS:
                 return math.nan
             if form:
-                number = parse_date(text, ISO if isinstance(value, date) else form)
+                number = date_in(text, ISO if isinstance(value, date) else form)
             else:
                 decimal = column.decimal if isinstance(value, str) else "."
                 number = parse_number(text, decimal, column.whole_percents)
@@ -164,8 +175,8 @@ def tidy(text: str) -> str:
 
 
 def plainest(text: str) -> str:
-    """Equal for texts that differ only as a word processor or a web page makes them."""
-    return tidy(text) if text.isascii() else normalize("NFC", tidy(text)).translate(_PLAINER)
+    """Equal for texts that differ only as a word processor or a keyboard makes them: Ａ, Ⅱ, ’."""
+    return tidy(text) if text.isascii() else normalize("NFKC", tidy(text)).translate(_PLAINER)
 
 
 def spellings(column: Column) -> tuple[dict[str, str], dict[str, str]]:
@@ -175,31 +186,42 @@ def spellings(column: Column) -> tuple[dict[str, str], dict[str, str]]:
     """
     exact: dict[str, str] = {}
     folded: dict[str, str] = {}
-    shared = Counter(level.lower() for level in column.levels)
+    plain = str if column.literal else plainest
+    shared = Counter(plain(level).lower() for level in column.levels)
     for level in column.levels:
-        texts = [level]
-        if not column.literal:
-            plain = plainest(level)
-            texts = sorted({level, plain, plain.replace("'", "’"), normalize("NFD", level)})
-        if column.spelling in ("exact", "number") or shared[level.lower()] > 1:
+        texts = [level] if column.literal else _lookalikes(level)
+        if column.spelling in ("exact", "number") or shared[plain(level).lower()] > 1:
             exact |= dict.fromkeys(texts, level)
-        else:
-            folded |= {key: level for text in texts for key in _cases(text)}
+        elif level != MISSING:
+            folded |= {key: level for text in texts for key in _cases(text, column)}
     if column.spelling == "boolean":
         folded |= {text: folded[truth] for text, truth in TRUTH.items() if truth in folded}
-    usual = NUMBER_GAPS if column.spelling == "number" else CATEGORY_GAPS
-    for text in (*usual, *column.missing, MISSING):
-        folded |= dict.fromkeys(_cases(text if column.literal else tidy(text)), MISSING)
+    gaps = [*(NUMBER_GAPS if column.spelling == "number" else CATEGORY_GAPS), MISSING]
+    if column.literal and column.spelling in ("exact", "number"):
+        exact[MISSING], gaps = MISSING, [gap for gap in gaps[:-1] if gap not in PACKAGE_GAPS]
+    for text in (*gaps, *column.missing):
+        folded |= dict.fromkeys(_cases(text if column.literal else tidy(text), column), MISSING)
     for alias, text in column.aliases.items():
-        exact[alias] = exact.get(text) or folded.get(text.translate(_LOWER), text)
+        exact[alias] = exact.get(text) or folded.get(_folded(text, column), text)
     return exact, folded
 
 
-def _cases(text: str) -> list[str]:
+def _lookalikes(level: str) -> list[str]:
+    plain = plainest(level)
+    texts = {level, plain, plain.replace("'", "’"), normalize("NFD", level)}
+    # Full-width letters come from the keyboards that type Chinese and Japanese.
+    return sorted(texts | {plain.translate(_WIDE)} if max(level, default="") > "\u3000" else texts)
+
+
+def _cases(text: str, column: Column) -> list[str]:
     if text.isascii():
         return [text.lower()]
     cases = text, text.lower(), text.upper(), text.title(), text.capitalize()
-    return [case.translate(_LOWER) for case in cases]
+    return [c.translate(_LOWER) for c in cases if not column.literal or c.lower() == text.lower()]
+
+
+def _folded(text: str, column: Column) -> str:
+    return text.lower() if column.literal else text.translate(_LOWER)
 
 
 def numbered_levels(column: Column) -> dict[float, str]:
@@ -216,12 +238,13 @@ def level_reader(column: Column) -> Callable[[Any], str]:
     (exact, folded), numbered = spellings(column), numbered_levels(column)
 
     def read(value: Any) -> str:
-        text = text_of(value)
+        as_typed = column.literal and isinstance(value, str)
+        text = value.strip(PRINTABLE_PADDING) if as_typed else text_of(value)
         if numbered:
             decimal = column.decimal if isinstance(value, str) else "."
             if (number := parse_number(text, decimal, column.whole_percents)) in numbered:
                 return numbered[number]
         text = text if column.literal else tidy(text)
-        return exact.get(text) or folded.get(text.translate(_LOWER), text)
+        return exact.get(text) or folded.get(_folded(text, column), text)
 
     return read

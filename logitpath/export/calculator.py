@@ -66,7 +66,7 @@ def _content(model: Model) -> dict[str, Any]:
         "huge": HUGE,
         "far": FAR,
         "swaps": list(forms.NUMBER_SWAPS.items()),
-        "padding": forms.PADDING,
+        "padding": forms.PRINTABLE_PADDING,
         "words": {k.removeprefix(LIVE_WORDS): v for k, v in words if k.startswith(LIVE_WORDS)},
     }
 

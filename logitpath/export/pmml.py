@@ -174,7 +174,7 @@ class _Fields:
                 coded(column.name, values.numbered_levels(column), defaultValue=UNSEEN)
             )
         cell = _filled(column.name, MISSING)
-        cell = _apply("replace", cell, f"^[{forms.PADDING}]+|[{forms.PADDING}]+$", "")
+        cell = _apply("replace", cell, forms.PADDED_ENDS, "")
         cell = cell if column.literal else _apply("replace", cell, f"[{forms.BLANKS}]+", " ")
         text, (exact, folded) = self.named(cell, "string"), values.spellings(column)
         lower = self.named(_apply("lowercase", _field(text)), "string")

@@ -19,6 +19,7 @@ from logitpath.preparing.personal import (
     identifying_numbers,
     keyed,
     may_identify,
+    spaced,
 )
 from logitpath.reading.dialect import UNNAMED
 from logitpath.rows.block import Rows
@@ -123,6 +124,10 @@ def _serial_evidence(rows: Rows, columns: list[int]) -> tuple[tuple[_Values, ...
     return summaries, extent(values - position[:, None])
 
 
+def _is_serial(name: str) -> bool:
+    return any(map(_SERIAL_NAME.search, (name, spaced(name))))
+
+
 def useless_numbers(
     rows: Blocks[Rows], columns: list[Column], spread: Extent, count: int, sparse: bool
 ) -> dict[int, str]:
@@ -145,7 +150,7 @@ def useless_numbers(
             or may_be_date[index]
             or same_length[index]
             or may_identify(columns[index].name)
-            or _SERIAL_NAME.search(columns[index].name)
+            or _is_serial(columns[index].name)
         )
     ]
     if not suspects:
@@ -155,7 +160,7 @@ def useless_numbers(
         if not values.whole:
             continue
         name, smallest = columns[index].name, values.smallest
-        serial = _SERIAL_NAME.search(name) and len(smallest) >= 0.95 * values.counts.sum()
+        serial = _is_serial(name) and len(smallest) >= 0.95 * values.counts.sum()
         long_count = count > (SHORT_COUNT if name.isdigit() else LONG_COUNT)
         if counts_up and (serial or (long_count and not _MEASURE_NAME.search(name))):
             reasons[index] = ROW_NUMBER

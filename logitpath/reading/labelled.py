@@ -2,31 +2,36 @@
 
 import io
 import re
+from collections.abc import Collection
+from typing import Any
 
 import polars as pl
 
 from logitpath.columns.series import as_text
 from logitpath.columns.values import text_of
+from logitpath.reading.encoding import encoding_of, may_be_western
 from logitpath.reading.frames import plain_frame
 from logitpath.reading.options import Reading
 from logitpath.reading.pieces import Declared
 from logitpath.reading.unpack import decoding
 
 READERS = {"SPSS": "sav", "Stata": "dta", "SAS": "sas7bdat", "SAS transport": "xport"}
+_OLD_STATA = re.compile(rb"<stata_dta><header><release>117|[f-s][\x01\x02]\x01")
 ARFF = re.compile(rb"(?i)(\xef\xbb\xbf)?(\s*%[^\r\n]*+)*+\s*@relation\s")
 
 
 def read_labelled(
-    content: bytes, kind: str, options: Reading
-) -> tuple[pl.DataFrame, dict[str, Declared], list[str]]:
-    """Also the columns that stay numbers though some of their values have labels."""
-    import pyreadstat
-
-    with decoding(f"{kind} file", "Copy it again; if its text is at fault, set prepare.encoding."):
-        if kind == "SAS transport" and len(content) % 80:  # it does not say how many rows it has
-            raise EOFError("it ends within a record")
-        read = getattr(pyreadstat, f"read_{READERS[kind]}")
-        frame, meta = read(io.BytesIO(content), encoding=options.encoding, output_format="polars")
+    content: bytes, kind: str, options: Reading, expected: Collection[str]
+) -> tuple[pl.DataFrame, dict[str, Declared], dict[str, dict[str, Any]]]:
+    """Also the notes."""
+    frame, meta = _read(content, kind, options.encoding)
+    notes: dict[str, dict[str, Any]] = {}
+    # Old files do not say their encoding, and are then taken to be Western.
+    unsaid = _OLD_STATA.match(content) or meta.file_encoding == "WINDOWS-1252"
+    if unsaid and not options.encoding and not may_be_western(texts := _texts(frame, meta)):
+        encoding = encoding_of(texts, [*expected, *options.known])
+        frame, meta = _read(content, kind, encoding)
+        notes["guessed_encoding"] = {"encoding": encoding}
     frame, declared, partly = plain_frame(frame), {}, []
     for j, (name, label) in enumerate(zip(meta.column_names, meta.column_labels, strict=True)):
         cells, labels = frame.to_series(j), meta.variable_value_labels.get(name, {})
@@ -46,7 +51,26 @@ def read_labelled(
             declared[cells.name] = Declared(
                 label or "", (*dict.fromkeys(levels.values()),), ordered
             )
-    return frame, declared, partly
+    return frame, declared, notes | ({"partly_labelled": {"columns": partly}} if partly else {})
+
+
+def _read(content: bytes, kind: str, encoding: str | None) -> tuple[pl.DataFrame, Any]:
+    import pyreadstat
+
+    with decoding(f"{kind} file", "Copy it again; if its text is at fault, set prepare.encoding."):
+        if kind == "SAS transport" and len(content) % 80:  # it does not say how many rows it has
+            raise EOFError("it ends within a record")
+        read = getattr(pyreadstat, f"read_{READERS[kind]}")
+        return read(io.BytesIO(content), encoding=encoding, output_format="polars")
+
+
+def _texts(frame: pl.DataFrame, meta: Any) -> bytes:
+    """The names, labels and words of a file that was read as Western, as they are stored."""
+    texts = [*meta.column_names, *meta.column_labels]
+    texts += [text for labels in meta.value_labels.values() for text in labels.values()]
+    for cells in (cells.alias("") for cells in frame if cells.dtype == pl.String):
+        texts += cells.unique(maintain_order=True).head(100).to_list()
+    return "\n".join([*filter(None, texts), ""]).encode("cp1252", "ignore")
 
 
 def read_arff(content: bytes) -> pl.DataFrame:

@@ -115,9 +115,9 @@ class Reader:
             table = Parquet(path or content.whole(), folder, self.expected, bool(options.known))
             return self._typed(table.slices(self._begin(table.names, table.declared)))
         if kind in READERS:
-            frame, declared, partly = read_labelled(content.whole(), kind, options)
+            frame, declared, notes = read_labelled(content.whole(), kind, options, self.expected)
             self._begin(frame.columns, declared)
-            self.notes |= {"partly_labelled": {"columns": partly}} if partly else {}
+            self.notes |= notes
             return self.frame(frame)
         if kind == "workbook":
             from logitpath.reading.workbook import sheet_as_csv
@@ -129,7 +129,7 @@ class Reader:
         # Each column costs time in each piece, so a table with long lines gets fewer pieces.
         wide = kind == "text" and len(content.head[:4096].splitlines()) == 1
         size = min(4 * self.piece_bytes, LARGEST_PIECE_BYTES) if wide else self.piece_bytes
-        chunks = text_chunks(take, size, options)
+        chunks = text_chunks(take, size, options, self.expected)
         if (first := next(chunks, None)) is None:
             raise UserError("The file is empty.")
         chunks = chain([first], chunks)

@@ -18,13 +18,16 @@ from logitpath.reading.dialect import SAMPLE_ROWS
 from logitpath.reading.options import Reading
 from logitpath.reading.unpack import check_unpacked, decoding
 
-_FILLED_CELL = re.compile(rb'c r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
+_FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 
 
 def sheet_as_csv(data: bytes, options: Reading, expected: Collection[str]) -> tuple[bytes, str]:
     """The first sheet with an expected name in its header; and its name, if there was a choice."""
     with decoding("workbook", "Save it again as .xlsx, without a password."):
         archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
+        # Their readers fill a sheet's whole rectangle, whose size cannot be seen beforehand.
+        if archive and "xl/workbook.xml" not in archive.namelist():
+            raise UserError("An .ods or .xlsb workbook is not read. Save it as .xlsx or CSV.")
         size = sum(member.file_size for member in archive.infolist()) if archive else len(data)
         check_unpacked(size, len(data))
         if size > limits.MAX_WORKBOOK_BYTES:
@@ -34,7 +37,7 @@ def sheet_as_csv(data: bytes, options: Reading, expected: Collection[str]) -> tu
         names = [_chosen(book.sheet_names, options.sheet)] if options.sheet else visible
         chosen, wanted = None, {name.casefold() for name in expected if not name.isdigit()}
         for name in names:
-            if archive and "xl/workbook.xml" in archive.namelist():
+            if archive:
                 _check_extent(archive, name)
             cells = book.get_sheet_by_name(name, load_merged_cells=True)
             top = [list(map(text_of, row)) for row in cells.to_python(nrows=SAMPLE_ROWS)]

@@ -40,6 +40,9 @@ def both_ways(cell, column):
         ("(23％)", ".", -0.23),
         ("#NULL!", ".", math.nan),
         (".a", ".", math.nan),
+        ("607.5-", ".", -607.5),
+        ("1.200,5 €-", ",", -1200.5),
+        ("-5-", ".", STRAY),
         ("--5", ".", STRAY),
         ("(5", ".", STRAY),
         ("-nan", ".", STRAY),
@@ -108,6 +111,10 @@ def test_the_users_own_gaps(cell):
         (["Москва"], "caseless", "МОСКВА", "Москва"),
         (["a b", "don't"], "caseless", "a\r\nb", "a b"),
         (["a b", "don't"], "caseless", "Don’t", "don't"),
+        (["A型", "Ⅱ"], "caseless", "ａ型", "A型"),
+        (["A型", "Ⅱ"], "caseless", "II", "Ⅱ"),
+        (["ＡＡ", "Aa"], "caseless", "AA", "ＡＡ"),
+        (["no", "yes"], "caseless", "yes\0", "yes"),
         (["EU", "NA", MISSING], "exact", "NA", "NA"),
         (["EU", "NA", MISSING], "exact", None, MISSING),
     ],
@@ -154,6 +161,28 @@ def test_format_1_keeps_its_rules():
     assert Column.from_json(old.to_json()) == old
     cells = pl.Series(["Mgr", "MGR", "a’s b", "a's\u00a0b"])
     assert codes_of(cells, old).tolist() == [0, -1, 1, -1]
+
+
+@pytest.mark.parametrize(
+    ("cell", "days"), [("19700102", 1), ("1970-01-02T12", 1.5), ("0001-01-01", -719_162)]
+)
+def test_format_1_reads_every_iso_date(cell, days):
+    old = Column.from_format_1({"name": "x", "kind": "number", "date_format": "%d/%m/%Y"})
+    assert both_ways(cell, old) == (days, days)
+
+
+@pytest.mark.parametrize(
+    ("spelling", "levels", "codes"),
+    [
+        ("caseless", ["Été", "Maß"], {"éTÉ": 0, "MASS": -1, "(Missing)": 2, "Maß\0": -1}),
+        ("number", ["1", "2"], {"#NULL!": -1, ".a": -1, "NA": 2, "(Missing)": -1, MISSING: 2}),
+    ],
+)
+def test_format_1_reads_levels_as_it_did(spelling, levels, codes):
+    entry = {"name": "x", "kind": "category", "levels": [*levels, MISSING], "spelling": spelling}
+    assert codes_of(pl.Series(list(codes)), Column.from_format_1(entry)).tolist() == [
+        *codes.values()
+    ]
 
 
 @pytest.mark.parametrize(

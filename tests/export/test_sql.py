@@ -101,6 +101,7 @@ def as_python_reads(model, cells):
 def test_any_text_is_the_number_that_python_reads_or_is_refused_as_there(scored, decimal):
     texts = ["5 7", "--5", "(5", "$(1,000.5 €)", "-₹1,23,456.", "1 234’567,25", "+.5e-3", "12 %"]
     texts += ["１２．５％", "−£ 1.234元", "n/a", "9999", "-99", "1,234,567", "１,000"]
+    texts += ["607.5-", "5%-"]
     cells = mangled(texts, "0123456789.,.,'\u00a0 -+()$%eE元x", 2000)
     cells = [cell for cell in cells if not re.search(r"[eE][-+]?\d{3}", cell)]
     model = model_of(number("x", 1, GAP, decimal=decimal, usual=[-5, 500]))

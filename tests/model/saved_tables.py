@@ -41,7 +41,7 @@ DATE_FORMS += [day + time for day in dates._DAYS[::3] for time in dates._TIMES]
 LEVELS = [
     ["None", "Low", "High"],
     ["NA", "EU", "AS", "null"],
-    ["男", "女"],
+    ["男", "女", "A型", "Ａ型", "Ⅱ", "II"],
     ["Mgr", "Clerk", "Sales rep"],
     ["Été", "Hiver", "parent's"],
     ["two\nlines", "a,b", 'say "hi"', "back\\slash"],
@@ -135,7 +135,7 @@ def _plain(random, decimal):
 
 def _numbers(random, decimal):
     mark = random.choice(["", "", " ", "’", "\u00a0", "," if decimal == "." else "."])
-    form, minus = random.choice(NUMBER_FORMS), random.choice(["-{}", "−{}", "({})"])
+    form, minus = random.choice(NUMBER_FORMS), random.choice(["-{}", "−{}", "({})", "{}-"])
     size, places, wide = random.choice([3, 20, 1e6]), random.randrange(4), random.random() < 0.1
 
     def written(value):

@@ -99,3 +99,10 @@ def test_near_duplicate_columns(run, table, others):
 def test_rare_classes(run, table):
     said = run(table | {"y": ["yes"] * 4 + ["no"] * 196}).said("warning")
     assert 'Fewer than 5 rows of "y" are "yes"' in said
+
+
+def test_every_copy_of_the_target_is_named_and_one_may_be_the_weight(run, table):
+    table["w"] = [4.75 if label == "no" else 1 for label in table["y"]]
+    with pytest.raises(UserError, match=r'"w", "copy" are the target.*prepare\.weight'):
+        run(table | {"copy": table["y"]})
+    assert run(table, weight="w").features == ["age", "income", "city"]

@@ -124,3 +124,8 @@ def test_any_other_column_with_few_values_is_a_subgroup(run, table):
                 assert [levels[code] for code in codes_of(rows)] == expected
     with pytest.raises(UserError, match="at most 50 different values"):
         prepared.subgroup("income")
+
+
+@pytest.mark.parametrize("name", ["stuNo", "stu_no", "PolicyKey", "序号"])
+def test_a_serial_number_is_known_however_its_words_are_joined(run, table, name):
+    assert name not in run(table | {name: [2017000 + 3 * n for n in SHUFFLED]}).features

@@ -245,3 +245,18 @@ def test_mistakes_in_the_settings_are_named(tmp_path, typed, message):
     (tmp_path / "params.yaml").write_text(f"{PARAMS}  columns: {typed}")
     with pytest.raises(UserError, match=message):
         load_params(tmp_path / "params.yaml")
+
+
+def test_a_minus_may_come_last_except_in_grades_and_bands(run, table):
+    ledger = [f"{abs(amount)}{'-' * (amount < 0)}" for amount in table["income"]]
+    bands, grades = ["20-", "40-", "60-", "80-"] * 50, ["1", "2", "2-", "3"] * 50
+    result = run(table | {"income": ledger, "band": bands, "grade": grades})
+    assert [*map(result.values, ["income", "band", "grade"])] == [table["income"], bands, grades]
+
+
+def test_full_width_letters_and_roman_numerals_make_no_other_level(run, table):
+    cells = {"blood": ["Ａ型", "A型", "A型", "B型"] * 50, "stage": ["II", "Ⅱ", "Ⅱ", "Ⅲ"] * 50}
+    result = run(table | cells | {"y": ["ｙｅｓ", "yes", "yes", "no", "no"] * 40})
+    assert result.values("blood") == ["A型", "A型", "A型", "B型"] * 50
+    assert result.values("stage") == ["Ⅱ", "Ⅱ", "Ⅱ", "Ⅲ"] * 50
+    assert result.schema.classes == ["no", "yes"]

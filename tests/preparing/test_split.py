@@ -135,3 +135,22 @@ def test_the_test_rows_start_on_a_chosen_date(run, table, form, first):
 def test_dates_that_give_no_test_rows(run, table, settings, message):
     with pytest.raises(UserError, match=message):
         run(table | {"day": [f"2024-02-{1 + row % 25:02}" for row in range(200)]}, **settings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "released"),
+    [
+        ({}, "646bdcf212d0a442"),
+        ({"test_size": 0}, "569846dfd20483d2"),
+        ({"weight": "w"}, "26a7f8f636b1c87b"),
+        ({"group": "g"}, "84b4a9f50c709251"),
+        ({"time": "x"}, "61bd54b9df370e92"),
+    ],
+)
+def test_the_splits_hash_is_that_of_stored_runs(run, settings, released):
+    """Runs are ranked together only where it is equal. These were written by 0.1.0."""
+    rows = [
+        (n * 7 % 61, 0.625 + n % 4 / 4, f"k{n % 15}", "no" if n % 3 else "yes") for n in range(60)
+    ]
+    table = dict(zip("xwgy", zip(*rows, strict=True), strict=True))
+    assert run(table, **settings).record.facts["split_hash"].startswith(released)

@@ -96,3 +96,13 @@ def test_arff(tmp_path, encoding):
 def test_published_files_agree_with_pandas(shared_data, name, target, read):
     (batch,) = read_batches(shared_data / name, names=[target])
     assert batch.frame.to_dict(as_series=False) == read(shared_data / name).to_dict("list")
+
+
+@pytest.mark.parametrize("version", [114, 117, 118])
+@pytest.mark.parametrize(("encoding", "words"), [("gbk", "男 女 性别"), ("cp1252", "Sí Não Größe")])
+def test_an_old_file_does_not_say_its_encoding(tmp_path, version, encoding, words):
+    *levels, label = (words if version == 118 else words.encode(encoding).decode("latin1")).split()
+    rows, path = pd.DataFrame({"x": levels}), tmp_path / "table"
+    rows.to_stata(path, version=version, write_index=False, variable_labels={"x": label})
+    sources = sources_of(path, tmp_path)
+    assert [*sources.pieces[0].read().frame["x"], sources.declared["x"].label] == words.split()

@@ -312,14 +312,51 @@ def only_column(content, name, **options):
         ("gbk", ["男", "女"]),
         ("gbk", ["是", "否"]),
         ("cp1252", ["Sim", "Não"]),
+        ("gbk", ["高血压", "妊娠", "无"]),
+        ("cp1252", ["affaire créée", "dossier à voir", "plus de 5 €"]),
+        ("cp1252", ["°C", "Größe"]),
         ("utf-8", ["Sim", "Não"]),
         ("utf-8", ["é", "±"]),
         ("utf-8", ["未婚", "女"]),
     ],
 )
 def test_a_few_letters_under_a_plain_header(as_csv, encoding, levels):
-    text = as_csv({"age": range(20, 80), "x": levels * 30})
+    text = as_csv({"age": range(30 * len(levels)), "x": levels * 30})
     assert only_column(text.encode(encoding), "x") == levels * 30
+
+
+OTHER_SCRIPTS = [
+    ("big5", "性別", ["男", "女"]),
+    ("big5", "違約", ["是", "否"]),
+    ("big5", "學歷", ["高中", "大學", "研究所"]),
+    ("cp1251", "пол", ["М", "Ж"]),
+    ("cp1251", "ответ", ["Да", "Нет"]),
+    ("cp1251", "статус", ["холост", "брак"]),
+    ("cp932", "購入", ["した", "しなかった"]),
+    ("cp949", "직업", ["회사원", "공무원", "자영업", "학생", "주부", "무직"]),
+]
+
+
+@pytest.mark.parametrize(("encoding", "name", "levels"), OTHER_SCRIPTS)
+def test_other_scripts_are_told_by_the_targets_name_or_asked_about(as_csv, encoding, name, levels):
+    def saved(name):
+        return as_csv({"age": range(9 * len(levels)), name: levels * 9}).encode(encoding)
+
+    assert only_column(saved(name), name) == levels * 9
+    with pytest.raises(UserError, match=r"Set prepare\.encoding"):
+        only_column(saved("x"), "x")
+    assert only_column(saved("x"), "x", encoding=encoding) == levels * 9
+
+
+@pytest.mark.parametrize("end", ["\0", "\0\0\n", "\n\0\0\0", "\x1a", "\n\x1a"])
+def test_a_file_may_end_in_nul_or_in_the_end_mark_of_dos(run, table, as_csv, end):
+    assert run(as_csv(table).rstrip() + end).content() == run(table).content()
+
+
+@pytest.mark.parametrize("parts", [["content.xml"], ["[Content_Types].xml", "xl/workbook.bin"]])
+def test_workbooks_whose_extent_cannot_be_seen_are_refused_by_name(run, parts):
+    with pytest.raises(UserError, match=r"\.ods or \.xlsb workbook is not read"):
+        run(zipped(**dict.fromkeys(parts, "")))
 
 
 @pytest.mark.parametrize("trained", ["utf-8", "gb18030", "big5"])

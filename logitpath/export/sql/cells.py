@@ -60,7 +60,7 @@ class Cell:
         else:
             value = self._written_number(steps, text)
         read = values.number_reader(column)
-        _, markers = values.spellings(replace(column, spelling="number", literal=True))
+        _, markers = values.spellings(replace(column, spelling="number", literal=False))
         gaps = ",".join(dialect.literal(each) for each in markers if math.isnan(read(each)))
         is_gap = f"{dialect.lower(steps, text)} IN ({gaps})"
         return steps.then(case([(is_gap, "NULL")], f"coalesce({value}, {STRAY})"))

@@ -146,8 +146,8 @@ class Dialect:
 
     def trim(self, text: str) -> str:
         if self.only_typed:  # Their trim is for spaces, or for a whole string.
-            return self.substitute(text, f"^[{forms.PADDING}]+|[{forms.PADDING}]+$", "")
-        return f"trim({text}, {self.literal(forms.PADDING)})"
+            return self.substitute(text, forms.PADDED_ENDS, "")
+        return f"trim({text}, {self.literal(forms.PRINTABLE_PADDING)})"
 
     def tidy(self, steps: Steps, text: str) -> str:
         return self.substitute(text, f"[{forms.BLANKS}]+", " ")
@@ -170,11 +170,13 @@ class Dialect:
     def written_number(self, steps: Steps, text: str, decimal: str) -> str:
         """Where the text matches `forms.number_pattern`, its number, whatever its units."""
         dropped = dict.fromkeys(forms.UNITS + forms.group_marks(decimal) + ")", "")
-        bare = self.translate(steps, text, {"(": "-", decimal: "."} | dropped)
+        bare = steps.let(self.translate(steps, text, {"(": "-", decimal: "."} | dropped))
+        minus_last = case([(f"{bare} LIKE '%-'", "-1")], "1")
+        value = f"{minus_last} * {self.to_double(self.substitute(bare, '-$', ''))}"
         # PostgreSQL raises where a number overflows or underflows.
         extreme = self.matches(text, "[eE][-+]?0*(2[5-9]|[3-9][0-9]|[1-9][0-9]{2,})[0-9]|.{50}")
         matches = self.matches(text, forms.number_pattern(decimal))
-        return case([(f"{matches} AND NOT {extreme}", self.to_double(bare))])
+        return case([(f"{matches} AND NOT {extreme}", value)])
 
 
 def _without_nul(text: str) -> str:

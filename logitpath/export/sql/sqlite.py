@@ -46,7 +46,7 @@ class SQLite(Dialect):
 
         signed, marks = steps.let(inside(text)), forms.group_marks(decimal)
         # How much of each end is the sign.
-        first, last = f"({signed} GLOB '[-+]*' OR {signed} GLOB '(*)')", f"({signed} GLOB '(*)')"
+        first, last = (self._like(signed, "(*)", sign) for sign in ("[-+]*", "[^-+]*-"))
         bare = steps.let(
             inside(f"substr({signed}, 1 + {first}, length({signed}) - {first} - {last})")
         )
@@ -64,7 +64,7 @@ class SQLite(Dialect):
         grouped = f"{whole} GLOB '[1-9]*{m}{D * 3}' AND NOT {self._like(whole, *faults)}"
         plain = f"replace(replace({whole}, 'm', ''), 'L', '') || replace({rest}, '{decimal}', '.')"
         plain = steps.let(case([(f"{whole} NOT GLOB '*{m}*' OR {grouped}", plain)]))
-        value = f"iif({signed} GLOB '[-(]*', -1, 1) * CAST({plain} AS REAL)"
+        value = f"iif({self._like(signed, '[-(]*', '*-')}, -1, 1) * CAST({plain} AS REAL)"
         return case([(f"{plain} GLOB '[0-9.]*' AND {self.is_plain(plain)}", value)])
 
     def runs(self, steps: Steps, text: str, runs: list[Run]) -> list[str]:

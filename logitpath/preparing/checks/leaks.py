@@ -6,7 +6,7 @@ import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.columns.column import MISSING
-from logitpath.errors import UserError
+from logitpath.errors import UserError, listed
 from logitpath.preparing.usable import Extent, extent
 from logitpath.rows.block import Rows
 from logitpath.rows.moments import Moments, level_starts
@@ -51,10 +51,12 @@ def find_leaks(
 
     # Few rows make the skill uncertain, and then all columns are cheap to look at.
     suspects = np.flatnonzero(by_value | by_gaps | (totals.sum() < 50))
-    for index in _recoded(rows, suspects, len(numbers), classes):
+    if copies := [columns[i].name for i in _recoded(rows, suspects, len(numbers), classes)]:
+        verb = "are" if copies[1:] else "is"
         raise UserError(
-            f'Column "{columns[index].name}" is the target "{schema.target}" recoded: each class '
-            "has its own value there, so a model would only copy it. List it in prepare.drop."
+            f'{listed(copies)} {verb} the target "{schema.target}" recoded, '
+            "with one value for each class, which a model would only copy. List such columns in "
+            "prepare.drop or, if one holds the rows' weights, name it in prepare.weight."
         )
     return {
         columns[index].name: "leak_by_gaps" if by_gaps[index] else "leak_by_value"

@@ -48,9 +48,11 @@ def why_text(words: Counter[str], decimal: str, others_pointed: bool) -> str | N
         return PADDED
     if decimal == "," and others_pointed and all(map(_is_ticks, words)):
         return TICKS
+    fractions = any(number % 1 for number in numbers.values())
+    if len(numbers) <= FEW_VALUES and not fractions and any(w[-1] in "-－" for w in numbers):
+        return "grades or bands, such as 2- or 60-"
     strays = [word for word in words if word not in numbers]
     stray_share = sum(map(words.__getitem__, strays)) / words.total()
-    fractions = any(number % 1 for number in numbers.values())
     if stray_share <= max(STRAY_SHARE, min(1 / words.total(), 0.4)):
         return None
     if len(numbers) <= FEW_VALUES:

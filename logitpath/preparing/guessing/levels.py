@@ -61,7 +61,7 @@ def _numbered(words: list[str], decimal: str, gaps: list[float]) -> dict[str, st
     level = {}
     for word in (word for word in words if word.lower() not in NUMBER_GAPS):
         number = parse_number(word, decimal)
-        if number is None or "%" in word or abs(number) >= EXACT:
+        if number is None or "%" in word or word[-1] in "-－" or abs(number) >= EXACT:
             return {}
         twin = first.setdefault(number, word)
         if twin != word and (number % 1 or _PADDED.fullmatch(word) or _PADDED.fullmatch(twin)):

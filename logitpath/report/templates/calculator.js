@@ -38,7 +38,7 @@ function probabilities(added) {
 function readNumber(text, column) {
   const plain = model.swaps.reduce((so, [from, to]) => so.replaceAll(from, to), text);
   const bare = [...plain].filter(character => !column.dropped.includes(character)).join("");
-  let value = Number(bare.replace("(", "-").replace(column.decimal, "."));
+  let value = Number(bare.replace("(", "-").replace(/(.*)-$/, "-$1").replace(column.decimal, "."));
   if (!new RegExp(column.pattern).test(plain)) value = NaN;
   if (plain.includes("%")) value /= column.percent;
   if (column.gapWords.includes(text.toLowerCase()) || column.gapNumbers.includes(value)) {
