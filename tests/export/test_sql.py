@@ -126,6 +126,10 @@ def test_every_operation_is_printed_as_it_is_evaluated(scored):
     expected = model.decision_function(EVERY_OPERATIONS_ROWS)
     result = scored(model, EVERY_OPERATIONS_ROWS, {"cell1": "DOUBLE PRECISION"})
     np.testing.assert_allclose(log_odds(result), expected, rtol=1e-14)
+    as_text = EVERY_OPERATIONS_ROWS | {
+        "cell1": [x and f" {x:g}" for x in EVERY_OPERATIONS_ROWS["cell1"]]
+    }
+    np.testing.assert_allclose(log_odds(scored(model, as_text)), expected, rtol=1e-14)
 
 
 def test_a_cell_is_read_once_however_often_it_is_used(engine):

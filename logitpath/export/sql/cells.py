@@ -5,8 +5,11 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from logitpath.columns import forms, values
 from logitpath.columns.column import Column
+from logitpath.columns.gaps import gap_places
 from logitpath.columns.inputs import UNSEEN, code_reader
 from logitpath.export.sql.dates import SECONDS_PER_DAY, formatted_seconds, iso_seconds
 from logitpath.export.sql.dialect import Dialect, Steps, case, number
@@ -61,7 +64,9 @@ class Cell:
             value = self._written_number(steps, text)
         read = values.number_reader(column)
         _, markers = values.spellings(replace(column, spelling="number", literal=False))
-        gaps = ",".join(dialect.literal(each) for each in markers if math.isnan(read(each)))
+        plain = (m for m in markers if math.isnan(read(m)))
+        # A gap code is read as a number, since it may have an effect of its own.
+        gaps = ",".join(dialect.literal(m) for m in plain if gap_places(np.array(read(m))) < 0)
         is_gap = f"{dialect.lower(steps, text)} IN ({gaps})"
         return steps.then(case([(is_gap, "NULL")], f"coalesce({value}, {STRAY})"))
 
