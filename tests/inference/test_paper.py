@@ -1,0 +1,179 @@
+"""The numbers in the tests of public tables are R's."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.formula.api as smf
+from numpy.testing import assert_allclose
+from scipy import stats
+from scipy.special import expit
+
+import logitpath
+from logitpath.inference.hosmer_lemeshow import hosmer_lemeshow
+
+ADJUSTED = ["odds_ratio", "low", "high"]
+CRUDE = [f"crude_{name}" for name in ADJUSTED]
+N = 400
+
+
+def paper(rows, target, **settings):
+    given = {name.replace("_", ".", 1): value for name, value in settings.items()}
+    usual = {"train.penalty": "none", "prepare.test_size": 0, "prepare.folds": 2}
+    return logitpath.fit(rows, target, usual | given)
+
+
+def ratios(result, names, query):
+    (found,) = result.table("odds_ratios").query(query)[names].to_numpy()
+    return found
+
+
+def p_values(result):
+    return result.table("baseline").groupby("column").p_value.first()
+
+
+@pytest.fixture
+def rows():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(
+        {"age": random.normal(50, 9, N).round(), "kind": random.choice([*"abc"], N)}
+    )
+    rows["cost"] = random.lognormal(size=N).round(1) + 0.1
+    rows["smoker"] = 2 * (random.random(N) < 0.3)
+    rows["y"] = 1 * (random.random(N) < expit((rows.age - 50) / 9 + (rows.kind == "b") - 1))
+    return rows
+
+
+def test_birthwt(shared_data):
+    births = pd.read_csv(shared_data / "birthwt.csv")
+    result = paper(births, "low")
+    assert_allclose(ratios(result, CRUDE, "level == 'white'")[1:], [0.1732387, 1.065522], 1e-5)
+    smoke = ratios(
+        result,
+        ["crude_odds_ratio", "odds_ratio", "cases", "rows"],
+        "term == 'smoke' and level == '1'",
+    )
+    assert_allclose(smoke, [2.021944, 2.557028, 30, 74], 1e-6)
+    expected = [0.07834003, 0.01278224, 0.0003498685, 0.05161187, 0.081888]
+    assert_allclose(p_values(result)[["age", "lwt", "ptl", "ht", "race"]], expected, 1e-5)
+    statistics = result.table("fit_statistics").set_index("statistic").value
+    assert statistics["hosmer_lemeshow_chi2"] == pytest.approx(3.943415)
+
+    features = ["smoke", "race"]
+    paired = paper(births, "low", prepare_features=features, scale_pairs=[features])
+    found = ratios(
+        paired, ADJUSTED, "term == 'smoke:race' and given == 'race = white' and level == '1'"
+    )
+    assert_allclose(found, [5.7575752, 1.78264949, 18.5957318], 1e-4)
+    as_levels = paper(
+        births, "low", prepare_features=["ftv"], prepare_categorical=["ftv"], train_penalty="firth"
+    )
+    assert p_values(as_levels)["ftv"] == pytest.approx(0.2866289, abs=0.005)
+
+
+def test_curves_equal_the_contrasts_of_rms(shared_data):
+    shapes = {"age": {"shape": "spline"}, "bmi": {"shape": "log"}}
+    women = pd.read_csv(shared_data / "pima_test.csv")
+    result = paper(women, "type", prepare_features=["age", "glu", "bmi"], scale_terms=shapes)
+    at_47 = [2.0514945, 0.9357249, 4.4977211]
+    assert_allclose(ratios(result, ADJUSTED, "level == '47' and reference == '27'"), at_47, 1e-4)
+    assert_allclose(
+        ratios(result, ADJUSTED, "shape == 'log'"), [6.665657, 2.319269, 19.157319], 1e-4
+    )
+    drawn = result.table("effects").query("term == 'age' and x == 47")[["log_odds", "low", "high"]]
+    assert_allclose(np.exp(drawn), [at_47], 1e-4)
+    assert result.coefficients.query("column == 'age'").odds_ratio.isna().all()
+
+
+@pytest.mark.parametrize(
+    ("file", "target", "settings", "query", "expected"),
+    [
+        ("endometrial", "HG", {"train_penalty": "firth"}, "level == '1'", [9.267157, 9962.2167]),
+        (
+            *("housing", "Sat"),
+            {"train_ordered": True, "prepare_weight": "Freq", "prepare_weight_kind": "counts"},
+            *("term == 'Cont' and level == 'High'", [0.9861896, 1.4106118]),
+        ),
+        (
+            *("hsbdemo", "prog", {"prepare_features": ["write", "ses"]}),
+            *("term == 'write' and `class` == 'vocation'", [0.8519894, 0.9273384]),
+        ),
+    ],
+)
+def test_crude_intervals_of_other_models(shared_data, file, target, settings, query, expected):
+    result = paper(pd.read_csv(shared_data / f"{file}.csv"), target, **settings)
+    assert_allclose(ratios(result, CRUDE, query)[1:], expected, 1e-4)
+
+
+def test_under_sampling_weights_the_baseline_equals_surveys(shared_data):
+    weights = {"prepare_weight": "WTMEC2YR", "prepare_weight_kind": "sampling"}
+    columns = {"prepare_features": ["race"], "prepare_categorical": ["race"]}
+    result = paper(pd.read_csv(shared_data / "nhanes.csv"), "HI_CHOL", **weights, **columns)
+    cases = result.table("baseline").query("`class` == '1'")
+    assert_allclose(cases.share, [0.137834, 0.719405, 0.079409, 0.063352], 1e-4)
+    assert cases.rows.sum() == 787
+    assert_allclose(cases.statistic, 16.46591, 1e-4)
+
+
+def test_hosmer_lemeshow_on_new_rows(shared_data):
+    old, new = (pd.read_csv(shared_data / f"pima_{part}.csv") for part in ("train", "test"))
+    risk = paper(old, "type").model.predict_proba(new)[:, 1]
+    test = hosmer_lemeshow(risk, (new.type == "Yes").to_numpy(), fitted=False)
+    assert (test.chi2, test.df) == (pytest.approx(6.2992, abs=1e-4), 10)
+
+
+def test_odds_ratios_equal_statsmodels_for_the_stated_step_and_both_values_of_a_yes_no(rows):
+    result = paper(rows, "y", prepare_columns={"age": {"step": 10}})
+    for names, formula in ((ADJUSTED, "age + kind + cost + smoker"), (CRUDE, "{}")):
+        for query, column, name, step in (
+            ("term == 'age'", "age", "age", 10),
+            ("level == 'b'", "kind", "kind[T.b]", 1),
+            ("level == '2' and reference == '0'", "smoker", "smoker", 2),
+        ):
+            fit = smf.logit(f"y ~ {formula.format(column)}", rows).fit(disp=0)
+            expected = np.exp(step * np.r_[fit.params[name], fit.conf_int().loc[name]])
+            assert_allclose(ratios(result, names, query), expected, 1e-5)
+
+
+@pytest.mark.parametrize("classes", [2, 3])
+def test_the_baseline_of_counted_rows_equals_scipy_on_the_rows_written_out(rows, classes):
+    rows["n"] = 1 + np.arange(N) % 3
+    rows["y"] += (classes - 2) * (np.arange(N) % 2)
+    result = paper(rows, "y", prepare_weight="n", prepare_weight_kind="counts")
+    repeated = rows.loc[rows.index.repeat(rows.n)]
+    ages, costs = ([own for _, own in repeated.groupby("y")[name]] for name in ("age", "cost"))
+    expected = [
+        stats.f_oneway(*ages, equal_var=False).pvalue,
+        (stats.mannwhitneyu if classes == 2 else stats.kruskal)(*costs).pvalue,
+        stats.chi2_contingency(pd.crosstab(repeated.kind.values, repeated.y.values)).pvalue,
+    ]
+    assert_allclose(p_values(result)[["age", "cost", "kind"]], expected, 1e-6)
+    found = result.table("baseline").query("column == 'cost' and `class` == '1'")
+    summary = costs[1].describe()[["count", "mean", "std", "25%", "50%", "75%"]]
+    assert_allclose(found[["rows", "mean", "sd", "q1", "median", "q3"]], [summary])
+
+
+def test_no_table_names_a_rare_level_or_summarises_a_few_people(rows):
+    rows["town"] = [f"rare{at}" if at < 30 else "ab"[at % 2] for at in range(N)]
+    rows["marker"] = np.where(
+        (rows.y == 0) | (rows.y.cumsum() <= 2), rows.cost * 3 + rows.age % 7, np.nan
+    )
+    result = paper(
+        rows,
+        "y",
+        prepare_features=["age", "town", "marker"],
+        train_gaps="indicator",
+        train_penalty="firth",
+    )
+    assert not any("rare" in text for text in result.records["evaluate"].tables.values())
+    table = result.table("baseline")
+    assert table.query("level == '(other)'").rows.iloc[0] == 30
+    summaries = table.query("column == 'marker' and level == ''").set_index("class")["median"]
+    assert summaries.dropna().index.tolist() == ["0"]
+
+
+def test_a_column_that_was_not_chosen_keeps_its_crude_odds_ratio_unless_it_separates(rows):
+    rows["sign"] = 1 * ((rows.y == 1) & (rows.y.cumsum() <= 2))
+    result = paper(rows, "y", train_choose="lasso", train_max_columns=1)
+    table = result.table("odds_ratios").groupby("term")[["crude_odds_ratio", "odds_ratio"]].count()
+    assert table.loc[["age", "cost", "sign"]].to_numpy().tolist() == [[1, 1], [1, 0], [0, 0]]
+    assert any('no crude odds ratio for "sign"' in finding for finding in result.findings)
