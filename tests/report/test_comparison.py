@@ -10,6 +10,18 @@ def figures(page):
     return re.findall(r'<figure id="([^"]+)"', page)
 
 
+def test_runs_of_different_shapes_have_their_curves_laid_over_each_other(group_of_runs):
+    x = [0.0, 1.0, 2.0, 3.0]
+    same = {"term": ["dose"] * 4, "column": ["dose"] * 4, "x": x, "share": [0.25] * 4}
+    heights = {"straight": x, "bent": [10.0, 13.0, 13.0, 10.0]}
+    group = group_of_runs(3)
+    group["effects"] = {k: same | {"is_date": [0] * 4, "log_odds": v} for k, v in heights.items()}
+    page = comparison_page([group], {"name": [], "message": []})
+    figure = page.partition('id="group-0-effect-0"')[2].partition("</figure>")[0]
+    # Both are centred, so the axis spans odds ratios from e^-1.5 to e^1.5.
+    assert all(f">{text}</text>" in figure for text in ("dose", "straight", "bent", "0.2", "2"))
+
+
 def test_the_page_has_its_figures_commands_and_failures(group_of_runs):
     page = comparison_page([group_of_runs(6)], {"name": ["none"], "message": ["x separates."]})
     kinds = ["scores", "differences", "roc", "path-0", "path-1"]

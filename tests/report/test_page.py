@@ -120,6 +120,20 @@ def test_effects_are_told_in_round_steps_and_the_page_does_not_grow_with_the_row
     assert "Decision boundary" in labels(large, "boundary")
 
 
+def test_a_curve_and_a_pair_are_drawn_and_told_of_whole(run):
+    columns = two_columns(2000)
+    far = (np.array(columns["dose"]) - 500) / 100
+    columns["ill"] = (1 * (np.random.default_rng(0).logistic(size=2000) < far**2 - 1)).tolist()
+    scale = {"terms": {"dose": {"shape": "spline", "knots": 3}}, "pairs": [["dose", "smoker"]]}
+    prepare = {"columns": {"dose": {"label": "Dose (mg)"}}}
+    project = run(columns, "ill", prepare=prepare, scale=scale, train={"penalty": "none"})
+    assert {"Dose (mg) × smoker", "smoker = 0", "smoker = 1"} <= set(labels(project, "effect_2"))
+    told = words(project)
+    assert "The odds both rise and fall with Dose (mg)" in told
+    assert "Dose (mg) entered as a restricted cubic spline with knots at" in told
+    assert "dose'" not in told.partition("What each column does")[0]
+
+
 def test_noise_is_not_passed_off_as_a_finding(run):
     columns = two_columns(200) | {"ill": [0, 1] * 100}
     told = words(run(columns, "ill", train={"penalty": "none"}))
