@@ -134,6 +134,10 @@ class Basis:
         effects = self.effects(coef.reshape(np.prod(coef.shape[:-1]), coef.shape[-1]))
         return self.added(rows, effects).reshape(len(rows.codes), *coef.shape[:-1]) + intercept
 
+    def sparse_design(self, rows: Any) -> Any:
+        """All the design columns as one sparse matrix."""
+        return self._sparse([self._cells(stack, rows) for stack in self._stacks], first=0)
+
     def design(self, rows: Any) -> tuple[np.ndarray, Any]:
         """The dense design columns, and the sparse ones or None. Neither is scaled."""
         n, stacks = len(rows.codes), self._stacks
@@ -142,18 +146,17 @@ class Basis:
             return (values, None) if isinstance(values, np.ndarray) else (np.empty((n, 0)), values)
         dense, scattered = np.zeros((n, self._dense_width)), []
         for stack in stacks:
-            values = evaluate(stack.value or ONE, rows)
-            at = self._design_column[evaluate(stack.slot, rows)]
-            if at.ndim == 1 and not stack.sparse:
-                dense[:, as_slice(at)] = values
+            if stack.slot.op == "constant" and not stack.sparse:
+                at = self._design_column[stack.slot.data]
+                dense[:, as_slice(at)] = evaluate(stack.value or ONE, rows)
                 continue
-            at, values = (np.broadcast_to(each, (n, len(stack.term))) for each in (at, values))
+            at, values = self._cells(stack, rows)
             if stack.sparse:
                 scattered.append((at, values))
             else:
                 cells, used = at + np.arange(n)[:, None] * dense.shape[1], at >= 0
                 dense.reshape(-1)[cells[used]] = values[used] if stack.value else 1
-        return dense, self._sparse(scattered) if scattered else None
+        return dense, self._sparse(scattered, self._dense_width) if scattered else None
 
     def save(self, folder: Path = SCALED) -> None:
         columns = [column.to_json() for column in self.columns]
@@ -174,14 +177,24 @@ class Basis:
         chosen = effects.take(evaluate(stack.slot, rows), axis=0)
         return chosen * evaluate(stack.value, rows)[..., None] if stack.value else chosen
 
-    def _sparse(self, scattered: list[tuple[np.ndarray, np.ndarray]]) -> Any:
+    def _cells(self, stack: _Stack, rows: Any) -> tuple[np.ndarray, np.ndarray]:
+        """(n, entries) twice: each entry's design column, and its value."""
+        at, shape = (
+            self._design_column[evaluate(stack.slot, rows)],
+            (len(rows.codes), len(stack.term)),
+        )
+        return np.broadcast_to(at, shape), np.broadcast_to(
+            evaluate(stack.value or ONE, rows), shape
+        )
+
+    def _sparse(self, scattered: list[tuple[np.ndarray, np.ndarray]], first: int) -> Any:
         from scipy.sparse import csr_array
 
         at, values = map(np.hstack, zip(*scattered, strict=True))
         used = (at >= 0) & (values != 0)
         ends = np.concatenate([[0], np.cumsum(used.sum(axis=1))]).astype(np.int32)
-        entries = values[used], at[used] - np.int32(self._dense_width), ends
-        matrix = csr_array(entries, shape=(len(at), self.starts[-1] - self._dense_width))
+        entries = values[used], at[used] - np.int32(first), ends
+        matrix = csr_array(entries, shape=(len(at), self.starts[-1] - first))
         matrix.sort_indices()
         return matrix
 

@@ -65,8 +65,8 @@ def test_a_trend_holds_in_the_fitted_model(rows, shape):
 def test_curves_find_a_bend_a_line_and_a_spike(rows, tmp_path):
     logitpath.fit(rows, "y", SMOOTH).save_model(tmp_path / "model.json")
     model, grid = logitpath.load(tmp_path / "model.json"), np.linspace(-1.5, 1.5, 13)
-    assert np.std(effect(model, rows, "bent", grid) + grid**2) < 0.2
-    assert np.std(effect(model, rows, "straight", grid) - grid) < 0.15
+    assert np.std(effect(model, rows, "bent", grid) + grid**2) < 0.15
+    assert np.std(effect(model, rows, "straight", grid) - grid) < 0.1
     assert np.std(effect(model, rows, "idle", grid)) < 0.08
     before, spike, after = effect(model, rows, "count", [6, 7, 8])
     assert spike - max(before, after) > 1.2

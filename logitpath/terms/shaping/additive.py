@@ -10,45 +10,46 @@ drawn toward a common variance, which steadies small tables.
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
-from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array, hstack
 
+from logitpath.columns.column import Column
+from logitpath.rows.block import Rows
 from logitpath.solver import loss
 from logitpath.solver.design import Design
 from logitpath.solver.families import Family
 from logitpath.terms.basis import Basis
-from logitpath.terms.shaping.priors import Parts, parts_of
+from logitpath.terms.kinds.levels import Levels
+from logitpath.terms.shaping.priors import parts_of
 from logitpath.terms.term import Term
 
 FIRST_VARIANCE = {"line": 0.1, "bend": 0.03, "levels": 0.2, "gaps": 0.5, "broad": 0.03}
 OTHER_VARIANCE, LEAST_VARIANCE, MOST_VARIANCE = 0.003, 1e-7, 25.0
 INTERCEPT_VARIANCE = 1e4
-POOLING = 0.5  # the common variance counts as so many degrees of freedom
+POOLING = 2.0  # the common variance counts as so many degrees of freedom
 STEP_POOLING = 2.0  # and a curve's steps as so many for each step, so that one may be large
-UPDATES = 2  # of the variances, for each Newton step
+ATOM = 0.8  # of the weight behind a knot: with so much right on it, that value may stand out
 SETTLED = 0.05  # a change in the summed loss
 
 
 class Member:
-    """One term in the fit."""
+    """One term in the fit. Given `penalties`, it keeps them."""
 
-    def __init__(self, term: Term, columns: Any, rows: Any, k: int, fixed: Parts | None) -> None:
-        dense, sparse = Basis(columns, [replace(term, mean=[0.0] * len(term.names()))]).design(rows)
-        total = rows.weight.sum()
-        if sparse is None and np.count_nonzero(dense) > 0.9 * dense.size and term.std:
-            dense = dense - term.mean  # A date is far from 0.
-        self.term, self.design = term, csr_array(dense) if sparse is None else sparse
-        self.shares = rows.weight @ self.design / total
-        self.parts, self.tuned = fixed or parts_of(term, self.shares), not fixed
-        self.variances = {
-            name: FIRST_VARIANCE.get(name, OTHER_VARIANCE) if self.tuned else 1.0
-            for name in self.parts
-        }
+    def __init__(
+        self, term: Term, columns: list[Column], rows: Rows, k: int, penalties: np.ndarray | None
+    ) -> None:
+        self.term, self.design = term, _design(term, columns, rows)
+        weights = rows.weight / rows.weight.sum()
+        self.shares, self.tuned = weights @ self.design, penalties is None
+        if penalties is None:
+            atoms = weights @ (self.design > 1 - 1e-9) >= ATOM * self.shares
+            self.parts = parts_of(term, self.shares, atoms)
+            self.variances = {name: FIRST_VARIANCE.get(name, OTHER_VARIANCE) for name in self.parts}
+        else:
+            self.parts, self.variances = {"fixed": np.diag(1 / penalties)}, {"fixed": 1.0}
         self.stretch = {name: np.ones(factor.shape[1]) for name, factor in self.parts.items()}
         self.coef, self.alpha = np.zeros((2, k, len(self.shares)))
-        self.heights: np.ndarray | None = None
 
     @property
     def covariance(self) -> np.ndarray:
@@ -96,8 +97,7 @@ class Additive:
         for _ in range(steps):
             H = loss.hessian(block, self.family, beta[:, :width], beta[:, width:].ravel())
             b = H @ beta.ravel() - gradient.ravel()
-            for _ in range(UPDATES):
-                best, freedom = _solved(batch, spans, H, b, beta.shape)
+            best, freedom = _solved(batch, spans, H, b, beta.shape)
             # More shrinkage may raise the loss a little; an overshoot raises it a lot.
             while not (found := measured(best))[0] <= value + freedom + 1:
                 best = (best + beta) / 2
@@ -148,3 +148,11 @@ def _solved(
         for member, variance in zip(members, variances, strict=True):
             member.variances[name] = min(max(variance, LEAST_VARIANCE), MOST_VARIANCE)
     return times_prior(alpha), sum(each[2] for used in uses.values() for each in used)
+
+
+def _design(term: Term, columns: list[Column], rows: Rows) -> csr_array:
+    """A few entries a row, however many knots or bands the term has."""
+    basis = Basis(columns, [replace(term, mean=[0.0] * len(term.names()))])
+    if term.std and not term.sparse and not isinstance(term, Levels):
+        return csr_array(basis.design(rows)[0] - term.mean)  # A date, say, is far from 0.
+    return basis.sparse_design(rows)

@@ -3,8 +3,8 @@
 import numpy as np
 
 MOST_BANDS, LEAST_SHARE = 8, 0.05
-WORTH_A_CUT = 2.0  # in deviance, for each class but one: AIC's price
-WORTH_A_TURN = 8.0  # in deviance: what bands must gain by not running one way
+WORTH_A_CUT = 1.5  # in deviance, for each class but one; low, since the fit shrinks the steps
+WORTH_A_TURN = 5.0  # in deviance: what bands must gain by not running one way
 
 
 def merged_ranges(counts: np.ndarray, total: float, trend: str | None, turns: bool) -> list[int]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc
@@ -15,53 +16,59 @@ from logitpath.terms.tallies import slots
 from logitpath.terms.term import Term
 
 MOST_PAIRS, SHORTLIST = 20, 60
-FALSE_ALARM = 0.01  # the chance of finding any pair where there is none
+# False discovery rates, by how many pairs are found: a table with several is likely to have more.
+RATES = (0.02, 0.05, 0.2, 0.4)
+RANK = 6  # the patterns along each side that a test looks for
+
+
+class _Side(NamedTuple):
+    places: np.ndarray  # each row's band
+    patterns: np.ndarray  # (bands, RANK or fewer), the likeliest the largest
 
 
 def found_pairs(
-    sides: list[Term], schema: Schema, sample: Sample, fit: Additive
+    terms: list[Term], schema: Schema, sample: Sample, fit: Additive
 ) -> Iterator[tuple[Term, Term]]:
     """The strongest first. Fit each before asking for the next, which it may make needless."""
-    places = [evaluate(key, sample.rows)[:, 0] for key in slots(sides, schema)]
-    kernels = []
-    for side, own in zip(sides, places, strict=True):
-        shares = np.bincount(own, sample.rows.weight, len(side.names()) + 1)[:-1]
-        factor = np.pad(side_of_pair(side, shares)["broad"], [(0, 1), (0, 0)])
-        kernels.append(factor @ factor.T)
+    sides, information = [], fit.derivatives()[1].sum(axis=0)
+    for term, key in zip(terms, slots(terms, schema), strict=True):
+        places = evaluate(key, sample.rows)[:, 0]
+        shares = np.bincount(places, information, len(term.names()) + 1)[:-1]
+        factor = np.pad(side_of_pair(term, shares)["local"], [(0, 1), (0, 0)])
+        turn = np.linalg.svd(factor * np.sqrt(np.r_[shares, 0])[:, None], full_matrices=False)[2]
+        sides.append(_Side(places, factor @ turn[:RANK].T))
     left = list(combinations(range(len(sides)), 2))
-    threshold = FALSE_ALARM / max(len(left), 1)
-    for _ in range(MOST_PAIRS):
+    count = len(left)
+    for found in range(min(MOST_PAIRS, count)):
         slopes, curvatures = fit.derivatives()
-        # Whichever is larger: one unlikely row must not pass for a pattern.
-        noise = np.maximum(curvatures, (curvatures + slopes**2 / sample.cases) / 2)
-        tested = [
-            (*_test(places[a], places[b], kernels[a], kernels[b], slopes, noise), (a, b))
-            for a, b in left
-        ]
-        left = [both for p, _, both in sorted(tested)[:SHORTLIST] if p < threshold]
-        if not left:
+        # One unlikely row must not pass for a pattern, so the variance seen counts too.
+        noise = (curvatures + slopes**2 * sample.inflation / sample.cases) / 2
+        tested = sorted((*_test(sides[a], sides[b], slopes, noise), (a, b)) for a, b in left)
+        rates = [p * count / rank for rank, (p, *_) in enumerate(tested, found + 1)]
+        if min(rates, default=1) > RATES[min(found, len(RATES) - 1)]:
             return
-        a, b = left.pop(0)
-        yield sides[a], sides[b]
+        (a, b), *left = (both for *_, both in tested[:SHORTLIST])
+        yield terms[a], terms[b]
 
 
 def _test(
-    first: np.ndarray,
-    second: np.ndarray,
-    A: np.ndarray,
-    B: np.ndarray,
-    slopes: np.ndarray,
-    noise: np.ndarray,
+    first: _Side, second: _Side, slopes: np.ndarray, noise: np.ndarray
 ) -> tuple[float, float]:
-    """A score test of the covariance A ⊗ B: p by Satterthwaite's χ², and minus that χ² for ties."""
-    cells, shape = first * len(B) + second, (len(A), len(B))
+    """A score test of the patterns' products: p by Satterthwaite's χ², and for ties minus χ²."""
+    a, b = len(first.patterns), len(second.patterns)
+    cells, products = first.places * b + second.places, np.kron(first.patterns, second.patterns)
+    alone = np.hstack([np.eye(a).repeat(b, axis=0), np.tile(np.eye(b), (a, 1))])
     statistic = mean = variance = 0.0
     for by_row in zip(slopes, noise, strict=True):
-        g, h = (np.bincount(cells, each, len(A) * len(B)).reshape(shape) for each in by_row)
-        statistic += (A @ g @ B * g).sum()
-        mean += A.diagonal() @ h @ B.diagonal()
-        variance += 2 * ((A * A) @ h @ (B * B) * h).sum()
-    if not variance:
+        g, h = (np.bincount(cells, each, a * b) for each in by_row)
+        # What the two columns can do alone is taken out.
+        weighted = alone.T * h
+        information = weighted @ alone + 1e-9 * (1 + h.sum()) * np.eye(a + b)
+        beyond = products - alone @ np.linalg.solve(information, weighted @ products)
+        covariance = beyond.T * h @ beyond
+        statistic += ((g @ beyond) ** 2).sum()
+        mean, variance = mean + covariance.trace(), variance + 2 * (covariance**2).sum()
+    if mean < 1e-6 * noise.sum():
         return 1.0, 0.0
     # The classes' slopes sum to zero, which leaves one class fewer to vary.
     unit = variance / (2 * mean) * len(slopes) / max(len(slopes) - 1, 1)

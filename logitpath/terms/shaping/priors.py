@@ -13,11 +13,11 @@ from logitpath.terms.kinds.polyline import Polyline
 from logitpath.terms.term import Term
 
 Parts = dict[str, np.ndarray]  # by name, factors of (coefficients, any)
-WAVES = 8
+HINGES = 12
 
 
-def parts_of(term: Term, shares: np.ndarray) -> Parts:
-    """`shares` of the rows lie behind each coefficient."""
+def parts_of(term: Term, shares: np.ndarray, atoms: np.ndarray | None = None) -> Parts:
+    """`shares` of the rows lie behind each coefficient. `atoms` marks those whose rows are alike."""
     if isinstance(term, Pair) and not term.std:
         table = shares.reshape(len(term.factors[0].names()), -1)
         first, second = map(side_of_pair, term.factors, (table.sum(axis=1), table.sum(axis=0)))
@@ -25,7 +25,7 @@ def parts_of(term: Term, shares: np.ndarray) -> Parts:
     if isinstance(term, Groups):
         return {"levels": _centred(np.eye(len(shares)), shares)}
     if type(term) in (Bands, Polyline):
-        return _of_number(term, shares)  # type: ignore[arg-type]
+        return _of_number(term, shares, atoms)  # type: ignore[arg-type]
     if isinstance(term, Levels):
         return {"levels": np.eye(len(shares))}
     return {"line": np.diag(1 / np.array(term.penalties(standardize=True)))}
@@ -42,24 +42,26 @@ def side_of_pair(term: Term, shares: np.ndarray) -> Parts:
     return {name: _unit(_fewer(factor), shares) for name, factor in stacked.items()}
 
 
-def _of_number(term: Bands, shares: np.ndarray) -> Parts:
+def _of_number(term: Bands, shares: np.ndarray, atoms: np.ndarray | None) -> Parts:
     extra = len(term.gap_names())
     count = len(shares) - extra
     known, parts = shares[:count] + 1e-12, {}
     if count > 1:
         rank = (known.cumsum() - known / 2) / known.sum()
-        place = np.linspace(0, 1, count)
-        value = place
-        if isinstance(term, Polyline):
-            halves = np.array(term.cuts) / 2
-            value = (halves - halves[0]) / (halves[-1] - halves[0])
-        waves = np.arange(1, min(WAVES, count - 1) + 1)
+        value = np.array(term.cuts) / 2 if isinstance(term, Polyline) else np.arange(count)
+        value = (value - value[0]) / (value[-1] - value[0])
+        # Halfway to its ranks, a skewed column bends as freely in its bulk as in its tail.
+        place = (rank + value) / 2
+        line = _unit(place[:, None], known)
+        hinges = _centred(np.abs(place[:, None] - np.linspace(*place[[0, -1]], HINGES)), known)
+        hinges -= line * (known @ (line * hinges) / (known @ line**2))
         parts = {
             "line": value[:, None],
-            "bend": np.cos(np.pi * np.outer((rank + place) / 2, waves)) / waves**2,
+            "bend": np.hstack([_unit(hinges, known), 2 * _unit(rank[:, None], known)]),
             "steps": np.tri(count, count - 1, -1),
-            "spikes": np.eye(count),
         }
+        if atoms is not None and atoms[:count].any():
+            parts["spikes"] = np.eye(count)[:, atoms[:count]]
         parts = {name: np.pad(_unit(f, known), [(0, extra), (0, 0)]) for name, f in parts.items()}
     return parts | ({"gaps": _centred(np.eye(len(shares))[:, count:], shares)} if extra else {})
 

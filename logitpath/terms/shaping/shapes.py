@@ -29,10 +29,10 @@ from logitpath.terms.shaping.pairs import found_pairs
 from logitpath.terms.shaping.sample import Sample
 from logitpath.terms.term import Term
 
-BATCH = 700  # coefficients that are solved for together
+BATCH = 450  # coefficients that are solved for together
 LARGEST_TERM = 2000  # coefficients; a larger stated term sits out, and keeps its usual penalty
 MOST_PAIRED = 60  # columns, those with the largest effects, among which pairs are sought
-STEPS, SWEEPS = 10, 3
+STEPS, SWEEPS = 12, 3
 WORTH_A_TURN = 4.0  # in deviance: what bands must gain by not running one way
 
 
@@ -55,28 +55,27 @@ def with_shapes(
     curves = [(column, outlines.curve(column)) for column in wanted.curved]
     straight = [column for column, curve in curves if curve is None]
     terms = [*stated.terms, *(Linear.learn(straight, schema, rows, settings) if straight else ())]
-    shaped = [curve for _, curve in curves if curve]
-    shaped += outlines.bands(wanted.banded, settings, has_order)  # type: ignore[arg-type]
+    shaped: list[Term] = [curve for _, curve in curves if curve]
+    shaped += outlines.bands(wanted.banded, settings, has_order)
 
     def member(term: Term) -> Member:
         fixed = None
         if term.std and settings.shape not in LEARNT_SHAPES:
-            fixed = {"line": np.diag(1 / np.array(term.penalties(settings.method == "standard")))}
-            fixed["line"] *= sample.inflation**0.5
+            fixed = np.array(term.penalties(settings.method == "standard")) / sample.inflation**0.5
         return Member(term, schema.columns, sample.rows, fit.family.k, fixed)
 
     members = [member(t) for t in terms if 0 < len(t.mean) * fit.family.k <= LARGEST_TERM]
     members += [member(term) for term in shaped if len(term.names()) > 1]
     batches = list(_batched(members))
-    _sweep(fit, batches, STEPS if len(batches) == 1 else 2, 1 if len(batches) == 1 else STEPS // 2)
+    _sweep(fit, batches, *((STEPS, 1) if len(batches) == 1 else (2, STEPS // 2)))
 
     if pairs or settings.pairs == "auto":
-        paired = _paired(members, pairs, outlines, fit, settings)
-        for first, second in paired:
+        alone = len(members)
+        for first, second in _paired(members, pairs, outlines, fit, settings):
             members.append(member(Pair([first.label, second.label], [], [], [first, second])))
             batches.append(members[-1:])
-            fit.fit(batches[-1], STEPS // 2)
-        _sweep(fit, batches, 1, SWEEPS * (len(members[-1:]) and len(members[-1].term.columns) > 1))
+            fit.fit(batches[-1], STEPS)
+        _sweep(fit, batches, 1, SWEEPS if len(members) > alone else 0)
 
     shrinkage, curvatures = {}, fit.derivatives()[1].sum(axis=0)
     shapes = {term.label: Shape(term.columns, [], [], term, []) for term in shaped}
@@ -85,10 +84,10 @@ def with_shapes(
         if term.std:
             penalties = 1 / np.sqrt(each.covariance.diagonal())
         else:
-            trend = settings.of(term.label).get("trend")
+            heights, trend = each.coef, settings.of(term.label).get("trend")
             if has_order and isinstance(term, Bands) and (trend or type(term) is Bands):
-                _straighten(each, curvatures @ each.design, trend)
-            shapes[term.label], penalties = _shape(each, sample.rows.weight)
+                heights = _one_way(term, heights[0], curvatures @ each.design, trend)[None]
+            shapes[term.label], penalties = _shape(each, heights, sample.rows.weight)
         if each.tuned:
             shrinkage[term.label] = (penalties * sample.inflation**0.5).tolist()
     return replace(stated, terms=[*terms, *shapes.values()], shrinkage=shrinkage)
@@ -139,25 +138,27 @@ def _paired(
     return ((sides[a], sides[b]) for a, b in stated if a in sides and b in sides)
 
 
-def _straighten(member: Member, information: np.ndarray, trend: str | None) -> None:
-    """Move to the nearest heights that run one way. With no `trend`, only if they are near."""
+def _one_way(
+    term: Bands, coef: np.ndarray, information: np.ndarray, trend: str | None
+) -> np.ndarray:
+    """The nearest heights that run one way. With no `trend`, only if they are near."""
     from scipy.optimize import isotonic_regression
 
-    count = len(member.shares) - len(member.term.gap_names())  # type: ignore[attr-defined]
-    heights, weights = member.coef[0, :count], information[:count] + 1e-9
+    count = len(coef) - len(term.gap_names())
+    heights, weights = coef[:count], information[:count] + 1e-9
     ways = [trend == "up"] if trend in ("up", "down") else [True, False]
     fits = [isotonic_regression(heights, weights=weights, increasing=way).x for way in ways]
     nearest = min(fits, key=lambda fitted: weights @ (fitted - heights) ** 2)
-    if trend or weights @ (nearest - heights) ** 2 < WORTH_A_TURN:
-        member.heights = np.r_[nearest, member.coef[0, count:]][None]
+    is_near = weights @ (nearest - heights) ** 2 < WORTH_A_TURN
+    return np.r_[nearest, coef[count:]] if trend or is_near else coef
 
 
-def _shape(member: Member, weight: np.ndarray) -> tuple[Shape, np.ndarray]:
+def _shape(member: Member, heights: np.ndarray, weight: np.ndarray) -> tuple[Shape, np.ndarray]:
     """With its penalties. The classes' shapes are turned so that the prior charges each apart."""
     gram = member.coef @ member.alpha.T
     charges, turn = np.linalg.eigh((gram + gram.T) / 2)
     turn *= np.sign(turn[np.abs(turn).argmax(axis=0), np.arange(len(turn))])
-    heights = turn.T @ (member.coef if member.heights is None else member.heights)
+    heights = turn.T @ heights
     heights -= (heights @ member.shares / member.shares.sum())[:, None]
     sizes = np.sqrt(weight @ (member.design @ heights.T) ** 2 / weight.sum())
     kept = np.flatnonzero((charges > 1e-8 * charges[-1]) & (sizes > 1e-9))[::-1]
