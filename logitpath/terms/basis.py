@@ -92,7 +92,7 @@ class Basis:
         return replace(self, terms=[term for term in self.terms if term.label in labels])
 
     def offsets(self, rows: Any) -> np.ndarray | None:
-        return self.offset and rows.numbers[:, self._places[self.offset.label][0]]
+        return rows.numbers[:, self._places[self.offset.label][0]] if self.offset else None
 
     def aligned(self, coef: np.ndarray, other: Basis, lacking: float) -> np.ndarray:
         """Another basis's coefficients, in the order of this one's."""

@@ -152,8 +152,7 @@ def evaluate(stack: Expression, rows: Any) -> Any:
             values, starts = stack.data
             return values.take(operands[0].astype(np.intp, copy=False) + starts)
         case "bin":
-            pairs = zip(stack.data, operands[0].T, strict=True)
-            return np.array([np.searchsorted(cuts, x, side="right") for cuts, x in pairs]).T
+            return np.array(list(map(_bin_numbers, stack.data, operands[0].T))).T
         case "constant":
             return stack.data
         case "positive":
@@ -166,6 +165,16 @@ def as_slice(positions: np.ndarray) -> slice | np.ndarray:
     first = int(positions[0])
     is_run = np.array_equal(positions, np.arange(first, first + len(positions)))
     return slice(first, first + len(positions)) if is_run else positions
+
+
+def _bin_numbers(cuts: Sequence[float], values: np.ndarray) -> np.ndarray:
+    """Over many rows, comparing with every cut is several times quicker than a search."""
+    if len(values) < 2000 or len(cuts) > 127:
+        return np.searchsorted(cuts, values, side="right")
+    values, found = np.ascontiguousarray(values), np.zeros(len(values), np.int8)
+    for cut in cuts:
+        found += (values >= cut).view(np.int8)
+    return found.astype(np.intp)
 
 
 def _end_to_end(tables: Sequence[Sequence[Any]]) -> tuple[np.ndarray, np.ndarray]:

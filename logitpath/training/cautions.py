@@ -20,7 +20,8 @@ def log_cautions(learnt: Learnt, schema: Schema, rows: Blocks[Rows], record: Rec
     model = learnt.model
     events = rows.sum(_cases_by_class, schema)
     terms = np.count_nonzero(model.coef.any(axis=0))
-    if events.min() < EVENTS_PER_TERM * terms and not learnt.choice:
+    is_shrunk = learnt.choice or (model.basis.shrinkage and learnt.settings.penalized)
+    if events.min() < EVENTS_PER_TERM * terms and not is_shrunk:
         rarest = {"events": events.min(), "label": schema.classes[events.argmin()]}
         record.warn("few_events", **rarest, terms=int(terms), needed=EVENTS_PER_TERM)
 

@@ -56,7 +56,7 @@ def learn(
     if settings.tuned:
         choice = _choice(posed, training, params, chosen)
         settings = replace(settings, C=choice.C, l1_ratio=choice.l1_ratio)
-    start = choice and choice.start
+    start = choice.start if choice else None
     if near and not start:
         start = replace(near.fits[0], coef=basis.aligned(near.fits[0].coef, near.model.basis, 0))
 

@@ -70,7 +70,8 @@ def test_curves_find_a_bend_a_line_and_a_spike(rows, tmp_path):
     assert np.std(effect(model, rows, "idle", grid)) < 0.08
     before, spike, after = effect(model, rows, "count", [6, 7, 8])
     assert spike - max(before, after) > 1.2
-    assert np.ptp(effect(model, rows, "straight", [10, 1e300])) == 0
+    with pytest.warns(UserWarning, match="far outside"):
+        assert np.ptp(effect(model, rows, "straight", [10, 1e300])) == 0
     for term in (term for term in model.terms if term.learnt):
         values = rows[term.label]
         for knot in term.grid(term.label).knots:
@@ -137,7 +138,8 @@ def test_rows_of_one_group_do_not_pass_for_more_evidence(rows):
     people = rows[:200].assign(person=np.arange(200))
     visits = people.loc[people.index.repeat(10)]
     model = logitpath.fit(visits, "y", SMOOTH | {"prepare.group": "person"}).model
-    assert np.std(effect(model, rows, "idle", np.linspace(-2, 2, 50))) < 0.2
+    once = logitpath.fit(people.drop(columns="person"), "y", SMOOTH).model
+    assert np.abs(model.predict_proba(people) - once.predict_proba(people)).mean() < 0.03
 
 
 def test_a_curve_is_learnt_beside_an_offset(rows):
@@ -169,6 +171,7 @@ def test_learnt_shapes_get_no_p_values(rows):
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
+        ({"scale.terms.bent.cuts": [-9, 0]}, "No training row has bent<-9"),
         ({"scale.terms.kind.trend": "up"}, "is a category"),
         ({"scale.terms.bent": {"shape": "spline", "trend": "up"}}, "cannot keep to a trend"),
         ({"scale.terms.bent": {"shape": "smooth", "cuts": [0]}}, "can only be bins"),

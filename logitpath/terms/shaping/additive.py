@@ -16,7 +16,6 @@ from scipy.sparse import csr_array, hstack
 
 from logitpath.columns.column import Column
 from logitpath.rows.block import Rows
-from logitpath.solver import loss
 from logitpath.solver.design import Design
 from logitpath.solver.families import Family
 from logitpath.terms.basis import Basis
@@ -25,11 +24,14 @@ from logitpath.terms.shaping.priors import parts_of
 from logitpath.terms.term import Term
 
 FIRST_VARIANCE = {"line": 0.1, "bend": 0.03, "levels": 0.2, "gaps": 0.5, "broad": 0.03}
-OTHER_VARIANCE, LEAST_VARIANCE, MOST_VARIANCE = 0.003, 1e-7, 25.0
+OTHER_VARIANCE = 0.003
+LEAST_SHARE = 0.003  # of its first variance: where the fall of a needless part stops
+MOST_VARIANCE = 3.0  # where separated classes would drive it up without end
 INTERCEPT_VARIANCE = 1e4
 POOLING = 2.0  # the common variance counts as so many degrees of freedom
 STEP_POOLING = 2.0  # and a curve's steps as so many for each step, so that one may be large
 ATOM = 0.8  # of the weight behind a knot: with so much right on it, that value may stand out
+STALE = 0.08  # the mean change in the root of a row's curvature
 SETTLED = 0.05  # a change in the summed loss
 
 
@@ -67,9 +69,26 @@ class Member:
         return squares.sum(), freedom.sum()
 
 
+class Batch:
+    """Terms that are solved for together."""
+
+    def __init__(self, members: list[Member]) -> None:
+        self.members = members
+        self.design = hstack([member.design for member in members], format="csr")
+        ends = [0, *accumulate(len(member.shares) for member in members)]
+        self.spans = [slice(*both) for both in pairwise(ends)]
+        self._shares: np.ndarray | None = None
+
+    def hessian(self, block: Design, family: Family, shares: np.ndarray) -> np.ndarray:
+        """By far the dearest step, so the last one serves until the rows' curvatures have moved."""
+        if self._shares is None or np.abs(shares - self._shares).sum() > STALE * shares.sum():
+            self._shares, self._hessian = shares, family.hessian(block, shares)
+        return self._hessian
+
+
 @dataclass
 class Additive:
-    """Batches of terms take turns, so that time grows only as the number of terms does."""
+    """Batches take turns, so that time grows only as the number of terms does."""
 
     family: Family
     label: np.ndarray
@@ -77,40 +96,41 @@ class Additive:
     added: np.ndarray  # (k, n): the offset, and all that the terms add
     intercept: np.ndarray
 
-    def fit(self, batch: list[Member], steps: int) -> None:
-        design = hstack([each.design for each in batch], format="csr")
-        block = Design(np.empty((len(self.label), 0)), design, self.label, self.weight)
-        spans = [slice(*ends) for ends in pairwise([0, *accumulate(len(m.shares) for m in batch)])]
-        beta = np.hstack([*(m.coef for m in batch), self.intercept.reshape(self.family.k, -1)])
-        width = block.width
+    def fit(self, batch: Batch, steps: int) -> None:
+        family, width = self.family, batch.design.shape[1]
+        beta = np.hstack([*(m.coef for m in batch.members), self.intercept.reshape(family.k, -1)])
+        block = Design(np.empty((len(self.label), 0)), batch.design, self.label, self.weight)
         others = self.added - block.times(beta[:, :width])
-        block = replace(block, offset=others.T)
 
-        def measured(beta: np.ndarray) -> tuple[float, np.ndarray]:
-            if not self.family.allows(beta[:, width:].ravel()):
+        def loss_at(beta: np.ndarray) -> tuple[float, np.ndarray]:
+            """With its gradient. It moves the fit there."""
+            self.added = others + block.times(beta[:, :width])
+            self.intercept = beta[:, width:].ravel()
+            if not family.allows(self.intercept):
                 return np.inf, beta
-            return loss.loss_and_gradient(
-                block, self.family, beta[:, :width], beta[:, width:].ravel()
-            )
+            losses, residuals = family.cross_entropy(self.scores, self.label)
+            return losses @ self.weight, family.gradient(block, residuals * self.weight)
 
-        value, gradient = measured(beta)
+        loss, gradient = loss_at(beta)
         for _ in range(steps):
-            H = loss.hessian(block, self.family, beta[:, :width], beta[:, width:].ravel())
-            b = H @ beta.ravel() - gradient.ravel()
-            best, freedom = _solved(batch, spans, H, b, beta.shape)
+            H = batch.hessian(block, family, family.shares(block, self.scores))
+            best, freedom = _solved(batch, H, H @ beta.ravel() - gradient.ravel(), beta.shape)
             # More shrinkage may raise the loss a little; an overshoot raises it a lot.
-            while not (found := measured(best))[0] <= value + freedom + 1:
+            while (found := loss_at(best))[0] > loss + freedom + 1:
                 best = (best + beta) / 2
-            beta, change, (value, gradient) = best, abs(found[0] - value), found
+            beta, change, (loss, gradient) = best, abs(found[0] - loss), found
             if change < SETTLED:
                 break
-        for member, span in zip(batch, spans, strict=True):
+        for member, span in zip(batch.members, batch.spans, strict=True):
             member.coef = beta[:, span]
-        self.added, self.intercept = others + block.times(beta[:, :width]), beta[:, width:].ravel()
+
+    @property
+    def scores(self) -> np.ndarray:
+        return self.added + self.intercept[:, None]
 
     def derivatives(self) -> tuple[np.ndarray, np.ndarray]:
         """The first and second of each row's loss, in what the terms add: both (k, n)."""
-        z = self.added + self.intercept[:, None]
+        z = self.scores
         residuals = self.family.cross_entropy(z, self.label)[1] * self.weight
         block = Design(np.empty((len(self.label), 0)), None, self.label, self.weight)
         slopes = residuals.reshape(self.family.k, -1, len(self.label)).sum(axis=1)
@@ -118,10 +138,11 @@ class Additive:
 
 
 def _solved(
-    batch: list[Member], spans: list[slice], H: np.ndarray, b: np.ndarray, shape: tuple[int, ...]
+    batch: Batch, H: np.ndarray, b: np.ndarray, shape: tuple[int, ...]
 ) -> tuple[np.ndarray, float]:
     """The best coefficients and their degrees of freedom. The variances then move on."""
-    covariances = [member.covariance for member in batch]
+    members, spans = batch.members, batch.spans
+    covariances = [member.covariance for member in members]
 
     def times_prior(matrix: np.ndarray) -> np.ndarray:
         rows = matrix.reshape(-1, shape[1])
@@ -136,17 +157,18 @@ def _solved(
         np.einsum("aiaj->ij", found[:, :-1].reshape(shape * 2)),
     )
     uses = defaultdict(list)
-    for member, span in zip(batch, spans, strict=True):
+    for member, span in zip(members, spans, strict=True):
         member.alpha = alpha[:, span]
         for name in member.parts if member.tuned else ():
             uses[name].append((member, *member.use(name, left[span, span])))
     for name, used in uses.items():
-        members, squares, freedom = (np.array(each) for each in zip(*used, strict=True))
-        variances = np.array([member.variances[name] for member in members])
+        alike, squares, freedom = (np.array(each) for each in zip(*used, strict=True))
+        variances = np.array([member.variances[name] for member in alike])
         common = (squares.sum() + 1e-9) / (freedom.sum() + 1e-9) / np.mean(1 / variances)
         variances = (POOLING * common + squares * variances) / (POOLING + freedom)
-        for member, variance in zip(members, variances, strict=True):
-            member.variances[name] = min(max(variance, LEAST_VARIANCE), MOST_VARIANCE)
+        least = LEAST_SHARE * FIRST_VARIANCE.get(name, OTHER_VARIANCE)
+        for member, variance in zip(alike, variances, strict=True):
+            member.variances[name] = min(max(variance, least), MOST_VARIANCE)
     return times_prior(alpha), sum(each[2] for used in uses.values() for each in used)
 
 

@@ -46,8 +46,8 @@ class Outlines:
     def bands(self, columns: list[Column], settings: Scale, has_order: bool) -> list[Term]:
         """`has_order`: whether the classes have one, without which nothing can rise or fall."""
         narrow: list[Term] = [self._ranges(c, NARROW_BANDS) for c in columns if c.kind == "number"]
-        for term in self._levels([column for column in columns if column.kind == "category"]):
-            narrow.append(Groups(term.columns, [], [], [[name] for name in term.named]))
+        for levels in self._levels([column for column in columns if column.kind == "category"]):
+            narrow.append(Groups(levels.columns, [], [], [[name] for name in levels.named]))
         merged: list[Term] = []
         for term, counts in zip(narrow, class_counts(narrow, self.schema, self.rows), strict=True):
             counts = counts / self.sample.inflation

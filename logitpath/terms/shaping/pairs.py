@@ -17,7 +17,7 @@ from logitpath.terms.term import Term
 
 MOST_PAIRS, SHORTLIST = 20, 60
 # False discovery rates, by how many pairs are found: a table with several is likely to have more.
-RATES = (0.02, 0.05, 0.2, 0.4)
+RATES = (0.02, 0.02, 0.2, 0.8)
 RANK = 6  # the patterns along each side that a test looks for
 
 
@@ -44,7 +44,7 @@ def found_pairs(
         # One unlikely row must not pass for a pattern, so the variance seen counts too.
         noise = (curvatures + slopes**2 * sample.inflation / sample.cases) / 2
         tested = sorted((*_test(sides[a], sides[b], slopes, noise), (a, b)) for a, b in left)
-        rates = [p * count / rank for rank, (p, *_) in enumerate(tested, found + 1)]
+        rates = [p * (count - found) / rank for rank, (p, *_) in enumerate(tested, 1)]
         if min(rates, default=1) > RATES[min(found, len(RATES) - 1)]:
             return
         (a, b), *left = (both for *_, both in tested[:SHORTLIST])
@@ -54,11 +54,11 @@ def found_pairs(
 def _test(
     first: _Side, second: _Side, slopes: np.ndarray, noise: np.ndarray
 ) -> tuple[float, float]:
-    """A score test of the patterns' products: p by Satterthwaite's χ², and for ties minus χ²."""
+    """A score test of the patterns' products: p by a χ² of like skew, and for ties minus χ²."""
     a, b = len(first.patterns), len(second.patterns)
     cells, products = first.places * b + second.places, np.kron(first.patterns, second.patterns)
     alone = np.hstack([np.eye(a).repeat(b, axis=0), np.tile(np.eye(b), (a, 1))])
-    statistic = mean = variance = 0.0
+    statistic, traces = 0.0, np.zeros(3)
     for by_row in zip(slopes, noise, strict=True):
         g, h = (np.bincount(cells, each, a * b) for each in by_row)
         # What the two columns can do alone is taken out.
@@ -67,9 +67,15 @@ def _test(
         beyond = products - alone @ np.linalg.solve(information, weighted @ products)
         covariance = beyond.T * h @ beyond
         statistic += ((g @ beyond) ** 2).sum()
-        mean, variance = mean + covariance.trace(), variance + 2 * (covariance**2).sum()
-    if mean < 1e-6 * noise.sum():
+        traces += (
+            covariance.trace(),
+            (covariance**2).sum(),
+            (covariance @ covariance * covariance).sum(),
+        )
+    if traces[0] < 1e-6 * noise.sum():
         return 1.0, 0.0
     # The classes' slopes sum to zero, which leaves one class fewer to vary.
-    unit = variance / (2 * mean) * len(slopes) / max(len(slopes) - 1, 1)
-    return float(chdtrc(mean / unit, statistic / unit)), -statistic / unit
+    mean, squares, cubes = traces * (len(slopes) / max(len(slopes) - 1, 1)) ** np.arange(3)
+    freedom = squares**3 / cubes**2
+    chi2 = max(freedom + (statistic - mean) * squares / cubes, 0)
+    return float(chdtrc(freedom, chi2)), -chi2

@@ -25,7 +25,8 @@ def knots(values: Values, count: int, most_shared: int) -> list[float]:
     if shared.sum() <= most_shared and rest[shared].sum() >= COVERED * rest.sum():
         return sorted({*values.distinct[shared].tolist(), *_rounded(values, _ends(values), 0)})
     ranks = _spaced(values, round(count * (1 - SPREAD)))
-    even = np.linspace(*values.ranked(_ends(values)), round(count * SPREAD))
+    low, high = values.ranked(_ends(values))
+    even = np.linspace(low, high, round(count * SPREAD))
     below = values.cases.cumsum() - values.cases
     ranks = np.r_[ranks, below[np.searchsorted(values.distinct[:-1], even)], _ends(values)]
     found = _rounded(values, ranks, rest.sum() / count / 20)

@@ -17,7 +17,7 @@ HINGES = 12
 
 
 def parts_of(term: Term, shares: np.ndarray, atoms: np.ndarray | None = None) -> Parts:
-    """`shares` of the rows lie behind each coefficient. `atoms` marks those whose rows are alike."""
+    """`shares` of the rows lie behind each coefficient. At `atoms` they have one value."""
     if isinstance(term, Pair) and not term.std:
         table = shares.reshape(len(term.factors[0].names()), -1)
         first, second = map(side_of_pair, term.factors, (table.sum(axis=1), table.sum(axis=0)))
@@ -53,7 +53,7 @@ def _of_number(term: Bands, shares: np.ndarray, atoms: np.ndarray | None) -> Par
         # Halfway to its ranks, a skewed column bends as freely in its bulk as in its tail.
         place = (rank + value) / 2
         line = _unit(place[:, None], known)
-        hinges = _centred(np.abs(place[:, None] - np.linspace(*place[[0, -1]], HINGES)), known)
+        hinges = _centred(np.abs(place[:, None] - np.linspace(place[0], place[-1], HINGES)), known)
         hinges -= line * (known @ (line * hinges) / (known @ line**2))
         parts = {
             "line": value[:, None],
@@ -79,4 +79,4 @@ def _unit(factor: np.ndarray, shares: np.ndarray) -> np.ndarray:
 
 def _fewer(factor: np.ndarray) -> np.ndarray:
     """The same covariance from no more columns than rows."""
-    return np.linalg.qr(factor.T, mode="r").T if factor.shape[1] > len(factor) else factor
+    return np.linalg.qr(factor.T).R.T if factor.shape[1] > len(factor) else factor

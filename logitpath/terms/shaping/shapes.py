@@ -23,7 +23,7 @@ from logitpath.terms.kinds.bands import Bands
 from logitpath.terms.kinds.linear import Linear
 from logitpath.terms.kinds.pair import Pair
 from logitpath.terms.kinds.shape import Shape
-from logitpath.terms.shaping.additive import Additive, Member
+from logitpath.terms.shaping.additive import Additive, Batch, Member
 from logitpath.terms.shaping.outlines import Outlines
 from logitpath.terms.shaping.pairs import found_pairs
 from logitpath.terms.shaping.sample import Sample
@@ -32,7 +32,7 @@ from logitpath.terms.term import Term
 BATCH = 450  # coefficients that are solved for together
 LARGEST_TERM = 2000  # coefficients; a larger stated term sits out, and keeps its usual penalty
 MOST_PAIRED = 60  # columns, those with the largest effects, among which pairs are sought
-STEPS, SWEEPS = 12, 3
+STEPS, SWEEPS = 20, 3
 WORTH_A_TURN = 4.0  # in deviance: what bands must gain by not running one way
 
 
@@ -67,13 +67,13 @@ def with_shapes(
     members = [member(t) for t in terms if 0 < len(t.mean) * fit.family.k <= LARGEST_TERM]
     members += [member(term) for term in shaped if len(term.names()) > 1]
     batches = list(_batched(members))
-    _sweep(fit, batches, *((STEPS, 1) if len(batches) == 1 else (2, STEPS // 2)))
+    _sweep(fit, batches, *((STEPS, 1) if len(batches) == 1 else (3, STEPS // 3)))
 
     if pairs or settings.pairs == "auto":
         alone = len(members)
         for first, second in _paired(members, pairs, outlines, fit, settings):
             members.append(member(Pair([first.label, second.label], [], [], [first, second])))
-            batches.append(members[-1:])
+            batches.append(Batch(members[-1:]))
             fit.fit(batches[-1], STEPS)
         _sweep(fit, batches, 1, SWEEPS if len(members) > alone else 0)
 
@@ -104,15 +104,15 @@ def _null_fit(sample: Sample, stated: Basis, ordered: bool) -> Additive:
     return Additive(family, label, sample.evidence, added, intercept)
 
 
-def _batched(members: list[Member]) -> Iterator[list[Member]]:
+def _batched(members: list[Member]) -> Iterator[Batch]:
     ends = np.cumsum([member.coef.size for member in members])
     count = -(-ends[-1] // BATCH) if members else 0
     which = (ends - 1) * count // ends[-1:]
     for at in np.unique(which):
-        yield [member for member, own in zip(members, which, strict=True) if own == at]
+        yield Batch([member for member, own in zip(members, which, strict=True) if own == at])
 
 
-def _sweep(fit: Additive, batches: list[list[Member]], steps: int, times: int) -> None:
+def _sweep(fit: Additive, batches: list[Batch], steps: int, times: int) -> None:
     for batch in batches * times:
         fit.fit(batch, steps)
 

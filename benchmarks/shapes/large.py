@@ -1,0 +1,27 @@
+"""Time and memory on a large made-up table: python -m benchmarks.shapes.large SETTINGS ROWS"""
+
+import json
+import resource
+import sys
+
+import numpy as np
+
+COLUMNS = 50
+
+
+def table(n: int) -> dict[str, np.ndarray]:
+    random = np.random.default_rng(0)
+    columns = {f"x{at}": random.normal(size=n) for at in range(COLUMNS)}
+    bends = (np.sin, np.abs, np.tanh, np.sign, np.negative)
+    score = sum(bends[at % 5](columns[f"x{at}"]) / 2 for at in range(20)) - 2.5
+    return columns | {"y": 1 * (random.logistic(size=n) < score)}
+
+
+if __name__ == "__main__":
+    import polars as pl
+
+    from benchmarks.shapes.ours import run
+
+    rows = pl.DataFrame(table(int(sys.argv[2]) + 50_000))
+    result = run(sys.argv[1], rows[50_000:], rows[:50_000])
+    print(json.dumps(result | {"mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}))
