@@ -12,6 +12,7 @@ import json
 import os
 import subprocess
 import sys
+from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
@@ -58,7 +59,7 @@ def in_peers_environment(cache, script, *arguments):
 
 def results_of(options):
     """By table and contender: loss and seconds."""
-    cache, results = options.cache, json.loads(STORED.read_text())
+    cache, results = options.cache, defaultdict(dict, json.loads(STORED.read_text() or "{}"))
     if not (cache / f"{REPORTED[-1]}.test.csv").exists():
         in_peers_environment(cache, "tables.py", options.data, cache)
     for table in DEVELOPED_ON + REPORTED if options.peers else ():

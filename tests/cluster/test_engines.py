@@ -20,6 +20,8 @@ from logitpath.record import Record
 from stages import evaluate, plot, prepare, scale, train
 from tests.cluster.real_cluster import kill, real_cluster
 
+BANDED = {"city": {"shape": "bins"}}
+
 
 @pytest.fixture(scope="module")
 def shared_cluster():
@@ -38,11 +40,11 @@ def join(monkeypatch):
         connection.client.cache_clear()
 
 
-def run(project, data, engine, prepared=None, **settings):
+def run(project, data, engine, prepared=None, shapes=None, **settings):
     """The coefficients, the scores and the split's hash."""
     project.mkdir()
     table = {"data": str(data), "target": "y", "engine": engine, "drop": ["household"]}
-    params = {"prepare": table | (prepared or {}), "train": settings}
+    params = {"prepare": table | (prepared or {}), "scale": shapes or {}, "train": settings}
     with chdir(project):
         Path("params.yaml").write_text(yaml.safe_dump(params))
         for stage in (prepare, scale, train, evaluate, plot):
@@ -67,6 +69,11 @@ def assert_same(result, expected):
         ("parquet", {"group": "household", "drop": [], "folds": 2}, {"penalty": "firth"}),
         ("parquet", {"target": "city", "test_size": 0, "folds": 2}, {"class_weight": "balanced"}),
         ("csv", {"folds": 2}, {"penalty": "l1", "C": "auto", "select": "1se"}),
+        (
+            "parquet",
+            {"folds": 2},
+            {"shapes": {"shape": "smooth", "pairs": "auto", "terms": BANDED}},
+        ),
     ],
 )
 def test_neither_engine_nor_partitioning_changes_the_model(

@@ -142,6 +142,13 @@ def test_rows_of_one_group_do_not_pass_for_more_evidence(rows):
     assert np.abs(model.predict_proba(people) - once.predict_proba(people)).mean() < 0.03
 
 
+def test_a_sample_of_a_large_table_finds_the_same_curve(rows, monkeypatch):
+    monkeypatch.setattr("logitpath.terms.shaping.sample.MOST_ROWS", 1200)
+    model, grid = logitpath.fit(rows, "y", SMOOTH).model, np.linspace(-1.5, 1.5, 13)
+    assert np.std(effect(model, rows, "bent", grid) + grid**2) < 0.2
+    assert_allclose(model.predict_proba(rows)[:, 1].mean(), rows.y.mean(), atol=1e-6)
+
+
 def test_a_curve_is_learnt_beside_an_offset(rows):
     shifted = rows.assign(known=1 - rows.bent**2)
     model = logitpath.fit(shifted, "y", SMOOTH | {"prepare.offset": "known"}).model
