@@ -13,6 +13,7 @@ import os
 import subprocess
 import sys
 from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -62,8 +63,9 @@ def results_of(options):
     cache, results = options.cache, defaultdict(dict, json.loads(STORED.read_text() or "{}"))
     if not (cache / f"{REPORTED[-1]}.test.csv").exists():
         in_peers_environment(cache, "tables.py", options.data, cache)
-    for table in DEVELOPED_ON + REPORTED if options.peers else ():
-        for peer in NAMES.keys() - ours.SETTINGS.keys() - results[table].keys():
+    jobs = [*product(DEVELOPED_ON + REPORTED, NAMES.keys() - ours.SETTINGS.keys())]
+    for table, peer in [*jobs, ("large", "optbinning")] if options.peers else ():
+        if peer not in results[table]:
             in_peers_environment(cache, "peers.py", cache, f"{peer}:{table}")
             results[table][peer] = json.loads((cache / f"{table}.{peer}.json").read_text())
             STORED.write_text(json.dumps(results, indent=1, sort_keys=True) + "\n")
@@ -121,7 +123,9 @@ def large():
         command = [sys.executable, "-m", "benchmarks.shapes.large", name, str(n)]
         found = json.loads(subprocess.check_output(command, cwd=ROOT))
         rows.append([NAMES[name], f"{n:,} × 50", cell(found), f"{found['mb']:,.0f} MB"])
-    publish("large shapes", markdown(["ours", "table", "loss, CPU time", "peak memory"], rows))
+    theirs = json.loads(STORED.read_text())["large"]["optbinning"]
+    rows.append(["optbinning", "1,000,000 × 50", cell(theirs), ""])
+    publish("large shapes", markdown(["model", "table", "loss, CPU time", "peak memory"], rows))
 
 
 if __name__ == "__main__":

@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 
-COLUMNS = 50
+COLUMNS, TEST_ROWS = 50, 50_000
 
 
 def table(n: int) -> dict[str, np.ndarray]:
@@ -22,6 +22,6 @@ if __name__ == "__main__":
 
     from benchmarks.shapes.ours import run
 
-    rows = pl.DataFrame(table(int(sys.argv[2]) + 50_000))
-    result = run(sys.argv[1], rows[50_000:], rows[:50_000])
+    rows = pl.DataFrame(table(int(sys.argv[2]) + TEST_ROWS))
+    result = run(sys.argv[1], rows[TEST_ROWS:], rows[:TEST_ROWS])
     print(json.dumps(result | {"mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}))

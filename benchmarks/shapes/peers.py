@@ -9,6 +9,7 @@ import sys
 import time
 from pathlib import Path
 
+import large
 import numpy as np
 import pandas as pd
 from sklearn.metrics import log_loss
@@ -62,7 +63,12 @@ def run(peer, train, test):
         command = ["Rscript", Path(__file__).with_name("mgcv.R"), train, test]
         loss, seconds = map(float, subprocess.check_output(command).split())
         return {"loss": loss, "seconds": seconds}
-    both = pd.concat([pd.read_csv(train), pd.read_csv(test)], keys=["train", "test"])
+    if train.name.startswith("large"):
+        rows = pd.DataFrame(large.table(1_000_000 + large.TEST_ROWS))
+        parts = {"train": rows[large.TEST_ROWS :], "test": rows[: large.TEST_ROWS]}
+    else:
+        parts = {"train": pd.read_csv(train), "test": pd.read_csv(test)}
+    both = pd.concat(parts)
     y = both.pop("y")
     both = both.astype(dict.fromkeys(both.select_dtypes(exclude=np.number), "category"))
     steps = PEERS[peer](both.loc["train"], y["train"])
