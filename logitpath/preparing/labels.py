@@ -17,6 +17,17 @@ from logitpath.preparing.usable import RARE_ROWS
 from logitpath.record import Record
 
 MOST_GRADES = 20  # a target of more different numbers is a measurement, unless said to be codes
+MOST_WORDS = 50 * MAX_CLASSES  # a class may be spelt in several ways
+
+
+def check_countable(settings: Prepare, words: int) -> None:
+    """Before the target's words are sorted into levels, which is slow for very many."""
+    if words > MOST_WORDS and not settings.trials:
+        raise UserError(
+            f'The target "{settings.target}" has over {MOST_WORDS:,} different values, so it is '
+            "continuous or an identifier. Cut it into classes first, or set prepare.target to the "
+            "column of classes. If it counts successes, name the trials in prepare.trials."
+        )
 
 
 def check_target(settings: Prepare, column: Column, rows: int) -> None:

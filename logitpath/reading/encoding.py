@@ -14,6 +14,12 @@ ASK = "Set prepare.encoding (such as gbk, big5, cp949, cp932 or cp1251), or save
 BY_WORDS = ("gb18030", "cp1252", "cp950", "cp949", "cp932", "cp1251", "cp1250")
 
 _COMMON_CHINESE = re.compile(rb"[\xa1-\xa3\xb0-\xd7][\xa1-\xfe]")
+# Hangul has the very bytes of the common Chinese characters.
+_COMMON_KOREAN = (
+    "가간강개거건결경계고공과관광교구국군그금기나남내녀년는니다단당대도동등라량력령로료류리마만명"
+    "무문물미민반발방별보부분비사산상생서선성세소수시식신실아안액양어업없에여역연영예오요용우울원월"
+    "위유율은을음의이인일임입있자장재저적전점정제조족졸종주중지직진차천체초출치통평하학한합해행현형혼화회"
+)
 _ACCENT, _HIGH = rb"[\xc0-\xff\x8a\x8c\x8e\x9a\x9c\x9e]", rb"[\x80-\xff]"
 _SIGN = rb"[\x80\x85\x91-\x99\xa0\xa1\xa3\xa5\xa9-\xab\xae\xb0-\xb5\xb7\xba-\xbf\xd7]"
 # Accents are in words with plain letters, and signs such as € and ° stand alone.
@@ -59,8 +65,8 @@ def _may_be_gbk(data: bytes) -> bool:
     """Most pairs of bytes are something in GBK, but those of other scripts are rare characters."""
     pairs = re.findall(rb"(?s)[\x81-\xfe].", data)
     common = list(filter(_COMMON_CHINESE.match, pairs))
-    korean = len(set(common)) > 12 and max(common) < b"\xc9"  # where Hangul ends
-    return len(common) > len(pairs) * 2 / 3 and not korean
+    korean = [pair for pair in pairs if pair.decode("cp949", "replace") in _COMMON_KOREAN]
+    return len(common) > len(pairs) * 2 / 3 and len(korean) < len(pairs) * 2 / 3
 
 
 def _words(text: str) -> set[str]:

@@ -12,10 +12,6 @@ from logitpath.reading.dialect import unique_names
 from logitpath.reading.pieces import Declared
 
 
-def plain_frame(frame: Any, expected: Collection[str] = ()) -> pl.DataFrame:
-    return typed_table(frame, expected)[0]
-
-
 def typed_table(frame: Any, expected: Collection[str]) -> tuple[pl.DataFrame, dict[str, Declared]]:
     """An index is left out, unless its name is expected."""
     frame = frame.collect() if isinstance(frame, pl.LazyFrame) else frame

@@ -10,7 +10,7 @@ import polars as pl
 from logitpath.columns.series import as_text
 from logitpath.columns.values import text_of
 from logitpath.reading.encoding import encoding_of, may_be_western
-from logitpath.reading.frames import plain_frame
+from logitpath.reading.frames import typed_table
 from logitpath.reading.options import Reading
 from logitpath.reading.pieces import Declared
 from logitpath.reading.unpack import decoding
@@ -32,7 +32,7 @@ def read_labelled(
         encoding = encoding_of(texts, [*expected, *options.known])
         frame, meta = _read(content, kind, encoding)
         notes["guessed_encoding"] = {"encoding": encoding}
-    frame, declared, partly = plain_frame(frame), {}, []
+    frame, declared, partly = typed_table(frame, ())[0], {}, []
     for j, (name, label) in enumerate(zip(meta.column_names, meta.column_labels, strict=True)):
         cells, labels = frame.to_series(j), meta.variable_value_labels.get(name, {})
         codes = {code for code in cells.unique() if text_of(code)} if labels else set()

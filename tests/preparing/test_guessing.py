@@ -190,6 +190,8 @@ def test_a_columns_gaps_are_its_own(run, table):
         ("一级|二级|三级", True),
         ("0-9|10-19|20-99|100+", True),
         ("<5|5 to 17 years|over 17", True),
+        ("less than 3 years|from 3 to 7 years|more than 7 years", True),
+        ("文盲|小学|初中|中专|本科", True),
         ("$500-$999|$1,000-$9,999|10k+", True),
         ("(-Inf,20]|(20,100]|(100,Inf]", True),
         ("never|former|current", True),

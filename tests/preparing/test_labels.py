@@ -56,6 +56,11 @@ def test_na_is_a_class_among_codes(run, table):
     assert run(table | {"y": ["YES", "NO", "NA", "NO"] * 50}).schema.classes == ["NO", "YES"]
 
 
+def test_a_target_of_very_many_values_is_refused_before_they_are_sorted(run):
+    with pytest.raises(UserError, match="over 5,000 different values"):
+        run({"x": [1, 2] * 3000, "y": [f"p{n}" for n in range(6000)]})
+
+
 @pytest.mark.parametrize(
     ("labels", "message"),
     [

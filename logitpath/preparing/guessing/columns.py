@@ -18,7 +18,7 @@ from logitpath.preparing.guessing.levels import spelt_twice
 from logitpath.preparing.guessing.problems import Problems, cure
 from logitpath.preparing.guessing.survey import Survey, survey
 from logitpath.preparing.guessing.told import Told
-from logitpath.preparing.labels import check_target
+from logitpath.preparing.labels import check_countable, check_target
 from logitpath.preparing.personal import identifying
 from logitpath.preparing.roles import SINGLE, Roles, find_roles
 from logitpath.preparing.usable import DATE, useless_text
@@ -77,6 +77,7 @@ def _read_libsvm(settings: Prepare, pieces: Blocks[Source]) -> Table:
 
 def _with_target(told: Told, found: Survey, names: list[str], roles: Roles) -> Table:
     words = found.words[roles.target]
+    check_countable(told.settings, len(words))
     labels, codes = told.category(told.settings.target, words, found, label=True)
     check_target(told.settings, labels, words.total())
     table = Table(found.cells, names, roles, labels, found.rows, found.sparse_width)
