@@ -22,6 +22,7 @@ COEFFICIENTS = REPORTS / "coefficients.csv"
 MODEL = REPORTS / "model.json"
 REPORT = REPORTS / "report.html"
 COMPARISON = REPORTS / "compare.html"
+VALIDATION = REPORTS / "validation.html"
 
 # Ignored by git: receipts, locks and scratch space.
 PRIVATE = Path(".logitpath")

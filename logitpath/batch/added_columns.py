@@ -3,13 +3,12 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 from logitpath.batch.drift_report import observe
-from logitpath.batch.parsing import parse
+from logitpath.batch.parsing import in_parts, parse
 from logitpath.batch.reasons import Reasons
 from logitpath.batch.seen import Seen
 from logitpath.columns.inputs import Inputs
@@ -17,9 +16,6 @@ from logitpath.errors import UserError
 from logitpath.model.model import Model
 from logitpath.model.points import PointScale
 from logitpath.reading.read import Batch
-
-# A batch is small as text, but each of its cells has an effect on every class.
-CELLS_AT_ONCE = 1 << 22
 
 
 @dataclass(frozen=True)
@@ -46,24 +42,12 @@ class AddedColumns:
         elif faults:
             row, cure = min(faults), "To score the other rows, add --rejects FILE."
             raise UserError(f"Row {abs(batch.lines[row])}: {faults[row]} {cure}")
-        for rows, part in self._parts(inputs):
+        for rows, part in in_parts(
+            self.model, inputs, bool(self.reasons or self.points or self.drift)
+        ):
             scored, found = self._scored(frame[rows], part)
             yield scored, found + seen
             seen = Seen()
-
-    def _parts(self, inputs: Inputs) -> Iterator[tuple[slice, Inputs]]:
-        """Sparse rows stay sparse, unless their every cell is needed."""
-        sparse = not isinstance(inputs.numbers, np.ndarray)
-        dense = bool(self.reasons or self.points or self.drift or not sparse)
-        cells = (len(self.model.terms) * dense + 1) * len(self.model.classes)
-        size = max(1, CELLS_AT_ONCE // cells)
-        for first in range(0, max(1, len(inputs.codes)), size):
-            rows = slice(first, first + size)
-            numbers: Any = inputs.numbers[rows]
-            yield (
-                rows,
-                Inputs(numbers.toarray() if sparse and dense else numbers, inputs.codes[rows]),
-            )
 
     def _scored(self, frame: pl.DataFrame, inputs: Inputs) -> tuple[pl.DataFrame, Seen]:
         model, names = self.model, self.model.probability_names

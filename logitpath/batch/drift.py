@@ -4,7 +4,7 @@ import numpy as np
 
 from logitpath.columns.inputs import UNSEEN, Inputs
 from logitpath.files import Table
-from logitpath.model.model import Model
+from logitpath.model.model import Model, Spread
 
 # An empty bin would make the index infinite.
 SMALLEST_SHARE = 1e-4
@@ -17,12 +17,19 @@ def bin_weights(model: Model, inputs: Inputs, weight: np.ndarray) -> dict[str, n
     """The weight in each column's bins. Batches add up with `blocks.add`."""
     weights = {}
     for number, values in zip(model.numbers, inputs.numbers.T, strict=True):
-        edges, shares, _ = model.spreads[number.name]
-        bins = np.searchsorted(edges, values, side="right") + np.isnan(values)
-        weights[number.name] = np.bincount(bins, weight, len(shares))
+        weights[number.name] = number_weights(model.spreads[number.name], values, weight)
     for category, codes in zip(model.categories, inputs.codes.T, strict=True):
         weights[category.name] = np.bincount(codes - UNSEEN, weight, len(category.levels) + 1)
     return weights
+
+
+def number_weights(spread: Spread, values: np.ndarray, weight: np.ndarray) -> np.ndarray:
+    bins = np.searchsorted(spread.edges, values, side="right") + np.isnan(values)
+    return np.bincount(bins, weight, len(spread.shares))
+
+
+def shift_of(index: float) -> str:
+    return next(word for low, word in SHIFTS if index >= low)
 
 
 def drift(model: Model, weights: dict[str, np.ndarray]) -> Table:
@@ -33,7 +40,7 @@ def drift(model: Model, weights: dict[str, np.ndarray]) -> Table:
     return {
         "column": names,
         "psi": [index[name] for name in names],
-        "shift": [next(word for low, word in SHIFTS if index[name] >= low) for name in names],
+        "shift": [shift_of(index[name]) for name in names],
     }
 
 

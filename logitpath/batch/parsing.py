@@ -1,7 +1,9 @@
 """From a batch of a file's cells to the arrays that a model scores."""
 
 from collections import defaultdict
+from collections.abc import Iterator
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -15,6 +17,8 @@ from logitpath.model.model import Model
 from logitpath.reading.read import Batch
 
 CELLS_AT_ONCE = 1 << 16
+# A batch is small as text, but each of its cells has an effect on every class.
+EFFECTS_AT_ONCE = 1 << 22
 UNEVEN = "The row has more or fewer values than the table has columns."
 
 
@@ -42,6 +46,17 @@ def parse(model: Model, batch: Batch, source: str) -> tuple[Inputs, dict[int, st
         faults[row] = _fault(column, text_of(cells[column.name][row]))
     uneven = np.flatnonzero(batch.lines < 0).tolist()
     return Inputs(numbers, codes), faults | dict.fromkeys(uneven, UNEVEN)
+
+
+def in_parts(model: Model, inputs: Inputs, dense: bool) -> Iterator[tuple[slice, Inputs]]:
+    """At least one. Sparse rows stay sparse unless `dense`."""
+    sparse = not isinstance(inputs.numbers, np.ndarray)
+    cells = (len(model.terms) * (dense or not sparse) + 1) * len(model.classes)
+    size = max(1, EFFECTS_AT_ONCE // cells)
+    for first in range(0, max(1, len(inputs.codes)), size):
+        rows = slice(first, first + size)
+        numbers: Any = inputs.numbers[rows]
+        yield rows, Inputs(numbers.toarray() if sparse and dense else numbers, inputs.codes[rows])
 
 
 def _numbers(columns: list[Column], cells: dict[str, pl.Series], n: int) -> np.ndarray:

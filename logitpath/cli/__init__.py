@@ -17,6 +17,7 @@ COMMANDS = {
     "ui": "start the MLflow UI on this machine",
     "restore": "bring back a run that was deleted in MLflow, or that it refused",
     "predict": "score the rows of a file",
+    "validate": "judge a model on rows that it never saw, or compare several",
     "export": "write the model as SQL, PMML, a scorecard or a calculator",
     "upgrade": "bring a project made by an older release up to date",
 }

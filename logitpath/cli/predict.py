@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import re
 import signal
 import sys
 from dataclasses import replace
@@ -10,12 +9,16 @@ from pathlib import Path
 
 from logitpath.cli.model_option import add_model_option, model_path, open_model
 from logitpath.cli.points_options import add_points_options, scale_of
+from logitpath.cli.reading_options import (
+    add_reading_options,
+    named_as_options,
+    reading_for,
+    with_decimal,
+)
 from logitpath.errors import UserError
 from logitpath.files import check_ending
 
 PIPE_CLOSED = 141
-READING_KEYS = ("encoding", "separator", "header", "sheet", "skip_rows")
-READING_KEY = rf"prepare\.({'|'.join(READING_KEYS)})"
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -48,26 +51,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         help="dask: the workers read and score the rows, and write them to the folder --out",
     )
     add_points_options(parser)
-    reading = parser.add_argument_group("how to read the file (worked out from it by default)")
-    reading.add_argument("--encoding", help="utf-8, gbk, cp1252, ...")
-    reading.add_argument("--separator", help='",", ";", tab, space, ...')
-    reading.add_argument("--header", type=int, metavar="ROW", help="the row of names; 0 for none")
-    reading.add_argument(
-        "--skip-rows", type=int, default=0, metavar="N", help="rows between the header and the data"
-    )
-    reading.add_argument("--decimal", choices=(".", ","), help="default: as in training")
-    reading.add_argument("--sheet", help="a workbook's sheet, by name or number")
+    add_reading_options(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     # So that being told to stop removes the half-written output, as an error does.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        _predict(arguments)
-    except UserError as error:  # The reader's messages name its settings as params.yaml does.
-        raise UserError(
-            re.sub(READING_KEY, lambda key: "--" + key[1].replace("_", "-"), str(error))
-        ) from None
+        with named_as_options():
+            _predict(arguments)
     except BrokenPipeError:  # As under `| head`. Python would try the closed pipe again at exit.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise SystemExit(PIPE_CLOSED) from None
@@ -78,29 +70,18 @@ def run(arguments: argparse.Namespace) -> None:
 def _predict(arguments: argparse.Namespace) -> None:
     from logitpath.batch.added_columns import AddedColumns
     from logitpath.batch.job import Job
-    from logitpath.reading.read import Reading
 
     path = None if arguments.file == "-" else Path(arguments.file)
     out = None if str(arguments.out) == "-" else arguments.out
-    if min(arguments.reasons, arguments.skip_rows) < 0:
-        raise UserError("--reasons and --skip-rows must be 0 or more.")
+    if arguments.reasons < 0:
+        raise UserError("--reasons must be 0 or more.")
     rejects = arguments.rejects
     for written in (out, rejects) if rejects else (out,):
         _check_output(written, path, model_path(arguments.model))
     if out and rejects and out.resolve() == rejects.resolve():
         raise UserError("--out and --rejects must be different files.")
-    model = open_model(arguments.model)
-    if arguments.decimal:
-        columns = [replace(column, decimal=arguments.decimal) for column in model.basis.columns]
-        model = model.with_parts(columns, list(model.parts()))
-    levels = (level for column in (model.target, *model.categories) for level in column.levels)
-    reading = Reading(
-        **{key: getattr(arguments, key) for key in READING_KEYS},
-        trained_encoding=model.encoding,
-        known=frozenset([*model.columns, model.target.name, *model.classes, *levels]),
-        decimal="," if {c.decimal for c in model.numbers if not c.date_format} == {","} else ".",
-        keep_uneven=bool(rejects),
-    )
+    model = with_decimal(open_model(arguments.model), arguments)
+    reading = replace(reading_for([model], arguments), keep_uneven=bool(rejects))
     source, points = str(path or "the input"), scale_of(arguments)
     added = AddedColumns(model, source, arguments.reasons, points, arguments.drift, bool(rejects))
     job = Job(added, reading, rejects, arguments.extrapolate)

@@ -23,7 +23,7 @@ from logitpath.terms.term import Term
 
 FORMAT = "logitpath-model"
 FORMAT_VERSION = 2
-_OPTIONAL = ("made_by", "encoding")
+_OPTIONAL = ("made_by", "encoding", "weight_kind", "trials", "group", "time")
 
 _encode = json.JSONEncoder(
     ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist()

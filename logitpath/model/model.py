@@ -24,6 +24,7 @@ if TYPE_CHECKING:
     from logitpath.rows.block import Rows
 
 AVERAGE = "(average)"
+SCORE = "(score)"  # among the spreads
 # An infinite score, from a stand-in such as -1.8e308, would give NaN for a probability.
 HUGE = 1e300
 MOST_COMPILED = 200  # terms times scores; with more, NumPy is the quicker even for one row
@@ -61,6 +62,11 @@ class Model:
     spreads: dict[str, Spread] = field(default_factory=dict)
     made_by: str | None = None  # the user's stage that wrote the columns, if they are not raw
     encoding: str | None = None  # of the training file, to settle that of a short one
+    # As under `prepare`, so that validation treats new rows as training treated its own.
+    weight_kind: str | None = None
+    trials: str | None = None
+    group: str | None = None
+    time: str | None = None
 
     @property
     def inputs_note(self) -> str:
@@ -194,6 +200,11 @@ class Model:
         added = self.added_by_term(rows)
         added -= self.averages
         return added
+
+    def one_score(self, scores: np.ndarray) -> np.ndarray:
+        """(n,), whose drift is watched: the log-odds, or the likeliest class's log-probability."""
+        one = scores[:, 0] if len(self.coef) == 1 else self.family.log_probabilities(scores).max(1)
+        return one.round(8)  # Equal rows may differ in their last digits.
 
     def decide(self, shares: np.ndarray) -> np.ndarray:
         """Each row's predicted class, by its position, from probabilities (n, classes)."""

@@ -7,8 +7,8 @@ import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.columns.column import Column
-from logitpath.model.model import Model, Part
-from logitpath.model.spreads import training_spreads
+from logitpath.model.model import SCORE, Model, Part
+from logitpath.model.spreads import score_spread, training_spreads
 from logitpath.rows.block import Rows
 from logitpath.rows.schema import Schema
 
@@ -27,9 +27,11 @@ def shipped(model: Model, schema: Schema, training: Blocks[Rows], threshold: flo
                 named[node.data[0]].update(node.data[1])
     needed = {name for part in parts for name in part.term.columns}
     columns = [_with_only(c, named[c.name]) for c in schema.columns if c.name in needed]
-    spreads = training_spreads(columns, schema, training)
+    spreads = {SCORE: score_spread(model, training)} | training_spreads(columns, schema, training)
     model = model.with_parts(columns, parts)
-    return replace(model, threshold=threshold, spreads=spreads, encoding=schema.encoding)
+    kept = ("encoding", "weight_kind", "trials", "group", "time")
+    facts = {name: getattr(schema, name) for name in kept}
+    return replace(model, threshold=threshold, spreads=spreads, **facts)
 
 
 def _with_only(column: Column, levels: set[str]) -> Column:

@@ -8,14 +8,14 @@ coarse grid, so none is a value from a row.
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.columns.column import Column
-from logitpath.model.model import Spread
+from logitpath.model.model import Model, Spread
 from logitpath.rows.block import Rows, scrambled
 from logitpath.rows.moments import level_totals
 from logitpath.rows.schema import Schema
@@ -45,6 +45,14 @@ def training_spreads(
         shares = np.r_[shares[~is_named].sum(), shares[is_named]] / shares.sum()
         spreads[column.name] = Spread([], shares.round(SHARE_DIGITS).tolist(), [])
     return spreads
+
+
+def score_spread(model: Model, rows: Blocks[Rows]) -> Spread:
+    return next(_of_numbers(rows.map(_scored, model).kept(), [0]))._replace(range=[])
+
+
+def _scored(rows: Rows, model: Model) -> Rows:
+    return replace(rows, numbers=model.one_score(model.scores(rows))[:, None])
 
 
 def _of_numbers(rows: Blocks[Rows], positions: list[int]) -> Iterator[Spread]:

@@ -14,7 +14,7 @@ from logitpath.tracking.location import Location
 from logitpath.tracking.names import LONGEST_VALUE, SHORT_KEY, clean_key, param_text
 from logitpath.tracking.origin import COMMIT_TAG, EXPERIMENT_TAG
 from logitpath.tracking.outbox import Arrival
-from logitpath.tracking.parcel import ARTIFACTS, KEY_TAG, MANIFEST, Parcel
+from logitpath.tracking.parcel import ARTIFACTS, KEY_TAG, MANIFEST, VALIDATED_TAG, Parcel
 from logitpath.tracking.pyfunc import write_pyfunc
 from logitpath.tracking.store import connect, deleted_note, open_experiment, refuse_deleted
 
@@ -107,7 +107,9 @@ def _fill(client: MlflowClient, run: Run, is_new: bool, parcel: Parcel, folder: 
     run_id, artifacts = run.info.run_id, folder / ARTIFACTS
     params = {clean_key(name): param_text(v)[:LONGEST_VALUE] for name, v in parcel.params.items()}
     model_id = None
-    if parcel.status == "FINISHED":
+    if VALIDATED_TAG in parcel.tags:
+        client.log_artifacts(run_id, str(artifacts))
+    elif parcel.status == "FINISHED":
         model_id = _log_model(client, run, is_new, params, folder)
         write_json(artifacts / SETTINGS, parcel.params)
         for figure in artifacts.glob("plot/roc.svg"):  # The Compare page looks in no folder.

@@ -51,6 +51,11 @@ def track(experiment: str, records: Sequence[Record]) -> str:
     return arrival.name
 
 
+def track_validation(experiment: str, record: Record, files: Sequence[Path]) -> Arrival:
+    """The first of the files is the page."""
+    return _send(Location.here(), Parcel.validation(experiment, record, files[0]), (), files)
+
+
 def track_failure(params: Params, stage: str, message: str) -> None:
     # The stage's own error is the one to show. If this fails, the parcel waits.
     with suppress(Exception):
@@ -83,14 +88,16 @@ def send_refused(location: Location, experiment: str) -> list[Arrival]:
         return [*_delivery()(location, folders).values()] if folders else []
 
 
-def _send(location: Location, parcel: Parcel, records: Sequence[Record]) -> Arrival:
+def _send(
+    location: Location, parcel: Parcel, records: Sequence[Record], files: Sequence[Path] = ()
+) -> Arrival:
     with location.lock():
-        folder = parcel.pack(location.outbox, records)
+        folder = parcel.pack(location.outbox, records, files)
     # Between the locks, so that workers do not queue up for this slow part.
     deliver = _delivery()
     with location.lock():
         if not folder.exists():  # Another worker took it, and only that one heard the answer.
-            folder = parcel.pack(location.outbox, records)
+            folder = parcel.pack(location.outbox, records, files)
         arrivals = deliver(location, _parcels(location.outbox))
         arrival = arrivals.pop(folder)
         _warn(arrivals)

@@ -17,7 +17,7 @@ from logitpath.layout import FITTED, MODEL, REPORT, REPORTS, STAGES
 from logitpath.params.settings import Params
 from logitpath.record import RECORD, Record
 from logitpath.tracking.masking import without_cells
-from logitpath.tracking.names import run_name
+from logitpath.tracking.names import SHORT_KEY, run_name
 from logitpath.tracking.origin import (
     BASELINE_TAG,
     COMMIT_TAG,
@@ -36,6 +36,7 @@ CODE_TAG = "logitpath.code"
 WARNING_TAG = "logitpath.warning."
 # The names in DVC's cache of the evaluated rows' scores, which must not go to MLflow themselves.
 CACHED_TAG = "logitpath.cached"
+VALIDATED_TAG = "logitpath.validated"  # the model; such a run is no fit
 DATA_TAG = "data_hash"
 LEAK_TAG = "suspected_leak"
 DESCRIPTION_TAG = "mlflow.note.content"
@@ -101,7 +102,23 @@ class Parcel:
         name = run_name(settings, key)
         return cls(key, params.track.experiment, name, "FAILED", settings, tags | origin_tags())
 
-    def pack(self, outbox: Path, records: Sequence[Record] = ()) -> Path:
+    @classmethod
+    def validation(cls, experiment: str, record: Record, page: Path) -> "Parcel":
+        """Of one model on the page."""
+        params, findings = record.params, record.findings
+        key = _key(params, [json.dumps(record.metrics)], md5(page))
+        model, data = record.facts["name"], record.facts["file"]
+        tags = {VALIDATED_TAG: params["validate.model"]}
+        if findings:
+            tags[DESCRIPTION_TAG] = "\n\n".join(
+                _markdown(f["level"], in_words(f)) for f in findings
+            )
+        name = f"validate {model} on {data} ({key[:SHORT_KEY]})"
+        return cls(key, experiment, name, "FINISHED", params, tags | origin_tags(), record.metrics)
+
+    def pack(
+        self, outbox: Path, records: Sequence[Record] = (), files: Sequence[Path] = ()
+    ) -> Path:
         """Call this under the project's lock."""
         packing = outbox / ".packing"
         shutil.rmtree(packing, ignore_errors=True)
@@ -113,6 +130,9 @@ class Parcel:
             # The cache's files may be read-only, which their copies need not be.
             shutil.copytree(record.folder, copy, copy_function=shutil.copyfile)
             (copy / RECORD).unlink()
+        for file in files:
+            (packing / ARTIFACTS).mkdir(exist_ok=True)
+            shutil.copyfile(file, packing / ARTIFACTS / file.name)
         if records:
             shutil.copyfile(REPORT, packing / ARTIFACTS / "plot" / REPORT.name)
             shutil.copyfile(MODEL, packing / MODEL.name)

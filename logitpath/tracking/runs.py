@@ -207,7 +207,8 @@ def _search(
         ids, kinds = [experiment.experiment_id], entities.ViewType.ALL
         page = client.search_runs(ids, condition, kinds, PAGE, page_token=token)
         for run in page:
-            if parcel.KEY_TAG in run.data.tags and run.info.status in ("FINISHED", "FAILED"):
+            is_fit = parcel.KEY_TAG in run.data.tags and parcel.VALIDATED_TAG not in run.data.tags
+            if is_fit and run.info.status in ("FINISHED", "FAILED"):
                 yield Run.of(run)
         if not (token := page.token):
             return

@@ -33,7 +33,7 @@ def compare_aucs(is_positive: Any, first: Any, second: Any, weight: Any = None) 
         ranking, counts = _checked(is_positive, score, weight)
         tally = ranking.tally(counts)
         difference += sign * float(tally.roc_auc())
-        of_positive, of_negative = (places[ranking.level] for places in _placements(tally))
+        of_positive, of_negative = (places[ranking.level] for places in placements(tally))
         gaps += sign * np.where(ranking.is_positive, of_positive, of_negative)
     classes = ranking.is_positive, ~ranking.is_positive
     error = math.sqrt(sum(_variance_of_mean(gaps - difference, counts * rows) for rows in classes))
@@ -51,12 +51,12 @@ def delong(tally: Tally) -> tuple[float, float]:
 
 def delong_variance(tally: Tally) -> float:
     auc = float(tally.roc_auc())
-    of_positive, of_negative = _placements(tally)
+    of_positive, of_negative = placements(tally)
     variance = _variance_of_mean(of_positive - auc, tally.positive)
     return variance + _variance_of_mean(of_negative - auc, tally.negative)
 
 
-def _placements(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
+def placements(tally: Tally) -> tuple[np.ndarray, np.ndarray]:
     """At each level, the share of the other class that a positive, or a negative, beats."""
     return (
         1 - ratio(tally.false_alarms - tally.negative / 2, tally.negatives),

@@ -1,0 +1,63 @@
+"""What a file of new rows says really happened, and how much each row weighs."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from logitpath.columns.column import MISSING, Column, spelt_as_in
+from logitpath.columns.inputs import UNSEEN, find_columns
+from logitpath.columns.series import codes_of, parse_numbers
+from logitpath.errors import UserError
+from logitpath.model.model import Model
+from logitpath.rows.schema import class_of
+
+NO_LABEL = -1
+
+
+class Outcomes(NamedTuple):
+    """Of the labelled rows that have any weight. A row of trials is a no and a yes."""
+
+    row: np.ndarray
+    label: np.ndarray
+    weight: np.ndarray
+    strange: np.ndarray  # the rows whose label is neither a gap nor one that training saw
+
+
+def column_in(frame: pl.DataFrame, name: str | None) -> pl.Series | None:
+    found = name and spelt_as_in(frame.columns, [name])[0]
+    return frame.get_column(found) if found and found in frame.columns else None
+
+
+def row_weights(model: Model, frame: pl.DataFrame) -> np.ndarray:
+    if (cells := column_in(frame, model.trials or model.weight)) is None:
+        return np.ones(len(frame))
+    weight = _numbers(model, cells)
+    if not (np.isfinite(weight) & (weight >= 0)).all():
+        raise UserError(f'Every row needs a weight of 0 or more in "{cells.name}".')
+    return weight
+
+
+def outcomes(model: Model, frame: pl.DataFrame, weight: np.ndarray) -> Outcomes | None:
+    """None if the frame lacks the target."""
+    if (cells := column_in(frame, model.target.name)) is None:
+        return None
+    if model.trials:
+        find_columns([model.trials], frame.columns, "the file")
+        yes = _numbers(model, cells)
+        if ((yes < 0) | (yes > weight)).any():
+            raise UserError(f'"{cells.name}" must count successes, from 0 to "{model.trials}".')
+        label, row = np.nonzero((counts := np.array([weight - yes, yes])) > 0)
+        return Outcomes(row, label, counts[label, row], row[:0])
+    levels = list(dict.fromkeys([*model.target.levels, MISSING]))
+    classes = [NO_LABEL if level == MISSING else class_of(level, model.classes) for level in levels]
+    codes = codes_of(cells, replace(model.target, levels=levels))
+    label = np.array([*classes, NO_LABEL], np.int8)[codes]
+    row = np.flatnonzero((label != NO_LABEL) & (weight > 0))
+    return Outcomes(row, label[row], weight[row], np.flatnonzero(codes == UNSEEN))
+
+
+def _numbers(model: Model, cells: pl.Series) -> np.ndarray:
+    commas = any(column.decimal == "," for column in model.numbers)
+    return parse_numbers(cells, Column(cells.name, "number", decimal="," if commas else "."))

@@ -1,0 +1,1 @@
+"""`logitpath validate`: judge models on rows that they never saw."""
