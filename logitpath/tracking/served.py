@@ -1,82 +1,111 @@
-"""What MLflow calls to load and run a pyfunc model. Each model carries a copy of this module."""
+"""What MLflow calls to load and run a pyfunc model. Each model carries a copy of this module.
+
+MLflow has no setting for three things that are changed here, for this model alone. A stored model
+outlives the MLflow that logged it, so where a name that they need is gone, it goes without them.
+"""
 
 import csv
 import io
 import json
 import sys
-import traceback
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial, wraps
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from mlflow import pyfunc
 from mlflow.exceptions import MlflowException
 
 from logitpath.errors import UserError
 from logitpath.model.file import load
 from logitpath.model.model import Model
 
-EVALUATOR = "mlflow.models.evaluation.evaluators.classifier"
-
 
 class ServedModel:
     def __init__(self, model: Model) -> None:
         self.model = model
 
-    def predict(self, rows: Any) -> pd.DataFrame | np.ndarray:
+    def get_raw_model(self) -> Model:
+        return self.model
+
+    def predict(self, rows: Any) -> pd.DataFrame:
         """The columns that `logitpath predict` adds."""
         try:
             shares = self.model.predict_proba(rows)
         except UserError as error:  # A server then answers 400, with the message.
             raise MlflowException.invalid_parameter_value(str(error)) from None
-        if _is_being_evaluated():
-            return _as_pandas_reads(self.model.classes).to_numpy()[self.model.decide(shares)]
         names = self.model.probability_names
         index = rows.index if isinstance(rows, pd.DataFrame) else None
         added = pd.DataFrame(shares[:, -len(names) :], index, names)
         return added.assign(prediction=[self.model.classes[i] for i in self.model.decide(shares)])
 
 
-def _is_being_evaluated() -> bool:
-    """`mlflow.models.evaluate` takes only a column of labels, and has no way to ask for one."""
-    return any(f.f_globals.get("__name__") == EVALUATOR for f, _ in traceback.walk_stack(None))
-
-
-def _as_pandas_reads(labels: list[str]) -> pd.Series:
-    """Labels such as 0 and 1 are numbers in the frame that they are checked against."""
-    text = pd.Series(labels, name="prediction").to_csv(index=False)
-    return pd.read_csv(io.StringIO(text), na_filter=False)["prediction"]
+def _load_pyfunc(path: str) -> ServedModel:
+    _wrap_mlflow()
+    if server := sys.modules.get("mlflow.pyfunc.scoring_server"):
+        _wrap(server, "invocations", _requests_as_sent)
+    return ServedModel(load(path))
 
 
 @cache
-def _take_rows_as_sent() -> None:
-    """MLflow has no setting for either change, and other models are left as they were.
+def _wrap_mlflow() -> None:
+    _wrap(sys.modules.get("mlflow.pyfunc"), "PyFuncModel.predict", _rows_as_sent)
+    with suppress(ImportError, TypeError):
+        from mlflow.utils.import_hooks import register_post_import_hook
 
-    It would match names exactly, and take a dict of lists of text for one row.
-    """
-    validate = pyfunc._validate_prediction_input
-
-    def unless_ours(rows: Any, *others: Any, **named: Any) -> Any:
-        return (rows, None) if __name__ in others[-1:] else validate(rows, *others, **named)
-
-    pyfunc._validate_prediction_input = unless_ours  # type: ignore[attr-defined]
+        # Only once it is wanted, since it imports scikit-learn.
+        name = "ClassifierEvaluator._generate_model_predictions"
+        hook = partial(_wrap, path=name, wrapper=_labels_and_probabilities)
+        register_post_import_hook(hook, "mlflow.models.evaluation.evaluators.classifier", False)
 
 
 @cache
-def _take_requests_as_sent(server: Any) -> None:
-    """Its server would make a gap of `None` in a CSV file, and a fraction of the German 1.234."""
-    answer: Callable[..., Any] = server.invocations
+def _wrap(owner: Any, path: str, wrapper: Callable[..., Any]) -> None:
+    """Calls go through `wrapper`, which is given the original first."""
+    *parents, name = path.split(".")
+    with suppress(AttributeError):
+        for parent in parents:
+            owner = getattr(owner, parent)
+        original = getattr(owner, name)
+        setattr(owner, name, wraps(original)(lambda *a, **named: wrapper(original, *a, **named)))
 
-    def invocations(body: bytes | str, kind: str, model: Any, schema: Any) -> Any:
+
+def _ours(model: Any) -> Model | None:
+    with suppress(AttributeError):
         if model.loader_module == __name__:
-            with suppress(ValueError, TypeError, LookupError, csv.Error):  # MLflow says why.
-                body, kind = json.dumps(_as_frame(body, kind)), "application/json"
-        return answer(body, kind, model, schema)
+            return model.get_raw_model()
+    return None
 
-    server.invocations = invocations
+
+def _rows_as_sent(predict: Any, loaded: Any, data: Any, *others: Any, **named: Any) -> Any:
+    """MLflow would match names exactly, and take a dict of lists of text for one row."""
+    model = _ours(loaded)
+    return ServedModel(model).predict(data) if model else predict(loaded, data, *others, **named)
+
+
+def _requests_as_sent(answer: Any, *given: Any, **named: Any) -> Any:
+    """Its server would make a gap of `None` in a CSV file, and a fraction of the German 1.234."""
+    with suppress(AttributeError, ValueError, TypeError, LookupError, csv.Error):  # It says why.
+        body, kind, loaded, *others = given
+        if loaded.loader_module == __name__:
+            given = (json.dumps(_as_frame(body, kind)), "application/json", loaded, *others)
+    return answer(*given, **named)
+
+
+def _labels_and_probabilities(generate: Any, evaluator: Any, loaded: Any, rows: Any) -> Any:
+    """`mlflow.models.evaluate` takes one column from a pyfunc model, and so could give no AUC."""
+    if not (model := _ours(loaded)):
+        return generate(evaluator, loaded, rows)
+    labels = np.array(model.classes, object)
+    if not isinstance(evaluator.y_true[0], str):  # such as 0 and 1, or False and True
+        labels = pd.read_csv(io.StringIO(pd.Series(labels).to_csv(index=False))).to_numpy()[:, 0]
+    if evaluator.label_list is None:
+        evaluator.label_list = list(labels)
+    if evaluator.pos_label is None and len(labels) == 2:
+        evaluator.pos_label = labels[-1]
+    shares = model.predict_proba(rows)
+    return labels[model.decide(shares)], shares[:, np.argsort(labels)]
 
 
 def _as_frame(body: bytes | str, kind: str) -> dict[str, Any]:
@@ -92,10 +121,3 @@ def _as_frame(body: bytes | str, kind: str) -> dict[str, Any]:
         data = [*zip(*rows.values(), strict=True)] if as_lists else [[*rows.values()]]
         return {"dataframe_split": {"columns": list(rows), "data": data}}
     return {"dataframe_records": [{**row} for row in rows]}
-
-
-def _load_pyfunc(path: str) -> ServedModel:
-    _take_rows_as_sent()
-    if server := sys.modules.get("mlflow.pyfunc.scoring_server"):
-        _take_requests_as_sent(server)
-    return ServedModel(load(path))

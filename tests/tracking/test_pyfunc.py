@@ -11,11 +11,13 @@ import urllib.request
 import zipfile
 from dataclasses import replace
 from pathlib import Path
+from types import ModuleType
 
 import mlflow
 import numpy as np
 import pandas as pd
 import pytest
+from mlflow.exceptions import MlflowException
 
 from logitpath.cli import main
 from logitpath.model.file import save
@@ -152,11 +154,32 @@ def test_it_loads_in_an_environment_built_from_its_own_requirements(tmp_path):
     np.testing.assert_allclose(json.loads(output), PROBABILITIES)
 
 
-@pytest.mark.parametrize("labels", [["no", "yes"], [0, 1], [False, True]])
-def test_mlflows_evaluator_gets_labels_of_the_type_that_pandas_reads(tmp_path, labels):
+@pytest.mark.parametrize("labels", [["good", "bad"], [0, 1], ["0", "1"], [False, True]])
+def test_mlflow_evaluates_its_probabilities_and_its_positive_class(tmp_path, monkeypatch, labels):
     from mlflow.models.evaluation.evaluators.classifier import ClassifierEvaluator
 
-    model = replace(loan_model(), classes=[str(label).lower() for label in labels])
-    evaluator = ClassifierEvaluator()
-    found, _ = evaluator._generate_model_predictions(loaded(model, tmp_path), pd.DataFrame(ROWS))
-    assert repr(found.tolist()) == repr([labels[1], labels[0], labels[0]])
+    monkeypatch.setenv("MLFLOW_TRACKING_URI", f"sqlite:///{tmp_path.parent}/evaluations.db")
+    monkeypatch.chdir(tmp_path)
+    for figures in ("_log_binary_classifier_artifacts", "_log_confusion_matrix"):  # They are slow.
+        monkeypatch.setattr(ClassifierEvaluator, figures, lambda _: None)
+    model = loaded(replace(loan_model(), classes=[str(x).lower() for x in labels]), tmp_path)
+    rows = pd.DataFrame(ROWS).assign(y=[labels[1], labels[0], labels[1]])
+    found = mlflow.models.evaluate(
+        model, rows, targets="y", model_type="classifier", evaluators="classifier"
+    ).metrics
+    loss = -np.log([PROBABILITIES[0], 1 - PROBABILITIES[1], PROBABILITIES[2]]).mean()
+    expected = {"roc_auc": 1, "recall_score": 0.5, "log_loss": loss}
+    assert {name: found[name] for name in expected} == pytest.approx(expected)
+
+
+def test_it_scores_under_an_mlflow_that_has_renamed_what_it_wraps(tmp_path, monkeypatch):
+    folder = written(loan_model(), tmp_path)
+    for name in [name for name in sys.modules if name.startswith("logitpath_")]:
+        monkeypatch.delitem(sys.modules, name)
+    monkeypatch.setitem(sys.modules, "mlflow.utils.import_hooks", None)
+    monkeypatch.setitem(sys.modules, "mlflow.pyfunc.scoring_server", ModuleType("renamed"))
+    monkeypatch.delattr(mlflow.pyfunc.PyFuncModel, "get_raw_model")
+    model = mlflow.pyfunc.load_model(str(folder), suppress_warnings=True)
+    np.testing.assert_allclose(model.predict(pd.DataFrame(ROWS))["probability"], PROBABILITIES)
+    with pytest.raises(MlflowException):  # It takes this for one row, which is then refused.
+        model.predict({"home": ["own", "own"], "income": ["4", "5"]})
