@@ -70,6 +70,7 @@ def run(arguments: argparse.Namespace) -> None:
 def _predict(arguments: argparse.Namespace) -> None:
     from logitpath.batch.added_columns import AddedColumns
     from logitpath.batch.job import Job
+    from logitpath.project.scored import hide_from_git
 
     path = None if arguments.file == "-" else Path(arguments.file)
     out = None if str(arguments.out) == "-" else arguments.out
@@ -91,6 +92,7 @@ def _predict(arguments: argparse.Namespace) -> None:
         remarks = job.on_dask(path, out)
     else:
         raise UserError("--engine dask needs a file or folder to read, and --out FOLDER.")
+    hide_from_git(path, out, rejects)
     for remark in remarks:
         print(remark, file=sys.stderr)
 
