@@ -4,9 +4,9 @@ export PATH := $(CURDIR)/.venv/bin:$(PATH)
 .PHONY: repro test test-services test-kernels lint setup lock benchmarks
 
 # The example's hashes vary with the processor, so its lock is not kept, and DVC will not have one
-# that git ignores. DVC's run cache still spares the next run the work.
+# that git ignores. DVC's run cache still spares the next run the work. One that you added to git stays.
 repro: setup
-	dvc repro; status=$$?; rm -f dvc.lock; exit $$status
+	dvc repro; status=$$?; git clean --force --quiet -- dvc.lock; exit $$status
 	@echo "To use dvc and logitpath yourself: source .venv/bin/activate"
 
 test: setup
