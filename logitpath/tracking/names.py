@@ -6,13 +6,14 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import fields
 from functools import cache
+from itertools import accumulate
 from typing import Any
 
 from logitpath.params.settings import SECTIONS
 
 LONGEST_KEY = 250
 LONGEST_VALUE = 6000
-LONGEST_NAME = 120
+LONGEST_NAME = 90
 LONGEST_WORD = 40
 SHORT_KEY = 6
 
@@ -26,7 +27,10 @@ UNNAMED = {
 } | {"plot.language"}
 ALWAYS_NAMED = ("train.C", "train.l1_ratio")
 # A narrow column shows only a name's start, and these say least about the model.
-NAMED_LATE = ("prepare.test_", "prepare.folds", "prepare.seed", "prepare.weight", "evaluate.")
+NAMED_LATE = (
+    *("prepare.test_", "prepare.folds", "prepare.seed", "prepare.weight"),
+    *("prepare.reference", "prepare.columns", "evaluate."),
+)
 
 
 def clean_key(name: str) -> str:
@@ -62,14 +66,16 @@ def param_text(value: Any) -> str:
 def run_name(params: Mapping[str, Any], key: str) -> str:
     """Such as `l2 C=0.1 drop=boat,body shape=smooth (4f9a1c)`."""
     words = departures({name: param_text(value) for name, value in params.items()})
-    return f"{_cut(' '.join(words.values()), LONGEST_NAME)} ({key[:SHORT_KEY]})"
+    ends = accumulate(len(word) + 1 for word in words.values())
+    shown = [word for word, end in zip(words.values(), ends, strict=True) if end <= LONGEST_NAME]
+    return " ".join([*shown, *"…" * (len(shown) < len(words)), f"({key[:SHORT_KEY]})"])
 
 
 def departures(params: Mapping[str, str]) -> dict[str, str]:
     """A word for the penalty, and for each setting that is not at its default."""
     unusual = [name for name, text in params.items() if text != _defaults().get(name)]
-    # A user's own settings have no defaults, so they are all named, last.
-    unusual.sort(key=lambda name: (name not in _defaults(), name.startswith(NAMED_LATE)))
+    # A user's own settings have no defaults, so they are all named.
+    unusual.sort(key=lambda name: (name.startswith(NAMED_LATE), name not in _defaults()))
     named = [*ALWAYS_NAMED, *unusual]
     words = {n: _word(n, params[n]) for n in named if n in params and n not in UNNAMED}
     words.pop("train.penalty", None)

@@ -48,6 +48,8 @@ def test_a_name_says_how_a_run_differs():
     assert run_name(params, "abcdef12") == "l2 C=0.1 (abcdef)"
     params |= {"clean.cap": 9, "prepare.drop": ["boat", "船"], "scale.method": "none"}
     assert run_name(params, "abcdef12") == "l2 C=0.1 drop=boat,船 method=none clean.cap=9 (abcdef)"
+    params |= {"prepare.reference": {"town": "x" * 40}}
+    assert run_name(params, "abcdef12").endswith("method=none clean.cap=9 … (abcdef)")
     assert len(run_name({f"own.{n}": "x" * 99 for n in range(99)} | params, "abcdef")) < 250
 
 
