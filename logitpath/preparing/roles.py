@@ -85,8 +85,8 @@ def find_roles(settings: Prepare, names: list[str]) -> Roles:
     categorical = (found["reference"] - {target}) | {
         position[n] for n in categorical_columns(settings)
     }
-    numbers = {position[n] for n, own in settings.columns.items() if own.get("type") == "number"}
-    insisted = (found["features"] | found["offset"] | categorical | numbers) & candidates
+    typed = {position[name] for name, own in settings.columns.items() if own.get("type")}
+    insisted = (found["features"] | found["offset"] | categorical | typed) & candidates
     return Roles(
         target, **single, candidates=candidates, insisted=insisted, categorical=categorical
     )

@@ -59,7 +59,8 @@ def _take(settings: dict[str, Any], is_old: bool) -> None:
 
 
 def _differ(one: Any, other: Any) -> bool:
-    return spelt(one) != spelt(other)
+    """DVC's -S writes null as nothing at all."""
+    return (spelt(one) or "null") != (spelt(other) or "null")
 
 
 def _flat(params: Path) -> dict[str, Any]:

@@ -81,6 +81,7 @@ def test_an_unedited_project_keeps_its_model_runs_and_experiments(released, tmp_
         assert "Run `logitpath upgrade`" in project.run(command, fails=True)
     assert "prepare.positive=control" in project.run("logitpath upgrade")
     assert "up to date" in project.run("logitpath upgrade")
+    assert "features: null" in (project.path / "params.yaml").read_text()  # open to new columns
     project.run("dvc repro")
     assert coefficients(table) == pytest.approx(before, rel=1e-6)
 

@@ -38,6 +38,11 @@ def test_useless_columns_are_left_out_unless_asked_for(run, table, name, cells, 
     assert run(table | {name: cells}, features=(name, "age")).features == ["age", name]
 
 
+def test_a_date_is_kept_by_its_type_beside_the_other_columns(run, table):
+    result = run(table | {"x": DAYS}, columns={"x": {"type": "date"}})
+    assert result.features == ["age", "income", "city", "x"]
+
+
 PEOPLE = {
     "patient_name": [f"Zq{n}" for n in WHO],
     "姓名": [f"某{n}" for n in WHO],

@@ -20,6 +20,7 @@ from logitpath.record import RECORD, Record
 from logitpath.rows.block import Rows
 from logitpath.rows.prepared import Prepared
 from logitpath.rows.schema import Schema
+from logitpath.terms.kinds.levels import FEW_LEVELS
 
 # 0.1.0 took none of these for a reference level while there was another.
 VAGUE = ("na", "n/a", "nan", "null", "#n/a", "<na>", "\\n", "nat", "n.a.", ".", "--", "–", "—")
@@ -122,11 +123,11 @@ def _columns(
             f"{listed(lost)} may identify people or rows, and will be left out; only "
             "prepare.features brings such a column back."
         )
-    if any(name in before for name in dates):
-        features = tuple(name for name in before if name not in lost)
-        choices.keep("prepare.features", features, f"dates ({listed(dates)}) are left out")
-        settings = replace(settings, features=features)
-    elif added := [name for name in now if name not in before]:
+    # Not by prepare.features, which would shut out every column that the table gains later.
+    for name in (name for name in dates if name in before):
+        choices.keep(f"prepare.columns.{spelt(name)}.type", "date", "a date is left out")
+        settings = replace(settings, columns=settings.columns | {name: {"type": "date"}})
+    if added := [name for name in now if name not in before]:
         choices.keep("prepare.drop", (*settings.drop, *added), f"{listed(added)} would be used")
         settings = replace(settings, drop=(*settings.drop, *added))
     for name, old in stored.columns.items() if stored else ():
@@ -163,7 +164,11 @@ def _cells(settings: Prepare, column: Column, stored: Stored | None, choices: Ch
             _in_old_order(column, column.levels), key=lambda v: v.lower() in VAGUE, default=MISSING
         )
         before = stored.references.get(column.name, by_rule) if stored else by_rule
-        if before != column.levels[0] and before in column.levels:
+        # Levels that were passed over as too rare are passed over still.
+        old_order = _in_old_order(column, column.levels)
+        rare = old_order[: old_order.index(before)] if before in old_order else []
+        rare = [v for v in rare if len(column.levels) > FEW_LEVELS and v.lower() not in VAGUE]
+        if before in column.levels and before != next(v for v in column.levels if v not in rare):
             reason = f'the reference is the lowest level, "{column.levels[0]}"'
             choices.keep(f"prepare.reference.{name}", before, reason)
 

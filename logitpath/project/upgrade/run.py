@@ -114,7 +114,10 @@ def _merge_params(old: str, new: str, choices: Choices) -> None:
 
 def _problems(name: str, text: str) -> Iterator[str]:
     if CONFLICT.search(text):
-        yield f"{name}: your edits conflict with the new file. Both are there, between <<< and >>>."
+        yield (
+            f"{name}: your edits conflict with the new file. Between <<< and >>>, keep the last "
+            "part, and make your edit again in it (docs/stages.md)."
+        )
     elif name.endswith(".py"):
         for wanted in _imported(text):
             try:
