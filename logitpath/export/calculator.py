@@ -33,7 +33,7 @@ def calculator_page(model: Model, language: str) -> str:
         return render(
             "calculator.html",
             model=model,
-            outcome=model.target.label or named(model.target.name),
+            outcome=_label(model.target),
             fields=[_field(model, column) for column in columns],
             content=_content(model),
             script=script,
@@ -58,6 +58,7 @@ def _content(model: Model) -> dict[str, Any]:
     words = catalogue(spoken.get()).items()
     return {
         "family": model.family.name,
+        "target": _label(model.target),
         "classes": model.classes,
         "threshold": model.threshold,
         "intercept": model.intercept.tolist(),
@@ -87,7 +88,7 @@ def _as_list(node: Expression, places: dict[str, tuple[int, Column]]) -> list[An
 
 def _rules(model: Model, column: Column) -> dict[str, Any]:
     """How to read what is entered: as a cell of that column would be."""
-    rules: dict[str, Any] = {"label": column.label or named(column.name)}
+    rules: dict[str, Any] = {"label": _label(column)}
     if column.kind == "category":
         blank = column.levels.index(MISSING) if MISSING in column.levels else -1
         return rules | {"kind": "category", "blank": blank}
@@ -108,7 +109,7 @@ def _rules(model: Model, column: Column) -> dict[str, Any]:
 
 def _field(model: Model, column: Column) -> dict[str, Any]:
     ends, form = _range(model, column), column.date_format
-    field = {"label": column.label or named(column.name), "type": "text", "hint": ""}
+    field = {"label": _label(column), "type": "text", "hint": ""}
     if column.kind == "category":
         levels = [(code, name) for code, name in enumerate(column.levels) if name != MISSING]
         return field | {"type": "select", "levels": levels}
@@ -120,6 +121,10 @@ def _field(model: Model, column: Column) -> dict[str, Any]:
         field["hint"] = say("calculator.range", low=low, high=high)
     # A phone's pad of digits has no minus sign.
     return field | {"unsigned": bool(ends) and _inwards(ends)[0] >= 0 and not form}
+
+
+def _label(column: Column) -> str:
+    return column.label or named(column.name)
 
 
 def _range(model: Model, column: Column) -> list[float]:

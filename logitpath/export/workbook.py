@@ -14,7 +14,7 @@ from xlsxwriter.image import Image
 from logitpath.files import replacing
 from logitpath.report.labels import width
 
-NARROWEST, WIDEST = 11, 48  # columns, in characters
+NARROWEST, WIDEST, UPRIGHT = 12, 48, 100  # in characters: a column, and a page that is not turned
 LINE = 15  # points
 
 
@@ -54,11 +54,15 @@ def _fill(page: Any, sheet: Sheet, look: Any) -> None:
     for row, note in enumerate(sheet.notes, 1):
         page.merge_range(row, 0, row, across - 1, "", look())
         page.write_string(row, 0, note, look(text_wrap=True, font_color="#5b6773"))
-        page.set_row(row, LINE * math.ceil(_characters(note) / max(sum(widths), NARROWEST)))
+        page.set_row(row, LINE * _lines(note, sum(widths)))
     top = len(sheet.notes) + 2
     for at, name in enumerate(sheet.header):
         heading = look(bold=True, text_wrap=True, top=2, bottom=1, align=sides[at], valign="bottom")
         page.write_string(top, at, name, heading)
+    # LibreOffice does not heighten a row for its wrapped text.
+    both = zip(sheet.header, widths, strict=False)
+    lines = (sum(_lines(line, size) for line in name.split("\n")) for name, size in both)
+    page.set_row(top, LINE * max(lines, default=1) + 2)
 
     for place, cells in enumerate(sheet.rows):
         is_last = place == len(sheet.rows) - 1
@@ -77,7 +81,7 @@ def _fill(page: Any, sheet: Sheet, look: Any) -> None:
         page.write_string(top, 0, title, look(bold=True))
         page.merge_range(top + 1, 0, top + 1, across - 1, "", look())
         page.write_string(top + 1, 0, caption, look(text_wrap=True))
-        page.set_row(top + 1, LINE * math.ceil(_characters(caption) / sum(widths)))
+        page.set_row(top + 1, LINE * _lines(caption, sum(widths)))
         image = Image(io.BytesIO(png))
         page.insert_image(top + 2, 0, image)
         top += 4 + math.ceil(72 * image.height / image.y_dpi / LINE)
@@ -87,9 +91,14 @@ def _fill(page: Any, sheet: Sheet, look: Any) -> None:
         page.freeze_panes(top + 1, 0)
     if sheet.rows:
         page.repeat_rows(top)
-    page.set_landscape()
+    if sum(widths) > UPRIGHT:
+        page.set_landscape()
     page.set_paper(9)  # A4
     page.fit_to_pages(1, 0)
+
+
+def _lines(text: str, size: float) -> int:
+    return math.ceil(_characters(text) / size)
 
 
 def _characters(text: str) -> float:

@@ -113,6 +113,8 @@ def test_every_kind_of_term_and_family(opened, classes, ordered, pairs):
     rows += [rows[0] | {name: ""} for name in model.columns]
     rows += [rows[1] | {"dose": 0, "ward": "new", "c": 1e6}, rows[1] | {"b": 9999, "x": "5%"}]
     check(page, model, rows)
+    check(page, model, [rows[1] | {"b": -999}])
+    assert "missing value" in page.inner_text("form")
 
 
 @pytest.fixture(scope="module")
@@ -133,7 +135,7 @@ def test_a_person_is_told_what_was_read_and_names_stay_text(opened, marked_up):
     assert "missing: 1 of 2" in result.inner_text()
     page.get_by_label(MARKUP).select_option(label=MARKUP)
     share = marked_up.predict_proba({"__proto__": 1, "ward": MARKUP})[0, 1]
-    assert f"{share:.1%}" in result.inner_text()
+    assert f"{share:.1%}" in result.inner_text() and "blank" not in result.inner_text()
     assert page.inner_text("#moves").count(MARKUP) == 2 and not page.locator("#bold").count()
     for text, remark in [("1,500", "Read as 1500. Far outside"), ("1,5", "written like 12.5")]:
         number.fill(text)
@@ -141,6 +143,15 @@ def test_a_person_is_told_what_was_read_and_names_stay_text(opened, marked_up):
     assert "%" not in result.inner_text()
     page.get_by_role("button").click()
     page.get_by_text("Enter the values").wait_for()
+
+
+@pytest.mark.services
+def test_a_blank_that_moves_the_result_is_pointed_out(opened):
+    frame = patients(2, 300)[["x", "c", "y"]]
+    frame.loc[(frame.y == 1) & (frame.index % 3 == 0), "x"] = np.nan
+    page = opened(logitpath.fit(frame, "y", {"train.C": 1}).model)
+    page.locator(".entry").last.fill("0")
+    assert "not neutral: that of x" in page.inner_text("#result")
 
 
 def test_the_page_holds_no_markup_of_the_users(marked_up):

@@ -1,8 +1,10 @@
 "use strict";
+const TELLING = Math.log(1.5);  // A blank that moves the odds this far is pointed out.
 const model = JSON.parse(document.getElementById("model").textContent);
 const entries = [...document.querySelectorAll(".entry")];
 const byId = id => document.getElementById(id);
 const sum = values => values.reduce((a, b) => a + b, 0);
+const outcome = k => `${model.target} = ${model.classes[k]}`;
 const say = (code, values) => model.words[code].replace(/[{](\w+)[}]/g, (_, name) => values[name]);
 
 // The operations of terms/expression.py. A cell has a `value`: a number, NaN, or a level's code.
@@ -85,14 +87,18 @@ function times(logOdds) {
   return "× " + Math.exp(logOdds).toPrecision(logOdds < 0 ? 2 : 3);
 }
 
-function showMoves(effects, cells, chosen) {
-  const moves = model.terms.map((term, at) => {
+// How far each term moves the log-odds of the chosen class, the largest first.
+function movesOf(effects, chosen) {
+  return model.terms.map((term, at) => {
     const own = effects[at].map((effect, k) => effect - term.averages[k]);
     const others = own.filter((_, k) => k !== chosen);
     return {term, size: own.length === 1 ? own[0] : own[chosen] - sum(others) / others.length};
   }).sort((a, b) => Math.abs(b.size) - Math.abs(a.size));
+}
+
+function showMoves(moves, cells, chosen) {
   const reach = Math.max(1, ...moves.map(move => Math.abs(move.size)));
-  byId("reading").textContent = say("moves_" + model.family, {name: model.classes[model.family === "softmax" ? chosen : model.classes.length - 1]});
+  byId("reading").textContent = say("moves_" + model.family, {name: outcome(model.family === "softmax" ? chosen : model.classes.length - 1)});
   byId("moves").replaceChildren(...moves.map(({term, size}) => {
     const className = size > 0 ? "up" : "down", bar = element("i", {className});
     const length = 50 * Math.abs(size) / reach;
@@ -132,17 +138,23 @@ function update() {
   const shares = total(effects), average = total(model.terms.map(term => term.averages));
   if (shares.some(Number.isNaN)) return showStatus(say("overflow"), true);
   const chosen = model.family === "binary" ? 1 : shares.indexOf(Math.max(...shares));
-  const isOutside = cells.some(cell => cell.outside);
-  const cautions = [blanks && say("blanks", {blanks, all: cells.length}), isOutside && say("unsure")];
-  showStatus(cautions.filter(Boolean).join(" "), isOutside);
+  const moves = movesOf(effects, chosen), isOutside = cells.some(cell => cell.outside);
+  const telling = moves.filter(move => Math.abs(move.size) > TELLING)
+    .flatMap(move => move.term.columns).find(at => cells[at].blank);
+  const cautions = [
+    blanks && say("blanks", {blanks, all: cells.length}),
+    telling !== undefined && say("telling_blank", {name: model.columns[telling].label}),
+    isOutside && say("unsure"),
+  ];
+  showStatus(cautions.filter(Boolean).join(" "), isOutside || telling !== undefined);
   showProbabilities(shares, chosen);
-  const beside = [say("average", {name: model.classes[chosen], share: percent(average[chosen])})];
+  const beside = [say("average", {name: outcome(chosen), share: percent(average[chosen])})];
   if (model.threshold !== null) {
     const side = shares[1] >= model.threshold ? "reaches" : "short_of";
     beside.unshift(say(side, {share: percent(model.threshold)}));
   }
   byId("beside").textContent = beside.join(" ");
-  showMoves(effects, cells, chosen);
+  showMoves(moves, cells, chosen);
   byId("reasons").hidden = false;
 }
 
