@@ -8,6 +8,7 @@ import pytest
 from scipy.special import expit, logit
 
 import logitpath
+from tests.report.test_browser import check
 
 PLAIN = {"train.penalty": "none", "prepare.test_size": 0, "prepare.folds": 2}
 SHAPES = {
@@ -106,3 +107,14 @@ def test_a_curve_that_turns_is_folded_and_both_ends_are_written(tmp_path):
 def test_it_is_for_one_equation_that_is_unpenalised_or_chosen(classes, settings, is_drawn):
     result = logitpath.fit(patients(classes)[["dose", "smoke", "y"]], "y", PLAIN | settings)
     assert ("nomogram" in result.records["evaluate"].tables) == is_drawn
+
+
+@pytest.mark.services
+@pytest.mark.parametrize("language", ["en", "zh"])
+def test_crowded_labels_stay_apart_and_inside_the_figure(browser, tmp_path, language):
+    frame = patients().assign(unit=[f"重症监护 unit number {n % 9}" for n in range(600)])
+    settings = {"scale.terms": SHAPES, "scale.pairs": [["ward", "debt"]], "train.gaps": "indicator"}
+    result = logitpath.fit(frame, "y", PLAIN | settings | {"plot.language": language})
+    result.save_report(tmp_path / "report.html")
+    assert 'id="nomogram"' in (tmp_path / "report.html").read_text("utf-8")
+    check(browser, tmp_path / "report.html", 390)

@@ -90,11 +90,20 @@ def _of_column(run: Results, rows: list[Row]) -> tuple[list[Scale], bool]:
         scales = [Scale("", part, [part[0], part[-1]], even=even) for part in _one_way(numbers)]
         scales[-1].named += levels
     else:
-        ways = ([levels[at::lines] for at in range(lines)] for lines in range(1, len(levels) + 1))
-        dealt = next(way for way in ways if all(map(_has_room, way)))
-        scales = [Scale("", levels, own) for own in dealt]
+        scales = [Scale("", levels, own) for own in _in_lines(levels)]
     scales[0].heading = heading
     return scales, bool(numbers) and len(scales) > 1
+
+
+def _in_lines(ticks: list[Tick]) -> list[list[Tick]]:
+    """Each goes in the first line that has room for its label."""
+    lines: list[list[Tick]] = []
+    for tick in ticks:
+        if line := next((line for line in lines if _has_room([*line, tick])), None):
+            line.append(tick)
+        else:
+            lines.append([tick])
+    return lines
 
 
 def _has_room(ticks: list[Tick]) -> bool:
