@@ -4,12 +4,14 @@ import re
 import shutil
 from contextlib import chdir
 from dataclasses import replace
+from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 import openpyxl
 import pandas as pd
 import pytest
+import yaml
 from scipy.stats import ks_2samp
 from sklearn.linear_model import LinearRegression
 from sklearn.metrics import roc_auc_score
@@ -153,7 +155,10 @@ def prepared_again(row, column, value):
     def change():
         frame = pd.read_csv("table.csv")
         frame.loc[frame.query(row).index[:5], column] = value
-        frame.to_csv("table.csv", index=False)
+        frame.to_csv("edited.csv", index=False)
+        params = yaml.safe_load(Path("params.yaml").read_text())
+        params["prepare"]["data"] = "edited.csv"
+        Path("params.yaml").write_text(yaml.safe_dump(params))
         prepare.main()
 
     return change
