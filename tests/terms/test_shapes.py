@@ -107,6 +107,13 @@ def test_learnt_bands_are_round_large_and_tabled(rows):
     assert all_events > max(blank, other) + 1
 
 
+def test_grouping_many_idle_levels_gives_them_no_effect(rows):
+    places = np.char.add("p", np.random.default_rng(5).integers(0, 200, 3000).astype(str))
+    frame = rows[["straight", "y"]].assign(place=places)
+    moves = logitpath.fit(frame, "y", BINS).model.explain(frame)
+    assert np.std(moves.get("place", 0)) < 0.1
+
+
 def test_pairs_are_found_where_they_are_and_only_there(rows):
     crossed = 1 * (np.random.default_rng(2).random(3000) < expit(2 * rows.idle * rows.bent))
     for target, expected in ((rows.y, []), (crossed, ["bent:idle"])):

@@ -35,10 +35,10 @@ class Levels(Term):
         cls, columns: list[Column], schema: Schema, rows: Blocks[Rows], settings: Scale
     ) -> list[Levels]:
         totals = level_totals(columns, schema, rows)
-        return [cls._of(column, *both) for column, both in zip(columns, totals, strict=True)]
+        return [cls.of(column, *both) for column, both in zip(columns, totals, strict=True)]
 
     @classmethod
-    def _of(cls, column: Column, weights: list[float], counts: list[float]) -> Levels:
+    def of(cls, column: Column, weights: list[float], counts: list[float]) -> Levels:
         seen = {name: n for name, n in zip(column.levels, counts, strict=True) if n}
         rare = {name for name, n in seen.items() if n < FEWEST_ROWS} - {MISSING, column.reference}
         rare = rare if len(column.levels) > FEW_LEVELS else set()

@@ -22,6 +22,7 @@ from logitpath.terms.term import Term
 
 MOST_KNOTS, MOST_SHARED_KNOTS = 32, 128
 NARROW_BANDS = 40
+MOST_LEVELS = 1000  # that are grouped; rarer ones score as the average
 MOST_SIDE = 12  # bands or levels along one side of a pair
 
 
@@ -39,15 +40,15 @@ class Outlines:
         root = math.sqrt(self.sample.evidence.sum() / (len(self.schema.classes) - 1))
         count = int(np.clip(root / 2, 8, MOST_KNOTS))
         knots = points.knots(self._values(column), count, min(int(root), MOST_SHARED_KNOTS))
-        return (
-            Polyline([column.name], [], [], knots, *self._gaps[column.name]) if knots[2:] else None
-        )
+        curve = Polyline([column.name], [], [], knots, *self._gaps[column.name])
+        return curve if len(knots) > 2 else None
 
     def bands(self, columns: list[Column], settings: Scale, has_order: bool) -> list[Term]:
         """`has_order`: whether the classes have one, without which nothing can rise or fall."""
         narrow: list[Term] = [self._ranges(c, NARROW_BANDS) for c in columns if c.kind == "number"]
-        for levels in self._levels([column for column in columns if column.kind == "category"]):
-            narrow.append(Groups(levels.columns, [], [], [[name] for name in levels.named]))
+        most = MOST_LEVELS // (1 if has_order else len(self.schema.classes))
+        for name, levels in self._levels(columns, most).items():
+            narrow.append(Groups([name], [], [], [[level] for level in levels[0]]))
         merged: list[Term] = []
         for term, counts in zip(narrow, class_counts(narrow, self.schema, self.rows), strict=True):
             counts = counts / self.sample.inflation
@@ -65,15 +66,10 @@ class Outlines:
         """Of pairs: coarser in a small table."""
         count = int(np.clip(self.sample.evidence.sum() ** (1 / 3), 4, MOST_SIDE))
         sides: list[Term] = [self._ranges(c, count) for c in columns if c.kind == "number"]
-        categories = [column for column in columns if column.kind == "category"]
-        totals = level_totals(categories, self.schema, self.rows) if categories else []
-        for column, term, (weights, _) in zip(
-            categories, self._levels(categories), totals, strict=True
-        ):
-            weight = dict(zip(column.levels, weights, strict=True))
-            names = sorted(term.named, key=lambda name: -weight[name])
-            groups = [[name] for name in names[: MOST_SIDE - 1]] + [names[MOST_SIDE - 1 :]]
-            sides.append(Groups(term.columns, [], [], [group for group in groups if group]))
+        for name, (common, rest) in self._levels(columns, MOST_SIDE - 1).items():
+            sides.append(
+                Groups([name], [], [], [[level] for level in common] + [rest] * bool(rest))
+            )
         return {side.label: side for side in sides if len(side.names()) > 1}
 
     def _ranges(self, column: Column, count: int) -> Bands:
@@ -85,8 +81,19 @@ class Outlines:
             self.sample.rows.numbers[:, self._places[column.name]], self.sample.cases
         )
 
-    def _levels(self, columns: list[Column]) -> list[Levels]:
-        return Levels.learn(columns, self.schema, self.rows, Scale()) if columns else []
+    def _levels(self, columns: list[Column], most: int) -> dict[str, tuple[list[str], list[str]]]:
+        """Of each category, the commonest levels that a model may name, and the rest of them."""
+        found, categories = {}, [column for column in columns if column.kind == "category"]
+        totals = level_totals(categories, self.schema, self.rows) if categories else []
+        for column, both in zip(categories, totals, strict=True):
+            named = Levels.of(column, *both).named
+            weight = dict(zip(column.levels, both[0], strict=True))
+            common = set(sorted(named, key=weight.__getitem__, reverse=True)[:most])
+            found[column.name] = (
+                [n for n in named if n in common],
+                [n for n in named if n not in common],
+            )
+        return found
 
 
 def _grouped(term: Groups, counts: np.ndarray) -> Groups:

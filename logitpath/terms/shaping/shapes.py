@@ -19,7 +19,7 @@ from logitpath.rows.schema import Schema
 from logitpath.solver.families import family_of
 from logitpath.solver.threads import one_blas_thread
 from logitpath.terms.basis import Basis
-from logitpath.terms.kinds.bands import Bands
+from logitpath.terms.kinds.bands import Bands, Groups
 from logitpath.terms.kinds.linear import Linear
 from logitpath.terms.kinds.pair import Pair
 from logitpath.terms.kinds.shape import Shape
@@ -65,7 +65,7 @@ def with_shapes(
         return Member(term, schema.columns, sample.rows, fit.family.k, fixed)
 
     members = [member(t) for t in terms if 0 < len(t.mean) * fit.family.k <= LARGEST_TERM]
-    members += [member(term) for term in shaped if len(term.names()) > 1]
+    members += [member(_ungrouped(term)) for term in shaped if len(term.names()) > 1]
     batches = list(_batched(members))
     _sweep(fit, batches, *((STEPS, 1) if len(batches) == 1 else (3, STEPS // 3)))
 
@@ -84,10 +84,11 @@ def with_shapes(
         if term.std:
             penalties = 1 / np.sqrt(each.covariance.diagonal())
         else:
+            outline = shapes[term.label].of if term.label in shapes else term
             heights, trend = each.coef, settings.of(term.label).get("trend")
             if has_order and isinstance(term, Bands) and (trend or type(term) is Bands):
                 heights = _one_way(term, heights[0], curvatures @ each.design, trend)[None]
-            shapes[term.label], penalties = _shape(each, heights, sample.rows.weight)
+            shapes[term.label], penalties = _shape(each, outline, heights, sample.rows.weight)
         if each.tuned:
             shrinkage[term.label] = (penalties * sample.inflation**0.5).tolist()
     return replace(stated, terms=[*terms, *shapes.values()], shrinkage=shrinkage)
@@ -153,17 +154,31 @@ def _one_way(
     return np.r_[nearest, coef[count:]] if trend or is_near else coef
 
 
-def _shape(member: Member, heights: np.ndarray, weight: np.ndarray) -> tuple[Shape, np.ndarray]:
+def _ungrouped(term: Term) -> Term:
+    """Groups were chosen to differ, so a fit of them would be flattered. Their levels were not."""
+    if not isinstance(term, Groups):
+        return term
+    return replace(term, groups=[[name] for group in term.groups for name in group])
+
+
+def _shape(
+    member: Member, outline: Term, heights: np.ndarray, weight: np.ndarray
+) -> tuple[Shape, np.ndarray]:
     """With its penalties. The classes' shapes are turned so that the prior charges each apart."""
-    gram = member.coef @ member.alpha.T
+    shares, charged, firsts = member.shares + 1e-12, member.coef, np.arange(heights.shape[1])
+    if isinstance(outline, Groups):
+        counts = list(map(len, outline.groups))
+        firsts = np.cumsum([0, *counts[:-1]])
+        means = np.add.reduceat(heights * shares, firsts, axis=1) / np.add.reduceat(shares, firsts)
+        heights = charged = means.repeat(counts, axis=1)
+    gram = charged @ member.alpha.T
     charges, turn = np.linalg.eigh((gram + gram.T) / 2)
     turn *= np.sign(turn[np.abs(turn).argmax(axis=0), np.arange(len(turn))])
     heights = turn.T @ heights
-    heights -= (heights @ member.shares / member.shares.sum())[:, None]
+    heights -= (heights @ shares / shares.sum())[:, None]
     sizes = np.sqrt(weight @ (member.design @ heights.T) ** 2 / weight.sum())
-    kept = np.flatnonzero((charges > 1e-8 * charges[-1]) & (sizes > 1e-9))[::-1]
+    kept = np.flatnonzero((charges > 1e-8 * abs(charges[-1])) & (sizes > 1e-9))[::-1]
     kept = kept[: max(len(turn) - 1, 1)]
-    shape = Shape(
-        member.term.columns, [], [], member.term, (heights[kept].T / sizes[kept]).T.tolist()
-    )
+    scaled = heights[kept][:, firsts] / sizes[kept, None]
+    shape = Shape(outline.columns, [], [], outline, scaled.tolist())
     return shape, np.sqrt(charges[kept]) / sizes[kept]
