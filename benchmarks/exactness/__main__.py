@@ -19,6 +19,8 @@ def main() -> None:
     with ProcessPoolExecutor(options.processes) as pool:
         for seed, gap in zip(seeds, pool.map(gaps, seeds, chunksize=20), strict=True):
             found.append(gap)
+            if len(found) % 500 == 0:
+                print(f"{len(found):,} checked", flush=True)
             if not gap.is_exact:
                 print(f"seed {seed} ({', '.join(dirty(seed).faults)}): {gap}", flush=True)
     ended = [gap for gap in found if not math.isinf(gap.fit)]

@@ -11,7 +11,24 @@ from benchmarks.exactness.problems import dirty
 from benchmarks.exactness.reference import Reference
 from logitpath import LogisticRegression, fit_path
 
-ONCE_WRONG = [90, 126, 285, 295, 411, 623, 1152, 1458, 1732, 2146, 2660, 2670, 3000, 3069, 4088]
+ONCE_WRONG = [
+    90,
+    126,
+    285,
+    295,
+    411,
+    623,
+    1152,
+    1458,
+    1732,
+    2146,
+    2660,
+    2670,
+    3000,
+    3069,
+    4088,
+    100034,
+]
 
 
 @pytest.mark.parametrize("seed", [*range(60), *ONCE_WRONG])

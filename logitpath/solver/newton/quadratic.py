@@ -44,6 +44,7 @@ class Quadratic:
     flattest: float = 1.0
     left: float = 0.0  # the gain that may remain, once minimised
     products: int = 0
+    lost: float = 0.0  # gain that rounding kept a solve from making
 
     def minimise(self, start: np.ndarray, slope: np.ndarray) -> tuple[np.ndarray, float]:
         """The minimum, and the decrease there."""
@@ -69,6 +70,9 @@ class Quadratic:
                 if gain > 0 or not settled:  # a very short step can lose its gain to rounding
                     break
             else:
+                if isinstance(curvature, Matrix):  # what single coefficients would still gain
+                    alone = pieces.clip(x + pieces.downhill / (curvature.diagonal + self.ridge)) - x
+                    self.lost = float(alone @ pieces.downhill) / 2
                 break
             x, slope, decrease = candidate, slope + change, decrease + gain
         else:

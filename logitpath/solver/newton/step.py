@@ -44,7 +44,7 @@ def model_minimum(
     if effort.precision is Precision.DEEP:  # too little damping to hold what no loss sees
         end = objective.settled(end, penalty)
     damped = (damping * (damping > penalty.l2)) @ (end - start) ** 2
-    return Step(end, decrease, damped, model.left)
+    return Step(end, decrease, damped + model.lost, model.left + model.lost)
 
 
 def _damping(objective: Objective, diagonal: np.ndarray, effort: Effort) -> np.ndarray:
