@@ -1,4 +1,7 @@
-"""Scoring against a pickled scikit-learn Pipeline with pandas: a large file, ten rows, one row."""
+"""Scoring against a pickled scikit-learn Pipeline with pandas: a large file, ten rows, one row.
+
+With --curves, every number has a spline of three coefficients.
+"""
 
 import pickle
 import shutil
@@ -14,7 +17,7 @@ from sklearn.compose import make_column_transformer
 from sklearn.impute import MissingIndicator, SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.preprocessing import OneHotEncoder, SplineTransformer, StandardScaler
 
 import logitpath
 from benchmarks.harness import QUICK, markdown, publish, timed
@@ -24,6 +27,8 @@ ROWS_AT_ONCE = 100_000
 NUMBERS = [f"amount_{j}" for j in range(8)]
 LEVELS = {"region": 20, "product": 8, "channel": 3, "owner": 2}
 PARAMS = "prepare: {data: train.csv, target: outcome, drop: [id], test_size: 0}\n"
+# With curves the two are different models of about one size, so their probabilities differ.
+SHAPES = {"linear": "passthrough", "spline": SplineTransformer(n_knots=2, include_bias=False)}
 
 # pyarrow is pandas' fastest reader of a large file.
 PEER = """
@@ -52,14 +57,14 @@ def table(n: int, first_id: int) -> pl.DataFrame:
     )
 
 
-def fit_both(folder: Path):
+def fit_both(folder: Path, shape: str):
     table(20_000, 0).write_csv(folder / "train.csv")
-    (folder / "params.yaml").write_text(PARAMS)
+    (folder / "params.yaml").write_text(f"{PARAMS}scale: {{shape: {shape}}}\n")
     shutil.copytree(Path(__file__).parents[1] / "stages", folder / "stages")
     for stage in ("prepare", "scale", "train", "evaluate"):
         timed([sys.executable, "-m", f"stages.{stage}"], folder)
     terms = make_column_transformer(
-        (SimpleImputer(), NUMBERS),
+        (make_pipeline(SimpleImputer(), SHAPES[shape]), NUMBERS),
         (MissingIndicator(), NUMBERS[:2]),
         (OneHotEncoder(drop="first", sparse_output=False), list(LEVELS)),
     )
@@ -99,9 +104,10 @@ def in_python(job: str, ours, theirs) -> list[str]:
 
 
 def main() -> None:
+    shape = "spline" if "--curves" in sys.argv else "linear"
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
-        model, pipeline = fit_both(folder)
+        model, pipeline = fit_both(folder, shape)
         frame = pd.read_csv(folder / "train.csv", nrows=1).drop(columns="outcome")
         row = frame.iloc[0].to_dict()
         results = [
@@ -119,7 +125,7 @@ def main() -> None:
             ),
         ]
     header = ["job", "logitpath", "pandas + Pipeline", "faster", "largest gap in probability"]
-    publish("predict", markdown(header, results))
+    publish("predict" if shape == "linear" else "predict_curves", markdown(header, results))
 
 
 if __name__ == "__main__":

@@ -58,7 +58,7 @@ def stability_parts(expected: np.ndarray, weights: np.ndarray) -> np.ndarray:
 def rescaled_columns(model: Model, numbers: np.ndarray) -> dict[str, str]:
     """A few words on each column whose first values look to be in other units than in training."""
     found = {}
-    for feature, values in zip(model.numbers, np.abs(numbers[:1000].T), strict=True):
+    for feature, values in zip(model.numbers, np.abs(numbers.T), strict=True):
         new, old = np.sort(values[values > 0]), np.abs(model.spreads[feature.name].edges)
         if len(new) >= 5 and len(old) >= 5:
             usual, name = new[len(new) // 2], feature.name

@@ -19,7 +19,7 @@ from logitpath.model.oddities import Oddities, counted
 
 # Fewer could all lie outside the training range by chance, or by the user's choice.
 FEWEST_ROWS, FEWEST_VALUES = 20, 10
-RESCALED_SHOWN = 8
+RESCALED_SHOWN, FIRST_ROWS = 8, 1000
 
 
 @dataclass
@@ -33,7 +33,7 @@ class Seen:
     observed: Observed = field(default_factory=lambda: ({}, []))
     rejects: list[pl.DataFrame] = field(default_factory=list)
     renamed: dict[str, str] = field(default_factory=dict)
-    rescaled: dict[str, str] = field(default_factory=dict)
+    first: np.ndarray | None = None  # numbers of the first rows
 
     @classmethod
     def of(cls, model: Model, inputs: Inputs) -> "Seen":
@@ -43,12 +43,12 @@ class Seen:
             return cls(n, 0, 0 * far, outside, (0, far, 0))
         gaps, outside = np.isnan(numbers).sum(axis=0), model.ranges.outside(numbers).sum(axis=0)
         oddities = Oddities.of(inputs, model.ranges)
-        return cls(n, 0, gaps, outside, oddities, rescaled=rescaled_columns(model, numbers))
+        return cls(n, 0, gaps, outside, oddities, first=numbers[:FIRST_ROWS].copy())
 
     def __add__(self, other: "Seen") -> "Seen":
         sums = add(*(tuple(vars(each).values())[:-2] for each in (self, other)))
-        renamed, rescaled = self.renamed | other.renamed, other.rescaled | self.rescaled
-        return Seen(*sums, renamed, rescaled)  # type: ignore[call-arg]
+        first = self.first if self.rows else other.first
+        return Seen(*sums, self.renamed | other.renamed, first)  # type: ignore[call-arg]
 
     def check_units(self, model: Model) -> None:
         known = self.rows - self.gaps
@@ -74,6 +74,6 @@ class Seen:
         had_none = np.array([not model.spreads[c.name].shares[-1] for c in model.numbers], bool)
         if found := counted(model.numbers, (self.gaps - oddities.runs) * had_none):
             yield f"Gaps where training had none scored as their column's mean: {found}."
-        if self.rescaled:
-            first = "; ".join(list(self.rescaled.values())[:RESCALED_SHOWN])
+        if self.first is not None and (rescaled := rescaled_columns(model, self.first)):
+            first = "; ".join(list(rescaled.values())[:RESCALED_SHOWN])
             yield f"Check the units, such as 23% against 0.23: {first}."
