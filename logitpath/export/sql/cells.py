@@ -16,6 +16,8 @@ from logitpath.export.sql.dialect import Dialect, Steps, case, number
 
 ROW = "raw"
 STRAY = "1e308"  # or beyond
+SOME_CELL = "\0"  # which no query holds
+_READINGS: dict[tuple[str, Dialect, bool], str] = {}
 # What loaders turn into booleans.
 BOOLEAN_WORDS = {"true": ("true", "t", "y", "yes", "1"), "false": ("false", "f", "n", "no", "0")}
 
@@ -52,8 +54,15 @@ class Cell:
         return value
 
     def _from_text(self) -> str:
-        dialect, column, steps = self.dialect, self.column, Steps(self.dialect)
-        text = steps.let(dialect.trim(dialect.text(self._raw)))
+        # Thousands of columns may share their rules, so the reading is written once for them all.
+        rules = repr(replace(self.column, name="", usual=[], label=None, step=None))
+        if (key := (rules, self.dialect, self.typed)) not in _READINGS:
+            _READINGS[key] = self._reading_of(SOME_CELL)
+        return _READINGS[key].replace(SOME_CELL, self._raw)
+
+    def _reading_of(self, cell: str) -> str:
+        dialect, column, steps = self.dialect, replace(self.column, usual=[]), Steps(self.dialect)
+        text = steps.let(dialect.trim(dialect.text(cell)))
         if form := column.date_format:
             # ISO text is typed enough, unless the column's own looks like it with the day first.
             own = form != forms.ISO and (not self.typed or re.match("%Y.%d", form))
