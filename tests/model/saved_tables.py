@@ -116,6 +116,8 @@ def saved_table(seed):
     )
     if random.random() < 0.8 and text.encode(encoding, "replace").decode(encoding) == text:
         table.encoding = encoding
+        if encoding == "gb18030":  # With few Chinese words, prepare asks.
+            settings["prepare.encoding"] = encoding
     return table
 
 
