@@ -13,7 +13,7 @@ from logitpath.report.chart import Chart, Picture
 from logitpath.report.labels import width, wrapped
 from logitpath.report.results import Results
 from logitpath.report.tables import Row, rows_of
-from logitpath.report.text import brief, say
+from logitpath.report.text import brief, level_name, say
 
 # In points of the page: all that a chart has, and the part of it that a full scale takes.
 ROOM, START, LENGTH = 372, 10, 350
@@ -78,10 +78,10 @@ def _of_column(run: Results, rows: list[Row]) -> tuple[list[Scale], bool]:
     first = rows[0]
     heading = run.label(first["column"])
     if first["by"]:
-        by, level = run.label(first["by"]), first["by_level"]
+        by, level = run.label(first["by"]), level_name(first["by_level"])
         given = f"{by} {level}" if level[0] in "<≥" else f"{by} = {level}"
         heading = say("nomogram.given", name=heading, given=given)
-    ticks = [Tick(_at(row["points"]), row["level"], row["roundness"]) for row in rows]
+    ticks = [Tick(_at(row["points"]), level_name(row["level"]), row["roundness"]) for row in rows]
     levels = sorted(tick for tick in ticks if math.isnan(tick.roundness))
     texts = wrapped([tick.text for tick in levels], ROOM / 2.5)
     levels = [tick._replace(text=text) for tick, text in zip(levels, texts, strict=True)]
