@@ -58,9 +58,10 @@ class Seen:
             ends = model.spreads[column.name].range
             digits = 0 if column.date_format else 1 - math.floor(math.log10(ends[1] - ends[0]))
             low, high = (shown(column, round(end, digits)) for end in ends)
+            why = "Its trend may not last." if column.date_format else "Are they in other units?"
             raise UserError(
                 f'{count:,} of {self.rows:,} values of "{column.name}" lie outside all that '
-                f"training saw, about {low} to {high}. Are they in other units? To score them as "
+                f"training saw, about {low} to {high}. {why} To score them as "
                 "they are, add --extrapolate."
             )
 
