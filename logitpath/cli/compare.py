@@ -10,6 +10,7 @@ from logitpath.errors import listed
 from logitpath.files import Table, write_text
 from logitpath.layout import COMPARISON
 from logitpath.terminal import quick_imports
+from logitpath.wording import coded, in_words, speaking
 
 ROWS = 15
 LATER_ROWS = 5  # Long rankings of other data would push the current one off the screen.
@@ -34,7 +35,8 @@ def show(top: int | None = None, wanted: Sequence[str] = ()) -> None:
         from logitpath.tracking.location import Location
 
     found = compare(Location.here(), params, wanted)
-    write_text(COMPARISON, comparison_page(found.groups, found.failed))
+    with speaking(found.language):
+        write_text(COMPARISON, comparison_page(found.groups, found.failed, found.translated))
     if (count := len(found.groups)) > 1:
         print(f"These runs used {count} different data sets or splits; each is ranked alone.")
     for place, group in enumerate(found.groups):
@@ -53,7 +55,7 @@ def _print_group(group: dict[str, Any], top: int) -> None:
 
     rows = rows_of(group["runs"])
     shown = [row for row in rows if row["rank"] <= top or row["mark"]]
-    print("", *filter(None, [group["title"], group["standing"]]), sep="\n")
+    print("", in_words(group["title"]), " ".join(map(in_words, group["standing"])), sep="\n")
     print("By cross-validated log loss; a larger C is a weaker penalty.\n")
     print("rank  log loss  behind the best (95%)          AUC  terms  run")
     for row in shown:
@@ -99,14 +101,15 @@ def _print_tests(paired: dict[str, Any], shown: list[dict[str, Any]]) -> None:
 
     ranks = {row["rank"] for row in shown}
     if tests := [test for test in paired["tests"] if test["rank"] in ranks]:
-        print(f"\nDeLong's test against rank {paired['against']}, on the {paired['rows']}:")
+        rows = in_words(coded(paired["rows"]))
+        print(f"\nDeLong's test against rank {paired['against']}, on the {rows}:")
         print("rank     AUC  difference (95%)              p")
     for test in tests:
         p = f"{test['p_value']:.2g}" if defined(test["p_value"]) else "none: ranks the rows alike"
         line = "{rank:>4}  {auc:.4f}  {value:+z.4f} ({low:+z.4f} to {high:+z.4f})  "
         print(line.format(**test) + p)
     if paired["note"]:
-        print(f"\n{paired['note']}")
+        print(f"\n{in_words(paired['note'])}")
 
 
 def _print_failures(failed: Table, top: int) -> None:

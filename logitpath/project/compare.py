@@ -14,6 +14,7 @@ from logitpath.params.settings import SECTIONS, Params
 from logitpath.preparing.preparation import data_hash
 from logitpath.project.paired import paired_tests
 from logitpath.reading.unpack import table_files
+from logitpath.record import Record
 from logitpath.tracking.location import Location
 from logitpath.tracking.names import departures, differences, param_text, real_names
 from logitpath.tracking.outbox import deliver_waiting
@@ -26,6 +27,7 @@ from logitpath.tracking.runs import (
     short_key,
     usable,
 )
+from logitpath.wording import coded, language_of
 
 ROC_CURVES = 8
 PATHS = EFFECT_CURVES = 4
@@ -36,11 +38,7 @@ SPLIT_SETTINGS = [
     *(f"prepare.{key}" for key in ("target", "weight", "trials", "group", "time")),
     *(f"prepare.{key}" for key in ("test_from", "test_size", "folds", "seed")),
 ]
-STANDINGS = (
-    "The project's current data and split.",
-    "The project's current data, with another target or split.",
-    "Other data than the project's table holds now.",
-)
+STANDINGS = ("comparison.current", "comparison.other_split", "comparison.other_data")
 
 
 @dataclass(frozen=True)
@@ -48,6 +46,8 @@ class Comparison:
     groups: list[dict[str, Any]]  # of runs that can be ranked together: see `comparison_page`
     failed: Table
     deleted: list[str]
+    language: str  # of the page
+    translated: dict[str, str]  # the warnings in it, by their English
 
 
 def compare(location: Location, params: Params, wanted: Sequence[str] = ()) -> Comparison:
@@ -76,15 +76,26 @@ def compare(location: Location, params: Params, wanted: Sequence[str] = ()) -> C
     groups: list[dict[str, Any]] = []
     for standing, members in sorted(placed, key=lambda pair: pair[0]):
         # Only one is current: an earlier release may have split by the same settings otherwise.
-        said = STANDINGS[max(standing, bool(groups))] if current else ""
-        said += f" (Data {members[0].data_hash[:6]}, split {members[0].split[:6]}.)"
-        groups.append(_group(members, every, location) | {"standing": said.strip()})
-    failed = [run for run in runs if run.error]
+        said = [coded(STANDINGS[max(standing, bool(groups))])] if current else []
+        data, split = members[0].data_hash[:6], members[0].split[:6]
+        said.append(coded("comparison.hashes", data=data, split=split))
+        groups.append(_group(members, every, location) | {"standing": said})
+    failed, language = [run for run in runs if run.error], _language(params)
     return Comparison(
         groups,
         {"name": [run.name for run in failed], "message": [run.error for run in failed]},
         [run.name for run in every if run.deleted and not run.error and not wanted],
+        language,
+        {k: v for run in runs for k, v in run.translated.get(language, {}).items()},
     )
+
+
+def _language(params: Params) -> str:
+    """As the report's."""
+    names = [params.prepare.target]
+    with suppress(UserError, OSError):  # A fresh clone has no record yet.
+        names = (Record.load("prepare").table("columns") or {}).get("column", names)
+    return language_of(names) if params.plot.language == "auto" else params.plot.language
 
 
 def _standing(runs: list[Run], params: Params, current: str | None) -> int:
@@ -124,13 +135,14 @@ def _group(runs: list[Run], every: list[Run], location: Location) -> dict[str, A
     return group
 
 
-def _title(run: Run) -> str:
-    data, target, folds, seed, test_size = (
-        run.params[f"prepare.{key}"] for key in ("data", "target", "folds", "seed", "test_size")
-    )
-    return (
-        f"{target} in {Path(data).name}: {run.metrics['train_rows']:,.0f} training rows, "
-        f"{folds} folds, test size {float(test_size):g}, seed {seed}"
+def _title(run: Run) -> dict[str, Any]:
+    values = {key: run.params[f"prepare.{key}"] for key in ("target", "folds", "seed")}
+    return coded(
+        "comparison.group",
+        data=Path(run.params["prepare.data"]).name,
+        rows=run.metrics["train_rows"],
+        test_size=float(run.params["prepare.test_size"]),
+        **values,
     )
 
 

@@ -7,26 +7,22 @@ import numpy as np
 
 from logitpath.evaluation.intervals import compare_aucs
 from logitpath.tracking.runs import Run
+from logitpath.wording import coded
 
 LEADING = 15
 ARRAYS = ("label", "scores", "weight")
-NOT_AT_HAND = (
-    "No DeLong's test for rank {ranks}: the scores of single rows are not at hand. They are kept "
-    "in DVC's cache, never in MLflow. `dvc exp pull` fetches a colleague's, and `logitpath use` "
-    "makes them anew."
-)
 
 
 def paired_tests(project: Path, runs: list[Run], marks: list[str]) -> dict[str, Any]:
     """`tests` of the leading runs `against` the first whose scores are at hand, the `rows` that
     they are of, and a `note` on those that could not be made."""
     params, metrics = runs[0].params, runs[0].metrics
-    rows = "test rows" if metrics.get("test_rows") else "out-of-fold predictions"
-    found: dict[str, Any] = {"tests": [], "against": None, "rows": rows, "note": ""}
+    rows = "comparison.delong." + ("test_rows" if metrics.get("test_rows") else "out_of_fold")
+    found: dict[str, Any] = {"tests": [], "against": None, "rows": rows, "note": None}
     if len(runs) < 2 or metrics["classes"] != 2 or "test_roc_auc" not in metrics:
         return found
     if params["prepare.group"] != "null":
-        return found | {"note": "No DeLong's test: it needs independent rows, not groups."}
+        return found | {"note": coded("comparison.delong.groups")}
 
     cache, reference, lacking = _cache(project), None, []
     for rank, run in enumerate(runs, start=1):
@@ -37,7 +33,7 @@ def paired_tests(project: Path, runs: list[Run], marks: list[str]) -> dict[str, 
             continue
         label, scores, weight = arrays
         if np.any(weight % 1) or run.params.get("prepare.weight_kind") == "sampling":
-            return found | {"note": "No DeLong's test: it cannot take sampling weights."}
+            return found | {"note": coded("comparison.delong.weights")}
         if reference is None:
             found["against"], reference = rank, (label, scores.ravel())
             continue
@@ -46,7 +42,8 @@ def paired_tests(project: Path, runs: list[Run], marks: list[str]) -> dict[str, 
         test = compare_aucs(reference[0], sign * scores.ravel(), reference[1], weight)
         row = {"rank": rank, "auc": run.metrics["test_roc_auc"], "p_value": test.p_value}
         found["tests"].append(row | test.difference._asdict())
-    return found | {"note": NOT_AT_HAND.format(ranks=", ".join(lacking)) if lacking else ""}
+    note = coded("comparison.delong.not_at_hand", ranks=", ".join(lacking))
+    return found | {"note": note if lacking else None}
 
 
 def _cache(project: Path) -> Any:

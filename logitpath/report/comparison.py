@@ -1,17 +1,20 @@
 """The page of `logitpath compare`."""
 
+from collections.abc import Mapping
+
 from logitpath.files import Table
 from logitpath.report.chart import Picture
 from logitpath.report.figures import runs, shapes
 from logitpath.report.html import render
 from logitpath.report.svg import house_style
 from logitpath.report.tables import rows_of
+from logitpath.wording import in_words
 
 
-def comparison_page(groups: list[dict], failed: Table) -> str:
+def comparison_page(groups: list[dict], failed: Table, translated: Mapping[str, str] = {}) -> str:
     """Each group is a set of runs on the same data and split, and has these keys.
 
-    title, standing
+    title     a sentence as a code with values, like a note; `standing` is a list of them
     warnings  those that all its runs have
     runs      best first: rank, name, series, C, cv_log_loss, cv_log_loss_se, cv_roc_auc, nonzero,
               difference, difference_low, difference_high, tuned, mark, leak, warnings (one a line)
@@ -21,14 +24,15 @@ def comparison_page(groups: list[dict], failed: Table) -> str:
     paths     series, C, term, standardized
     best, simplest   each {"name", "command"}; absent if every run has a suspected leak
 
-    `failed` has the columns name and message.
+    `failed` has the columns name and message. `translated` has the warnings, by their English.
     """
     with house_style():
         shown = [
             group | {"runs": rows_of(group["runs"]), "figures": _figures(f"group-{place}", group)}
             for place, group in enumerate(groups)
         ]
-    return render("comparison.html", groups=shown, failed=rows_of(failed))
+    words = {"in_words": in_words, "translated": translated}
+    return render("comparison.html", groups=shown, failed=rows_of(failed), **words)
 
 
 def _figures(name: str, group: dict) -> list[Picture]:

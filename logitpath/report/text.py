@@ -91,10 +91,6 @@ def p_value(value: float) -> str:
     return "< 0.001" if value < 0.001 else fixed(value)
 
 
-def plural(amount: float, noun: str) -> str:
-    return f"{count(amount)} {noun if amount == 1 else noun + 's'}"
-
-
 def named(column: str) -> str:
     """Without a header, columns are called 1, 2, …, which in a sentence would read as values."""
     return say("text.column", name=column) if column.isdecimal() else column
@@ -120,6 +116,6 @@ FORMS: dict[str, Callable[..., str]] = {
     form.__name__: form
     for form in (
         *(brief, count, exact_percent, fixed, listing, named, number),
-        *(p_value, percent, plural, ratio, score),
+        *(p_value, percent, ratio, score),
     )
 }

@@ -26,14 +26,14 @@ from logitpath.tracking.origin import (
     origin_tags,
     own_settings,
 )
-from logitpath.wording import in_words
+from logitpath.wording import LANGUAGES, in_words
 
 KEY_TAG = "logitpath.key"
 SPLIT_TAG = "logitpath.split"
 ERROR_TAG = "logitpath.error"
 TUNED_TAG = "logitpath.tuned"
 CODE_TAG = "logitpath.code"
-WARNING_TAG = "logitpath.warning."
+WARNING_TAGS = {language: f"logitpath.warning_{language}." for language in LANGUAGES}
 # The names in DVC's cache of the evaluated rows' scores, which must not go to MLflow themselves.
 CACHED_TAG = "logitpath.cached"
 VALIDATED_TAG = "logitpath.validated"  # the model; such a run is no fit
@@ -78,7 +78,8 @@ class Parcel:
             "positive_class": facts["prepare"]["positive"],
             DESCRIPTION_TAG: "\n\n".join(_markdown(f["level"], in_words(f)) for f in findings),
         }
-        tags |= {f"{WARNING_TAG}{n:02}": in_words(w) for n, w in enumerate(warnings[:20], start=1)}
+        for language, tag in WARNING_TAGS.items():
+            tags |= {f"{tag}{n:02}": in_words(w, language) for n, w in enumerate(warnings[:20], 1)}
         return cls(
             key,
             experiment,

@@ -44,6 +44,7 @@ class Run:
     cached: dict[str, str]  # see `CACHED_TAG`
     tuned: bool
     warnings: list[str]
+    translated: dict[str, dict[str, str]]  # for each language, the warnings by their English
     leak: bool  # whether one is suspected
     experiments: list[str]  # DVC's names
     error: str
@@ -55,7 +56,8 @@ class Run:
         def all_of(prefix: str) -> list[str]:
             return [tags[tag] for tag in sorted(tags) if tag.startswith(prefix)]
 
-        warnings = all_of(parcel.WARNING_TAG)
+        worded = {language: all_of(tag) for language, tag in parcel.WARNING_TAGS.items()}
+        warnings = worded["en"]
         if parcel.CODE_TAG not in tags:
             warnings = DESCRIBED_WARNING.findall(tags.get(parcel.DESCRIPTION_TAG, ""))
         return cls(
@@ -72,6 +74,7 @@ class Run:
             json.loads(tags.get(parcel.CACHED_TAG, "{}")),
             tags.get(parcel.TUNED_TAG) == "True",
             warnings,
+            {code: dict(zip(warnings, own, strict=False)) for code, own in worded.items()},
             parcel.LEAK_TAG in tags or any(map(DESCRIBED_LEAK.search, warnings)),
             all_of(EXPERIMENT_TAG),
             tags.get(parcel.ERROR_TAG, ""),

@@ -38,6 +38,11 @@ def language_of(names: Iterable[str]) -> str:
     return "zh" if is_chinese and not any(map(_KANA.search, names)) else "en"
 
 
+def coded(code: str, /, **values: Any) -> dict[str, Any]:
+    """A sentence whose language is not known yet."""
+    return {"code": code, "values": values}
+
+
 def in_words(finding: dict[str, Any], language: str | None = None) -> str:
     """A list of names is quoted and cut short. A user's own stage gives text for a code."""
     with speaking(language or spoken.get()):

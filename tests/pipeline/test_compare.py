@@ -1,3 +1,4 @@
+import re
 import shutil
 from contextlib import chdir
 
@@ -7,10 +8,12 @@ import pytest
 from scipy import stats
 
 import logitpath
+from logitpath.cli import main
 from logitpath.params.load import load_params
 from logitpath.project.compare import compare
 from logitpath.rows.prepared import Prepared
 from logitpath.tracking.location import Location
+from logitpath.wording import in_words
 from tests.pipeline.driver import Project
 
 
@@ -41,6 +44,16 @@ def test_a_leak_is_shown_and_not_recommended(leaky):
     assert set(group["paths"]["term"]) == {"体重（kg）", "dose"}
 
 
+def test_the_page_of_a_chinese_table_is_in_chinese_down_to_the_warnings(leaky, capsys):
+    with chdir(leaky.path):
+        main(["compare"])
+    page = (leaky.path / "reports/compare.html").read_text("utf-8")
+    text = re.sub(r"<style.*?</style>|<[^>]*>", "|", page, flags=re.DOTALL)
+    assert "疑似泄露" in text and "DeLong 配对检验" in text and "“boat”" in text
+    assert re.findall(r"[a-z]{2,} [a-z]{2,} ", text) == ["logitpath use "] * text.count(" use ")
+    assert "on the test rows" in capsys.readouterr().out
+
+
 def test_delongs_test_agrees_with_the_definition(leaky):
     def placements(C, drop, penalty):
         settings = {"train.C": C, "train.penalty": penalty, "prepare.drop": drop}
@@ -65,5 +78,5 @@ def test_it_says_when_the_scores_or_the_data_are_gone(leaky, tmp_path):
     with (project.path / "data/raw/t.csv").open("a") as file:
         file.write("1,1,1,1\n")
     (group,) = groups(project)
-    assert not group["paired"]["tests"] and "not at hand" in group["paired"]["note"]
-    assert group["standing"].startswith("Other data")
+    assert not group["paired"]["tests"] and "not at hand" in in_words(group["paired"]["note"])
+    assert in_words(group["standing"][0]).startswith("Other data")

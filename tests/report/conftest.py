@@ -116,10 +116,10 @@ def group_of_runs():
         ]
         columns = map(list, zip(*steps, strict=True))
         return {
-            "title": "table.csv",
-            "standing": "",
+            "title": {"code": "table.csv"},
+            "standing": [],
             "warnings": [],
-            "paired": {"tests": [], "rows": "test rows", "note": ""},
+            "paired": {"tests": [], "note": None},
             "runs": runs,
             "roc": {"name": [names[0]] * 3, "fpr": [0, 0.5, 1], "tpr": [0.2, 0.9, 1]},
             "effects": {},

@@ -8,6 +8,7 @@ from logitpath.report.chart import Chart, Key, Picture
 from logitpath.report.figures.effects import forest, whiskers
 from logitpath.report.figures.tuning import loss_chart, path_chart
 from logitpath.report.tables import Row, rows_of, split_by
+from logitpath.report.text import say
 
 MOST_SERIES = 10
 MOST_RUNS = 15
@@ -21,7 +22,6 @@ MARKS = {
         **{"markerfacecolor": "none", "markeredgewidth": 1.2},
     },
 }
-_MARK_KEYS: list[Key] = [(mark.capitalize(), look) for mark, look in MARKS.items()]
 
 
 def scores(name: str, runs: Table) -> Picture | None:
@@ -35,16 +35,16 @@ def scores(name: str, runs: Table) -> Picture | None:
     }
     if len(runs["name"]) < 2 or all(np.isnan(curve[0]).all() for curve in curves.values()):
         return None
-    chart = loss_chart("Score against C", curves, _MARK_KEYS)
+    chart = loss_chart(say("comparison.scores.title"), curves, _mark_keys())
     middle = (chart.x.low + chart.x.high) / 2
     for run in marked:
         _mark(chart, run, np.log10(run["C"]) if run["C"] > 0 else middle, run["cv_log_loss"])
-    caption = "Lower is better; bands are ± one standard error."
+    caption = [say("comparison.scores.caption")]
     if any(np.isnan(curve[0]).all() for curve in curves.values()):
-        caption += " A fit without a penalty has no C, and is a level line."
+        caption.append(say("comparison.scores.unpenalised"))
     if len(parts) > len(shown):
-        caption += f" Shown: the leading {len(shown)} of {len(parts):,} series."
-    return chart.picture(name, caption)
+        caption.append(say("comparison.scores.shown", shown=len(shown), total=len(parts)))
+    return chart.picture(name, *caption)
 
 
 def differences(name: str, runs: Table) -> Picture | None:
@@ -56,21 +56,18 @@ def differences(name: str, runs: Table) -> Picture | None:
         np.array([run[column] for run in rows], float)
         for column in ("difference", "difference_low", "difference_high")
     )
-    x = axis.linear("Log loss above the best", [0, *middle, *low, *high], pad=0.07)
+    x = axis.linear(say("comparison.differences.x"), [0, *middle, *low, *high], pad=0.07)
     labels = [f"{run['rank']:.0f}. {run['name']}" for run in rows]
-    chart = forest("Difference from the best", x, labels, _MARK_KEYS)
+    chart = forest(say("comparison.differences.title"), x, labels, _mark_keys())
     chart.vertical(0, **style.REFERENCE)
     whiskers(chart, low, high, color=style.BLUE, linewidth=1.3, alpha=0.6)
     chart.line(middle, range(len(rows)), **style.dots(0) | {"markersize": 6})
     for place, run in enumerate(rows):
         _mark(chart, run, run["difference"], place)
-    caption = (
-        "Bars are 95% intervals, paired over the same folds. A run whose bar reaches zero cannot "
-        "be told from the best."
-    )
+    caption = [say("comparison.differences.caption")]
     if len(every) > len(rows):
-        caption += f" Shown: {len(rows)} of {len(every):,} runs."
-    return chart.picture(name, caption)
+        caption.append(say("comparison.differences.shown", shown=len(rows), total=len(every)))
+    return chart.picture(name, *caption)
 
 
 def roc(name: str, table: Table) -> Picture | None:
@@ -78,19 +75,15 @@ def roc(name: str, table: Table) -> Picture | None:
     if not curves:
         return None
     looks = {run: style.series(index) for index, run in enumerate(curves)}
-    x, y = axis.shares("Other rows flagged (1 − specificity)"), axis.shares("Cases found (recall)")
-    chart = Chart("ROC curves of the leading runs", x, y, list(looks.items()))
+    x, y = axis.shares(say("roc.x")), axis.shares(say("comparison.roc.y"))
+    chart = Chart(say("comparison.roc.title"), x, y, list(looks.items()))
     chart.line([0, 1], [0, 1], **style.REFERENCE)
     for run, curve in reversed(curves.items()):
         # Runs that share a name follow one another, and each starts from the corner.
         starts = np.flatnonzero(np.diff(curve["fpr"]) < 0) + 1
         for fpr, tpr in np.split(np.array([curve["fpr"], curve["tpr"]]), starts, axis=1):
             chart.line(np.append(0, fpr), np.append(0, tpr), **looks[run])
-    return chart.picture(
-        name,
-        "Nearer the top left corner is better. These curves are of the rows each run was "
-        "evaluated on, and play no part in the ranking.",
-    )
+    return chart.picture(name, say("comparison.roc.caption"))
 
 
 def paths(name: str, table: Table, runs: Table) -> list[Picture]:
@@ -106,11 +99,15 @@ def paths(name: str, table: Table, runs: Table) -> list[Picture]:
         terms = split_by(parts[series], "term")
         curves = {str(term): (part["C"], part["standardized"]) for term, part in terms.items()}
         best = np.log10(leaders[series]["C"])
-        chart = path_chart(f"Coefficients: {series}", curves, best, [("Its best C", style.CHOICE)])
+        keys = [(say("comparison.path.best"), style.CHOICE)]
+        chart = path_chart(say("comparison.path.title", series=series), curves, best, keys)
         chart.vertical(best, **style.CHOICE)
-        caption = "Each line is a leading term. Moving right the penalty weakens and they grow."
-        pictures.append(chart.picture(f"{name}-{place}", caption))
+        pictures.append(chart.picture(f"{name}-{place}", say("comparison.path.caption")))
     return pictures
+
+
+def _mark_keys() -> list[Key]:
+    return [(say(f"comparison.mark.{mark}").capitalize(), look) for mark, look in MARKS.items()]
 
 
 def _mark(chart: Chart, run: Row, x: float, y: float) -> None:
