@@ -16,7 +16,8 @@ from logitpath.rows.block import Rows
 from logitpath.rows.schema import Schema
 from logitpath.training.gaps import gap_cells
 
-ROUNDS = 10
+# The first rounds only bring the columns into line, for which normal draws do, at less cost.
+ROUGH_ROUNDS, MATCHED_ROUNDS = 4, 4
 DONORS = 5
 RIDGE = 1e-5  # of each predictor's sum of squares, so that repeated columns do no harm
 COMMONEST_LEVELS = 20  # of a category; the others share the last indicator
@@ -87,24 +88,28 @@ def _chain(random: np.random.Generator, start: np.ndarray, gappy: list[_Gappy]) 
     for each, chosen in zip(gappy, donors, strict=True):
         X[each.absent, each.own] = X[chosen, each.own]
     products = X.T @ X
-    for _ in range(ROUNDS if len(gappy) > 1 else 1):
+    for matching in [False] * ROUGH_ROUNDS + [True] * MATCHED_ROUNDS if gappy[1:] else [True]:
         for at, each in enumerate(gappy):
             if each.own.start == each.own.stop:
                 continue
             to_fill = X[each.absent]
             products -= to_fill.T @ to_fill
-            best, drawn = _regression(products, each, random)
-            nearest = _matches((X @ best)[each.known], to_fill @ drawn, random)
-            donors[at] = each.known[nearest]
-            X[each.absent, each.own] = to_fill[:, each.own] = X[donors[at], each.own]
+            best, drawn, noise = _regression(products, each, random)
+            values = to_fill @ drawn
+            if matching:
+                donors[at] = each.known[_matches((X @ best)[each.known], values, random)]
+                values = X[donors[at], each.own]
+            else:
+                values += noise * random.normal(size=values.shape)
+            X[each.absent, each.own] = to_fill[:, each.own] = values
             products += to_fill.T @ to_fill
     return donors
 
 
 def _regression(
     products: np.ndarray, column: _Gappy, random: np.random.Generator
-) -> tuple[np.ndarray, np.ndarray]:
-    """Coefficients for one column's own predictors from the rest: least squares', and a draw."""
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """One column's own predictors from the rest: least squares, a draw, and the drawn noise."""
     gram, crossed = products.copy(), products[:, column.own].copy()
     gram[column.own] = gram[:, column.own] = crossed[column.own] = 0
     is_used = gram.diagonal() > RIDGE
@@ -114,7 +119,7 @@ def _regression(
     left = np.maximum(products.diagonal()[column.own] - (best * crossed).sum(axis=0), 0)
     freedom = max(len(column.known) - is_used.sum(), 1)
     noise = np.sqrt(left / random.chisquare(freedom, len(left)))
-    return best, best + root @ random.normal(size=best.shape) * noise
+    return best, best + root @ random.normal(size=best.shape) * noise, noise
 
 
 def _matches(known: np.ndarray, wanted: np.ndarray, random: np.random.Generator) -> np.ndarray:
@@ -129,11 +134,10 @@ def _matches(known: np.ndarray, wanted: np.ndarray, random: np.random.Generator)
         nearest = nearest[np.arange(len(wanted)), rank]
     else:
         order = np.argsort(known[:, 0])
-        size = min(2 * DONORS, len(known))
-        first = (np.searchsorted(known[order, 0], wanted[:, 0]) - DONORS).clip(0, len(known) - size)
-        around = order[first[:, None] + np.arange(size)]
-        by_distance = np.abs(known[around, 0] - wanted).argsort(axis=1)
-        nearest = around[np.arange(len(wanted)), by_distance[np.arange(len(wanted)), rank]]
+        rising, size = known[order, 0], min(DONORS, len(known))
+        # The nearest are a run, which moves on where its first and the next beyond are as near.
+        first = np.searchsorted(rising[:-size] + rising[size:], 2 * wanted[:, 0])
+        nearest = order[first + rank]
     return nearest
 
 

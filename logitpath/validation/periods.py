@@ -16,6 +16,7 @@ from logitpath.preparing.guessing.problems import Problems
 
 WIDENING = ("day", "month", "quarter", "year")  # Each lies whole within the next; weeks do not.
 MOST_PERIODS, MOST_ASKED_FOR = 31, 400
+MOST_TRIED = 5000  # different texts, in each format
 UNDATED = np.inf
 PACKED_DATE = re.compile(r"(?:19|20)\d\d(?:0[1-9]|1[0-2])(?:[0-3]\d)?")
 
@@ -93,7 +94,7 @@ class Periods:
         form = self.date_format
         if not form and 2 * len(plain) <= len(texts):
             problems = Problems(params_of({"prepare.data": "-", "prepare.target": "-"}).prepare)
-            form = date_format(self.name, texts, problems)
+            form = date_format(self.name, texts[:: 1 + len(texts) // MOST_TRIED], problems)
             if problems.lines:
                 raise UserError(f'{problems.lines[0]} Or say which, as in --date-format "{form}".')
         if self.unit and not form:

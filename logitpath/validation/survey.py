@@ -63,7 +63,7 @@ class Survey:
         for name in self.subgroups:
             kept["subgroup", name] = self._codes(self._cells(frame, name), name)
         if self.group:
-            kept["group"] = as_text(self._cells(frame, self.group)).hash().to_numpy()
+            kept["group"] = self._groups(as_text(self._cells(frame, self.group)))
         if found := outcomes(first, frame, weight):
             self._check_labels(found, batch)
             self.unlabelled += np.count_nonzero(weight) - len(np.unique(found.row))
@@ -134,6 +134,12 @@ class Survey:
             hint = nearest(name, frame.columns)
             raise UserError(f'There is no column "{name}" in {self.source}.{hint}')
         return cells
+
+    def _groups(self, texts: pl.Series) -> np.ndarray:
+        """A row without a group is one by itself."""
+        texts = texts.str.strip_chars().fill_null("")
+        alone = np.arange(self.rows - len(texts), self.rows, dtype=np.uint64)
+        return np.where((texts == "").to_numpy(), alone, texts.hash().to_numpy())
 
     def _codes(self, cells: pl.Series, name: str) -> np.ndarray:
         """A column of a model is read by its rules."""

@@ -8,6 +8,7 @@ import numpy as np
 from logitpath.inference.effects.changes import Fitted
 from logitpath.inference.evidence import Evidence
 from logitpath.inference.significance import Tested
+from logitpath.rows.block import Rows
 from logitpath.solver.aliasing import aliased_columns
 from logitpath.solver.fit import NotConverged
 from logitpath.solver.separation import separating_columns
@@ -22,6 +23,8 @@ def crude_fit(evidence: Evidence, term: Term, base: Callable[[str], float]) -> F
     evidence = replace(evidence, trained=alone)
     aliased = aliased_columns(evidence.problem(evidence.versions[0], evidence.kept), basis.order)
     evidence = replace(evidence, trained=replace(alone, aliased=[int(at) for at in aliased]))
+    if trained.penalty != "firth" and _is_alike_in_all(evidence):
+        evidence = replace(evidence, versions=evidence.versions[:1])
     fits = []
     for rows in evidence.versions:
         problem = evidence.problem(rows, evidence.kept)
@@ -38,3 +41,18 @@ def crude_fit(evidence: Evidence, term: Term, base: Callable[[str], float]) -> F
     coef = np.zeros((len(evidence.whole.beta), len(term.mean)))
     coef[:, evidence.kept] = evidence.whole.beta[:, : len(evidence.kept)]
     return Fitted(basis, coef, base, Tested(evidence))
+
+
+def _is_alike_in_all(evidence: Evidence) -> bool:
+    """A column that had no gap is the same in every imputation, and needs only one fit."""
+    schema, (term,) = evidence.schema, evidence.trained.model.terms
+    if len(evidence.versions) == 1:
+        return False
+    column = next(column for column in schema.columns if column.name == term.label)
+    place = "numbers" if column.kind == "number" else "codes", schema.positions([column])
+    first, *others = (np.vstack(rows.collect(_cells, *place)) for rows in evidence.versions)
+    return all(np.array_equal(first, other) for other in others)
+
+
+def _cells(rows: Rows, array: str, at: list[int]) -> np.ndarray:
+    return getattr(rows, array)[:, at]
