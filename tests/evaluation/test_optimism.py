@@ -76,7 +76,9 @@ def test_the_choice_of_columns_is_repeated_and_reported(tmp_path):
     assert chosen["x0"] == 1 and 0 < chosen.drop("x0").mean() < 0.6 and len(chosen) == 5
     result.save_report(tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
-    assert all(f'id="{name}"' in page for name in ("optimism", "chosen", "corrected_calibration"))
+    assert all(
+        f'id="{name}"' in page for name in ("optimism-table", "chosen", "corrected_calibration")
+    )
     assert f"for optimism, the AUC was {result.metrics['corrected_roc_auc']:.3f}" in page
 
 
