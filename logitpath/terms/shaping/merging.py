@@ -4,7 +4,7 @@ import numpy as np
 
 MOST_BANDS, LEAST_SHARE = 8, 0.05
 WORTH_A_CUT = 1.5  # in deviance, for each class but one; low, since the fit shrinks the steps
-WORTH_A_TURN = 5.0  # in deviance: what bands must gain by not running one way
+WORTH_A_TURN = 8.0  # in deviance: what bands must gain by each change of direction
 
 
 def merged_ranges(counts: np.ndarray, total: float, trend: str | None, turns: bool) -> list[int]:
@@ -12,15 +12,24 @@ def merged_ranges(counts: np.ndarray, total: float, trend: str | None, turns: bo
 
     `trend` may be auto. With `turns`, it is given up where that gains enough.
     """
-    ways = {"up": [1], "down": [-1], "auto": [1, -1], None: []}[trend]
-    tried = [(_merged(counts, total, way), 0.0) for way in ways]
-    tried += [(_merged(counts, total, 0), WORTH_A_TURN)] * (turns or not ways)
+    places = np.arange(len(counts))
+    if trend is None:
+        return _merged(counts, total, 0 * places)
+    signs = {"up": [1], "down": [-1], "auto": [1, -1]}[trend]
+    tried = [_merged(counts, total, np.full(len(counts), sign)) for sign in signs]
+    if turns:
+        tried.append(free := _merged(counts, total, 0 * places))
+        rates = _rates(np.add.reduceat(counts, free))
+        for sign in signs:  # one peak, or one valley
+            ways = np.where(places <= free[np.argmax(sign * rates)], sign, -sign)
+            tried.append(_merged(counts, total, ways))
 
-    def cost(starts: list[int], price: float) -> float:
-        deviance = _deviance(np.add.reduceat(counts, starts)).sum()
-        return deviance + 2 * WORTH_A_CUT * len(starts) + price
+    def cost(starts: list[int]) -> float:
+        bands = np.add.reduceat(counts, starts)
+        changes = np.count_nonzero(np.diff(np.diff(_rates(bands)) > 0))
+        return _deviance(bands).sum() + 2 * WORTH_A_CUT * len(starts) + WORTH_A_TURN * changes
 
-    return min(tried, key=lambda each: cost(*each))[0]
+    return min(tried, key=cost)
 
 
 def merged_levels(counts: np.ndarray, total: float) -> list[list[int]]:
@@ -35,12 +44,15 @@ def merged_levels(counts: np.ndarray, total: float) -> list[list[int]]:
     departures = (shrunk - expected) / sizes
     axis = np.linalg.svd(departures * np.sqrt(sizes), full_matrices=False)[2][0]
     order = np.argsort(departures @ axis * np.sign(axis[-1] or 1), kind="stable")
-    groups = np.split(order, _merged(shrunk[order], total, 0)[1:])
+    groups = np.split(order, _merged(shrunk[order], total, 0 * order)[1:])
     return sorted(sorted(group.tolist()) for group in groups)
 
 
-def _merged(counts: np.ndarray, total: float, way: int) -> list[int]:
-    """Neighbours merge, cheapest first: those against the `way`, alike, too small, too many."""
+def _merged(counts: np.ndarray, total: float, ways: np.ndarray) -> list[int]:
+    """Neighbours merge, cheapest first: those against the way, alike, too small, too many.
+
+    `ways` has the sign that the step into each narrow band must have, or 0.
+    """
     starts, n_classes = list(range(len(counts))), counts.shape[1]
     while len(starts) > 1:
         bands = np.add.reduceat(counts, starts)
@@ -48,10 +60,10 @@ def _merged(counts: np.ndarray, total: float, way: int) -> list[int]:
         costs = _deviance(bands[:-1] + bands[1:]) - own[:-1] - own[1:]
         small = sizes < LEAST_SHARE * total * (1 - 1e-9)
         reasons = (
-            way * np.diff(bands @ np.arange(n_classes) / np.maximum(sizes, 1e-300)) < 0,
-            # The last cut stays, since a column may matter only beside the others.
+            ways[starts[1:]] * np.diff(_rates(bands)) < 0,
             (costs < WORTH_A_CUT * (n_classes - 1) / 4) & (len(starts) > MOST_BANDS),
             small[:-1] | small[1:],
+            # The last cut stays, since a column may matter only beside the others.
             (costs < WORTH_A_CUT * (n_classes - 1)) & (len(starts) > 2),
             np.full(len(costs), len(starts) > MOST_BANDS),
         )
@@ -60,6 +72,11 @@ def _merged(counts: np.ndarray, total: float, way: int) -> list[int]:
             break
         del starts[1 + int(np.argmin(np.where(due, costs, np.inf)))]
     return starts
+
+
+def _rates(counts: np.ndarray) -> np.ndarray:
+    """Each band's mean class."""
+    return counts @ np.arange(counts.shape[1]) / np.maximum(counts.sum(axis=1), 1e-300)
 
 
 def _deviance(counts: np.ndarray) -> np.ndarray:

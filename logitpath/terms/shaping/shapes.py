@@ -24,6 +24,7 @@ from logitpath.terms.kinds.linear import Linear
 from logitpath.terms.kinds.pair import Pair
 from logitpath.terms.kinds.shape import Shape
 from logitpath.terms.shaping.additive import Additive, Batch, Member
+from logitpath.terms.shaping.merging import WORTH_A_TURN
 from logitpath.terms.shaping.outlines import Outlines
 from logitpath.terms.shaping.pairs import found_pairs
 from logitpath.terms.shaping.sample import Sample
@@ -33,7 +34,6 @@ BATCH = 450  # coefficients that are solved for together
 LARGEST_TERM = 2000  # coefficients; a larger stated term sits out, and keeps its usual penalty
 MOST_PAIRED = 60  # columns, those with the largest effects, among which pairs are sought
 STEPS, SWEEPS = 20, 3
-WORTH_A_TURN = 4.0  # in deviance: what bands must gain by not running one way
 
 
 class Wanted(NamedTuple):
