@@ -27,7 +27,7 @@ from logitpath.rows.moments import level_starts, level_weights
 
 # Why a column is left out; the wording has a note "left_out_REASON" for each.
 EMPTY, CONSTANT, DATE = "empty", "constant", "date"
-ROW_NUMBER, FREE_TEXT, RESTATES = "row_number", "free_text", "restates"
+ROW_NUMBER, FREE_TEXT, RESTATES, SAVED = "row_number", "free_text", "restates", "saved"
 RARE_ROWS = 5  # a level of fewer is too rare to learn from, and may be one person's
 
 # Short numbers are left out only on the evidence of their name, or of a long unbroken count: all
@@ -42,6 +42,7 @@ _MEASURE_NAME = re.compile(
     re.IGNORECASE,
 )
 _DIGITS_OF_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")
+_SAVED_BY_SPSS = re.compile(r"(PGR|PRE|RES|[ZSL]RE|DEV|COO|LEV|DFB\d+)_\d+")
 SHORT_COUNT, LONG_COUNT = 20, 100  # for a column without a name, and with one
 
 
@@ -138,6 +139,11 @@ def useless_numbers(
     reasons |= dict.fromkeys(np.flatnonzero(np.isnan(low)).tolist(), EMPTY)
     if sparse:
         return reasons
+    # PRE_1 may also be a question of a pre-test, but then its answers are round.
+    for index, column in enumerate(columns):
+        saved = _SAVED_BY_SPSS.fullmatch(column.name)
+        if saved and (saved[1] == "PGR" or abs(low[index] - low[index].round(3)) > 1e-7):
+            reasons[index] = SAVED
     may_count = (high + 1 >= low + count) & (high < 2 * count)
     may_be_date = (low >= 190001) & (high < 210000) | (low >= 19000101) & (high < 21000000)
     same_length = (low >= 1e8) & (np.log10(abs(low) + 0.5) // 1 == np.log10(abs(high) + 0.5) // 1)

@@ -25,6 +25,8 @@ GIVEN, FAMILY = ["Mary", "John", "Ines", "Paul", "Anna"], ["Oak", "Elm", "Ash", 
         ("x", [f"A-{n:04}" for n in SHUFFLED], "identifier"),
         ("x", [f"k{n // 3}" for n in SHUFFLED], "identifier"),
         ("x", [f"called about the bill, time number {n}" for n in SHUFFLED], "free_text"),
+        ("PGR_1", [n % 2 for n in SHUFFLED], "saved"),
+        ("PRE_1", [(n + 1) / 203 for n in SHUFFLED], "saved"),
         ("x", DAYS, "date"),
         ("x", [day.strftime("%Y%m%d") for day in DAYS], "date"),
         ("x", [day.strftime("%Y%m") for day in DAYS], "date"),
@@ -95,6 +97,7 @@ def test_real_predictors_are_kept(run, table):
     random = np.random.default_rng(4)
     kept = {
         "dose": range(1, 201),
+        "PRE_1": [n % 7 / 2 for n in SHUFFLED],
         "platelets": SHUFFLED,
         "lipid": random.permutation(200),
         "smoker": ["", "x"] * 100,
