@@ -10,6 +10,7 @@ import numpy as np
 
 from logitpath.inference.effects.contrasts import inputs_of
 from logitpath.terms.basis import Basis
+from logitpath.terms.term import Term
 
 if TYPE_CHECKING:
     from logitpath.inference.significance import Tested
@@ -49,11 +50,15 @@ class Fitted:
     def band(self, after: Values) -> Change:
         """Without tests, it is ± two standard errors by the jackknife over the folds."""
         change = self.change(after, {})
-        if self.tested or len(self.folds) < 2:
+        if self.tested:
             return change
-        again = np.array([fold.log_odds(after) for fold in self.folds])
+        again = np.vstack([fold.log_odds(after) for fold in self.folds])
+        again = again.reshape(-1, *change.log_odds.shape)
         reach = 2 * again.std(axis=0) * np.sqrt(len(again) - 1)
         return change._replace(low=change.log_odds - reach, high=change.log_odds + reach)
+
+    def has(self, term: Term) -> bool:
+        return any(self.basis.terms[at] is term for at in self._holding[term.columns[0]])
 
     def partners(self, name: str) -> list[str]:
         """The columns on which this one's effect depends."""

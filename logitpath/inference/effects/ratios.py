@@ -42,10 +42,9 @@ def _rows(study: Study, term: Term, crude: Mapping[str, Fitted]) -> Iterator[dic
     own, fitted = study.contrasts(name), study.fitted
     points = [p for p in own.compared() if not (other and np.isnan(p.value))]
     values = np.array([point.value for point in points])
-    is_fitted = any(term.label == each.label for each in fitted.basis.terms)
     for given in given_points(study, other[0]) if other else [None]:
         held = {other[0]: given.value} if given else {}
-        adjusted = fitted.change({name: values} | held, held) if is_fitted else None
+        adjusted = fitted.change({name: values} | held, held) if fitted.has(term) else None
         alone = crude[term.label].change({name: values}, {}) if term.label in crude else None
         partners = {o: study.contrasts(o).base for o in fitted.partners(name)}
         partners |= {other[0]: given} if given else {}

@@ -42,8 +42,10 @@ class Study:
     @cached_property
     def fitted(self) -> Fitted:
         trained, basis = self.trained, self.trained.model.basis
-        fits = trained.fold_fits or [(basis, np.nan_to_num(coef)) for coef in trained.fold_coef]
-        folds = [Fitted(own, self.equations(coef), self.base) for own, coef in fits]
+        folds = [Fitted(own, self.equations(coef), self.base) for own, coef in trained.fold_fits]
+        if not folds:  # They share the model's terms, so one stack of equations serves them all.
+            stack = np.vstack([self.equations(coef) for coef in np.nan_to_num(trained.fold_coef)])
+            folds = [Fitted(basis, stack, self.base)]
         return Fitted(basis, self.equations(trained.model.coef), self.base, self.tested, folds)
 
     def equations(self, coef: np.ndarray) -> np.ndarray:
@@ -84,11 +86,14 @@ class Study:
         """The strongest terms first, with the standard deviation of what each adds to a score."""
         basis, coef = self.trained.model.basis, self.fitted.coef
         rough = np.bincount(basis.term_of, ((coef * basis.std) ** 2).max(axis=0), len(basis.terms))
-        terms = [basis.terms[at] for at in np.argsort(-rough)[:LEADING] if rough[at] > 0]
-        return sorted(((term, self._size(term)) for term in terms), key=lambda both: -both[1])
+        leading = [at for at in np.argsort(-rough)[:LEADING] if rough[at] > 0]
+        sizes = [(basis.terms[at], self._size(basis.terms[at], rough[at] ** 0.5)) for at in leading]
+        return sorted(sizes, key=lambda both: -both[1])
 
-    def _size(self, term: Term) -> float:
+    def _size(self, term: Term, rough: float) -> float:
         """A pair counts only for what it adds to its two columns' own effects."""
+        if len(term.mean) == 1 and not any(map(self.fitted.partners, term.columns)):
+            return rough
         values = {name: self.sampled(name) for name in term.columns}
         moved = self.fitted.log_odds(values)
         if len(values) > 1:

@@ -42,6 +42,6 @@ def odds_ratio_text(middle: float, low: float = math.nan, high: float = math.nan
     # An end that is rounded to 1 would hide on which side it lies.
     places += any(0 < abs(value - 1) < 0.5 / 10**places for value in values[1:])
     texts = [fixed(v, places) if 0.095 <= v < 100 else number(v, 2 + (v > 1)) for v in values]
-    if len(texts) < 3:
+    if len(texts) < 3 or low == high:  # as where a trend holds it at 1
         return texts[0]
     return say("paper.interval", value=texts[0], low=texts[1], high=texts[2])
