@@ -44,7 +44,8 @@ def _fill(page: Any, sheet: Sheet, look: Any) -> None:
     columns = list(zip(*sheet.rows, strict=True)) or [() for _ in sheet.header]
     texts = [[cell for cell in column if isinstance(cell, str)] for column in columns]
     widths = [min(max([NARROWEST, *map(_characters, own)]), WIDEST) for own in texts]
-    widths = widths or [WIDEST, WIDEST]
+    words = (max(map(_characters, name.split()), default=0) + 2 for name in sheet.header)
+    widths = list(map(max, widths, words)) or [2 * WIDEST, NARROWEST]
     sides = ["left" if own else "right" for own in texts]
     for at, size in enumerate(widths):
         page.set_column(at, at, size)
@@ -77,7 +78,9 @@ def _fill(page: Any, sheet: Sheet, look: Any) -> None:
             else:
                 page.write_blank(*where, None, look(bottom=rule))
 
+    starts = []
     for title, caption, png in sheet.pictures:
+        starts.append(top)
         page.write_string(top, 0, title, look(bold=True))
         page.merge_range(top + 1, 0, top + 1, across - 1, "", look())
         page.write_string(top + 1, 0, caption, look(text_wrap=True))
@@ -86,6 +89,7 @@ def _fill(page: Any, sheet: Sheet, look: Any) -> None:
         page.insert_image(top + 2, 0, image)
         top += 4 + math.ceil(72 * image.height / image.y_dpi / LINE)
 
+    page.set_h_pagebreaks(starts[1:])
     page.hide_gridlines(2)
     if len(sheet.rows) > 25:
         page.freeze_panes(top + 1, 0)

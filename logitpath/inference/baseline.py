@@ -82,11 +82,12 @@ def _of_numbers(known: Tally, classes: list[str]) -> Iterator[dict[str, Any]]:
     """A few people get no summary; nor do all the rows, if theirs could be worked out from it."""
     sizes = known.cases.sum(axis=0)
     hidden = sizes[sizes < FEWEST_ROWS].sum()
-    for name, of in [("", slice(None)), *zip(classes, range(len(classes)), strict=True)]:
+    for k, name in enumerate(["", *classes]):
+        of = slice(k - 1, k) if k else slice(None)
         n = sizes[of].sum()
         row = {"class": name, "rows": n}
         if n >= FEWEST_ROWS and (name or not 0 < hidden < FEWEST_ROWS):
-            weights = known.weights[:, of].reshape(len(known.values), -1).sum(axis=1)
+            weights = known.weights[:, of].sum(axis=1)
             mean = np.average(known.values, weights=weights)
             variance = np.average((known.values - mean) ** 2, weights=weights) * n / (n - 1)
             q1, median, q3 = known.quantiles([0.25, 0.5, 0.75], of)

@@ -24,7 +24,7 @@ def coefficient_table(
         values[:, trained.aliased] = np.nan
     order, blank = np.r_[-len(names) : 0, basis.order], np.full(len(names), np.nan)
     columns = [basis.terms[at].label for at in basis.term_of[basis.order]]
-    table = {
+    table: Table = {
         "term": [*names, *(basis.names[at] for at in basis.order)] * len(beta),
         **{name: values[:, order].ravel() for name, values in (numbers | more).items()},
         "column": ([""] * len(names) + columns) * len(beta),

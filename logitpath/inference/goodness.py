@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from statistics import fmean
 
 import numpy as np
 
@@ -22,7 +23,7 @@ def fit_statistics(evidence: Evidence) -> Table:
     totals = rows.sum(Rows.class_totals, len(trained.model.classes))
     n, total_loss, totals = totals.sum(), whole.loss, totals[totals > 0]
     if trained.class_weights is not None:
-        total_loss = np.mean([each.sum(_loss, trained.model) for each in evidence.versions])
+        total_loss = fmean(each.sum(_loss, trained.model) for each in evidence.versions)
     null, deviance = -2 * totals @ np.log(totals / n), 2 * total_loss
     if evidence.schema.offset:
         plain = replace(evidence.params.train, class_weight=None)

@@ -31,7 +31,7 @@ def term_tests(evidence: Evidence) -> Table:
         bending = np.flatnonzero(np.isin(evidence.kept - basis.starts[at], term.bending))
         row["nonlinear_df"] = len(bending) * len(whole.beta)
         row["nonlinear_chi2"], row["nonlinear_p_value"] = whole.wald(bending)
-        vif, width = inflations.get(at, np.nan), max(np.count_nonzero(term_of == at), 1)
+        vif, width = inflations.get(at, np.nan), int((term_of == at).sum()) or 1
         rows.append(row | {"vif": vif, "scaled_vif": abs(vif) ** (0.5 / width)})
     return {name: [row[name] for row in rows] for name in (rows[0] if rows else ["term"])}
 

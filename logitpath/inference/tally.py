@@ -36,11 +36,9 @@ class Tally:
     def known(self) -> "Tally":
         return self.where(~self.is_gap)
 
-    def quantiles(self, shares: Any, of: int | slice = slice(None)) -> np.ndarray:
-        """Of one class or all, as R's `quantile` gives them for the rows written out."""
-        cases, weights = (
-            a[:, of].reshape(len(a), -1).sum(axis=1) for a in (self.cases, self.weights)
-        )
+    def quantiles(self, shares: Any, of: slice = slice(None)) -> np.ndarray:
+        """Of some classes, as R's `quantile` gives them for the rows written out."""
+        cases, weights = (a[:, of].sum(axis=1) for a in (self.cases, self.weights))
         ends = weights.cumsum() * (cases.sum() / weights.sum())
         ranks = np.multiply(shares, cases.sum() - 1)
         below, above = (

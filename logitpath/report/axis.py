@@ -61,6 +61,15 @@ def logarithmic(label: str, exponents: ArrayLike, pad: float = 0.04) -> Axis:
     return Axis(label, low, high, {t: brief(10**t, 4) for t in shown})
 
 
+def ratios(label: str, exponents: ArrayLike, pad: float = 0.04) -> Axis:
+    """Logarithmic, and with a mark at 1."""
+    plain = logarithmic(label, np.append(exponents, 0), pad)
+    apart = {
+        at: text for at, text in plain.marks.items() if abs(at) > (plain.high - plain.low) / 12
+    }
+    return replace(plain, marks=dict(sorted((apart | {0.0: "1"}).items())))
+
+
 def thinned(whole: Axis, most: int) -> Axis:
     """For a narrow chart: every so many marks, counted from the one nearest to 0."""
     marks = list(whole.marks.items())

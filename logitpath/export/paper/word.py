@@ -93,8 +93,8 @@ def _add_table(document: Any, number: int, printed: Printed) -> None:
             if style == "inner" and not place:
                 paragraph.paragraph_format.left_indent = Pt(10)
             borders = _add(cell._tc.get_or_add_tcPr(), "tcBorders")
-            for side, size in rules.items():
-                _add(borders, side, val="single", sz=str(size), color="000000")
+            for side, thickness in rules.items():
+                _add(borders, side, val="single", sz=str(thickness), color="000000")
     if printed.notes:
         notes = say("paper.note", notes=sentences(*printed.notes))
         document.add_paragraph(_clean(notes), "Table Text")
@@ -116,7 +116,7 @@ def _add_plate(document: Any, plate: Plate) -> None:
     paragraph.paragraph_format.space_before = Pt(14)
     picture = paragraph.add_run().add_picture(io.BytesIO(plate.png), width=FIGURE)
     if picture.height > (tallest := PAGE[1] - 4 * MARGIN):
-        picture.width, picture.height = int(FIGURE * tallest / picture.height), tallest
+        picture.width, picture.height = FIGURE * tallest // picture.height, tallest
     caption = document.add_paragraph(_clean(plate.title), "Caption").paragraph_format
     caption.space_after, caption.keep_with_next = Pt(2), True
     document.add_paragraph(

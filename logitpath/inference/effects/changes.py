@@ -47,13 +47,18 @@ class Fitted:
         dense = design if isinstance(design, np.ndarray) else design.toarray()
         return Change(*self.tested.of_sums(own, dense, log_odds))
 
-    def band(self, after: Values) -> Change:
-        """Without tests, it is ± two standard errors by the jackknife over the folds."""
+    def band(self, after: Values, centre: np.ndarray | None) -> Change:
+        """Without tests, it is ± two standard errors by the jackknife over the folds.
+
+        Their curves are first centred with these weights: a shape's height at one point is noisy.
+        """
         change = self.change(after, {})
         if self.tested:
             return change
         again = np.vstack([fold.log_odds(after) for fold in self.folds])
         again = again.reshape(-1, *change.log_odds.shape)
+        if centre is not None and centre.any():
+            again -= np.average(again, axis=-1, weights=centre, keepdims=True)
         reach = 2 * again.std(axis=0) * np.sqrt(len(again) - 1)
         return change._replace(low=change.log_odds - reach, high=change.log_odds + reach)
 

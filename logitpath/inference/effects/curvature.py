@@ -36,7 +36,7 @@ def _tests(study: Study) -> Iterator[dict]:
     if schema.sparse or not 0 < width <= MOST_DESIGN_COLUMNS:
         return
     if study.params.train.gap_rule != "indicator":
-        rows = rows.where(~gap_cells(rows, schema).any(axis=1))
+        rows = rows.where(gap_cells(rows, schema).sum(axis=1) == 0)
     if len(rows) > (most := int(MOST_WORK / (width + 10) ** 2)):
         rows = rows.take(np.arange(most) * len(rows) // most)
     if len(rows) < ROWS_PER_COLUMN * width:

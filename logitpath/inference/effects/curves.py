@@ -25,19 +25,19 @@ def _rows(study: Study, term: Term) -> Iterator[dict[str, Any]]:
     own, *other = sorted(
         map(study.contrasts, term.columns), key=lambda c: (c.shape == "levels", -len(c.points))
     )
-    if own.shape == "levels":
-        points, x, shares = given_points(study, own.column.name, MOST_LEVELS), [], []
-    else:
-        points, (x, shares) = [], grid(own)
+    has_levels = own.shape == "levels"
+    points = given_points(study, own.column.name, MOST_LEVELS) if has_levels else []
+    x, shares = ([], []) if has_levels else grid(own)
     points = points + ([] if other else own.gaps)
     total = own.tally.weights.sum()
     shares = [*shares, *(own.tally.weights[point.members].sum() / total for point in points)]
     values = np.array([*x, *(point.value for point in points)])
     levels = [""] * len(x) + [point.name for point in points]
     by = other[0].column.name if other else ""
+    centre = np.nan_to_num(shares) * (np.arange(len(values)) < len(x)) if x and not other else None
     for given in given_points(study, by) if other else [None]:
         held = {by: given.value} if given else {}
-        change = study.fitted.band({own.column.name: values} | held)
+        change = study.fitted.band({own.column.name: values} | held, centre)
         for equation, of_class in study.classes.items():
             for at, level in enumerate(levels):
                 yield ({"class": of_class} if of_class else {}) | {

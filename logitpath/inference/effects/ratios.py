@@ -51,7 +51,8 @@ def _rows(study: Study, term: Term, crude: Mapping[str, Fitted]) -> Iterator[dic
         where = "; ".join(_condition(study, *both) for both in partners.items())
         for equation, of_class in study.classes.items():
             for at, point in enumerate(points):
-                row = {"equation": equation} | ({"class": of_class} if of_class else {})
+                row: dict[str, Any] = {"equation": equation}
+                row |= {"class": of_class} if of_class else {}
                 row |= {"term": term.label, "column": name, "shape": own.shape}
                 row |= {"level": point.name, "reference": own.base.name if point.name else ""}
                 row |= {"step": np.nan if point.name else own.step, "given": where}

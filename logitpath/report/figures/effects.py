@@ -84,7 +84,7 @@ def _odds_ratios(results: Results, name: str, of_class: str, every: list[Row]) -
     # An interval far wider than any effect runs off the edge rather than squeeze the rest.
     reach = 2 * np.abs(middle).max() + 1
     label = say("terms.odds_ratio_interval" if results.has_tests else "odds_ratios.x")
-    x = axis.logarithmic(label, np.clip([0, *middle, *low, *high], -reach, reach), 0.07)
+    x = axis.ratios(label, np.clip([0, *middle, *low, *high], -reach, reach), 0.07)
     beside = [
         say("odds.reference") if is_reference(row) else odds_ratio_text(*own)
         for row, own in zip(rows, ratios.tolist(), strict=True)

@@ -28,7 +28,7 @@ def shapes(results: Results) -> list[Picture]:
         for term, rows in grouped(results.rows("effects"), "term").items()
         if (term in shaped if results.has_tests else shaped) and _says_more(rows)
     ]
-    return [_shape(results, f"effect_{place}", *both) for place, both in enumerate(drawn, 1)]
+    return [_shape(results, place, *both) for place, both in enumerate(drawn, 1)]
 
 
 def across_runs(name: str, tables: Mapping[str, Table]) -> list[Picture]:
@@ -98,7 +98,7 @@ def _says_more(rows: list[Row]) -> bool:
     return bool(rows[0]["by"] or not rows[0]["level"] or len(grouped(rows, "level")) > 2)
 
 
-def _shape(results: Results, name: str, term: str, rows: list[Row]) -> Picture:
+def _shape(results: Results, place: int, term: str, rows: list[Row]) -> Picture:
     first, is_ratio = rows[0], results.one_equation or results.has_tests
     lines: dict[str, list[Row]] = {}
     for row in rows:
@@ -108,6 +108,7 @@ def _shape(results: Results, name: str, term: str, rows: list[Row]) -> Picture:
     chart = _effect_chart(results.label(term), column, lines, is_date, is_ratio)
     caption = [say("shapes.levels" if first["level"] else "shapes.number")]
     caption += [say("shapes.wald" if results.has_tests else "shapes.folds"), against(results)]
+    caption = caption if place <= 2 or first["level"] else [say("shapes.likewise")]
     own = (row for row in results.rows("odds_ratios") if row["term"] == term == row["column"])
     if given := next(own, {}).get("given"):
         caption.append(say("shapes.given", given=given))
@@ -118,7 +119,7 @@ def _shape(results: Results, name: str, term: str, rows: list[Row]) -> Picture:
             for row in gaps
         )
         caption.append(say("shapes.gaps", gaps=listing(told)))
-    return chart.picture(name, *caption)
+    return chart.picture(f"effect_{place}", *caption)
 
 
 def _of_levels(title: str, lines: Lines, keys: list[Key], is_ratio: bool) -> Chart:
@@ -157,9 +158,7 @@ def _effect_axis(curves: list[dict], is_ratio: bool, room_below: float = 0) -> a
     low, high = np.nanmin(shown), np.nanmax(shown)
     span = [low - room_below * (high - low), high]
     return (
-        axis.logarithmic(say("odds_ratios.x"), span)
-        if is_ratio
-        else axis.linear(say("shapes.y"), span)
+        axis.ratios(say("odds_ratios.x"), span) if is_ratio else axis.linear(say("shapes.y"), span)
     )
 
 
