@@ -145,7 +145,7 @@ def test_an_unpenalised_report_has_the_published_numbers(run, shared_data):
     told = words(run(shared_data / "admissions.csv", "admit", **settings))
     # UCLA's example: coefficient, standard error, odds ratio, its Wald interval and p.
     assert "gpa 0.8040 0.3318 5.87 0.015 +1 2.23 (1.17–4.28)" in told
-    assert "rank = 4, rather than 1, lowers the odds: ×0.212" in told
+    assert "rank = 3, rather than 1, lowers the odds: ×0.262" in told
     assert "AIC 470.517" in told
 
 
