@@ -86,6 +86,9 @@ def summary(results):
         row = [NAMES[name], NAMES[other]]
         for half in (DEVELOPED_ON, REPORTED):
             losses = ratios(results, half, name, other, "loss")
+            if not len(losses):
+                row += ["not run", ""]
+                continue
             faster = 1 / ratios(results, half, name, other, "seconds")
             row.append(f"{losses.mean():.3f} (worst {losses.max():.3f}, of {len(losses)})")
             row.append(f"{np.exp(np.log(faster).mean()):.3g}×")
@@ -104,7 +107,7 @@ def race(options):
     rows = [[table, *(cell(results[table].get(name)) for name in NAMES)] for table in every]
     tables = markdown(header, summary(results)), markdown(["table", *NAMES.values()], rows)
     publish("shapes", "\n\n".join(tables))
-    whole = [table for table in REPORTED if NAMES.keys() <= results[table].keys()]
+    whole = [table for table in REPORTED if {"ebm_alone", "mgcv"} <= results[table].keys()]
     points = {
         label.replace("`", ""): (
             np.exp(np.mean([np.log(results[table][name]["seconds"]) for table in whole])),
@@ -112,6 +115,7 @@ def race(options):
             name in ours.SETTINGS,
         )
         for name, label in NAMES.items()
+        if all(name in results[table] for table in whole)
     }
     if not QUICK:
         draw(points, len(whole), ROOT / "docs" / "images" / "shapes.svg")
@@ -123,7 +127,7 @@ def large():
         command = [sys.executable, "-m", "benchmarks.shapes.large", name, str(n)]
         found = json.loads(subprocess.check_output(command, cwd=ROOT))
         rows.append([NAMES[name], f"{n:,} × 50", cell(found), f"{found['mb']:,.0f} MB"])
-    theirs = json.loads(STORED.read_text())["large"]["optbinning"]
+    theirs = json.loads(STORED.read_text()).get("large", {}).get("optbinning")
     rows.append(["optbinning", "1,000,000 × 50", cell(theirs), ""])
     publish("large shapes", markdown(["model", "table", "loss, CPU time", "peak memory"], rows))
 

@@ -1,12 +1,12 @@
 """Every key of params.yaml, with its default and what it allows."""
 
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from pathlib import Path
 from typing import Any
 
 from logitpath.errors import UserError
-from logitpath.params.columns import COLUMN_PAIRS, COLUMNS, TERMS
+from logitpath.params.columns import COLUMN_PAIRS, COLUMNS, LEARNT_SHAPES, TERMS
 from logitpath.params.values import (
     COSTS,
     LABEL,
@@ -94,6 +94,11 @@ class Scale(Section):
     shape: str = key("linear", word("linear", "spline", "smooth", "bins"))
     terms: dict[str, dict[str, Any]] = key({}, TERMS)
     pairs: list[list[str]] | str = key([], AUTO | COLUMN_PAIRS)
+
+    @property
+    def learns_shapes(self) -> bool:
+        shapes = (own.get("shape") for own in self.terms.values() if "cuts" not in own)
+        return not {self.shape, *shapes}.isdisjoint(LEARNT_SHAPES)
 
     def of(self, column: str) -> dict[str, Any]:
         """One column's settings, under its name in any letter case."""
@@ -217,6 +222,11 @@ class Params:
     evaluate: Evaluate
     plot: Plot
     track: Track
+
+    def __post_init__(self) -> None:
+        # Rows with gaps are left out for the sake of tests, which learnt shapes do not get.
+        if self.train.gaps == "auto" and not self.train.penalized and self.scale.learns_shapes:
+            object.__setattr__(self, "train", replace(self.train, gaps="indicator"))
 
     def effective(self, stage: str | None = None) -> dict[str, Any]:
         """The settings that take effect, of one stage or of all, named as in `-S`."""

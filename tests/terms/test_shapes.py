@@ -176,8 +176,10 @@ def test_several_classes_come_close_to_their_true_probabilities(ordered, setting
     assert (shares * np.log(shares / fitted)).sum(axis=1).mean() < 0.05
 
 
-def test_learnt_shapes_get_no_p_values(rows):
-    result = logitpath.fit(rows[:600], "y", PLAIN | {"scale.terms.bent.shape": "smooth"})
+def test_learnt_shapes_keep_their_gaps_and_get_no_p_values(rows):
+    gappy = rows[:600].assign(bent=rows.bent.where(rows["count"] > 1))
+    result = logitpath.fit(gappy, "y", PLAIN | {"scale.terms.bent.shape": "smooth"})
+    assert result.records["train"].facts["gaps"] == "indicator"
     assert "p_value" not in result.coefficients
     assert any("no p-values" in finding for finding in result.findings)
 
