@@ -58,7 +58,7 @@ class Resampler:
 
     @cached_property
     def n_classes(self) -> int:
-        return np.count_nonzero(np.bincount(self.label, self.weight))
+        return int(np.count_nonzero(np.bincount(self.label, self.weight)))
 
     def drawn(self, random: np.random.Generator) -> tuple[Folded, np.ndarray]:
         """The resample, and each training row's weight in it.
@@ -66,6 +66,7 @@ class Resampler:
         A row drawn twice gets twice the weight and keeps its fold, so it never judges its copy.
         """
         schema, size = self.training.schema, len(self.keys)
+        times: np.ndarray
         if schema.weight_kind == "counts" and not schema.group:
             cases = np.bincount(self.unit, self.weight)
             times = random.multinomial(round(cases.sum()), cases / cases.sum()) / np.fmax(cases, 1)
@@ -176,7 +177,8 @@ def _grid(resampler: Resampler, model: Model) -> np.ndarray:
     counted = resampler.training.schema.weight_kind == "counts"
     cases = (resampler.weight[order] if counted else np.ones(len(order))).cumsum()
     ends = scores[order[np.searchsorted(cases, [LEFT_AT_ENDS + 1, cases[-1] - LEFT_AT_ENDS])]]
-    return np.linspace(*sigmoid(ends), CURVE_POINTS) if ends[0] < ends[1] else np.empty(0)
+    low, high = sigmoid(ends)
+    return np.linspace(low, high, CURVE_POINTS) if low < high else np.empty(0)
 
 
 def _scores(training: Folded, model: Model) -> np.ndarray:
