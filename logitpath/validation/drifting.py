@@ -67,7 +67,7 @@ def log_periods(
     }
     if hidden := len(by_period) - len(shown):
         record.note("validation.small_periods", periods=hidden, least=SMALLEST_SUBGROUP)
-    unscored = dict.fromkeys(max(scores.values(), key=len, default={}), np.nan)
+    unscored = {name: np.nan for found in scores.values() for name in found}
     rows, by_column = [], []
     for start, sums in shown.items():
         row: dict[str, Any] = {"period": periods.label(start), "rows": sums.rows}

@@ -66,7 +66,7 @@ class Survey:
             kept["group"] = self._groups(as_text(self._cells(frame, self.group)))
         if found := outcomes(first, frame, weight):
             self._check_labels(found, batch)
-            self.unlabelled += np.count_nonzero(weight) - len(np.unique(found.row))
+            self.unlabelled += int(np.count_nonzero(weight)) - len(np.unique(found.row))
             kept = {key: values[found.row] for key, values in kept.items()}
             for key, values in (kept | {"label": found.label, "weight": found.weight}).items():
                 self._kept.setdefault(key, []).append(values)
