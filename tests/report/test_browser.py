@@ -69,7 +69,7 @@ MARK = """() => {
     for (const p of document.querySelectorAll("p, li, figcaption")) {
         p.prepend(mark("QSTART")); p.append(mark("QEND"));
     }
-    for (const cell of document.querySelectorAll("#terms .name")) cell.append(mark("QROW"));
+    for (const cell of document.querySelectorAll("#terms-table .name")) cell.append(mark("QROW"));
 }"""
 
 
