@@ -8,6 +8,11 @@ from logitpath.tracking.location import Location
 # MLflow wraps the errors of databases and servers in one class, so only their words are left.
 FULL = "disk is full|disk I/O error|No space left|quota exceeded|File too large|not enough space"
 DAMAGED = "not a database|image is malformed|no such table"
+FORBIDDEN = (
+    "PERMISSION_DENIED|UNAUTHENTICATED|code 40[13]|40[13] Client Error"
+    "|Permission denied|readonly|Access ?Denied"
+)
+WEB_PAGE = re.compile(r" Response (text|body): '?<.*")  # such as a proxy answers with
 PASSING = re.compile(
     f"{FULL}|{DAMAGED}|OperationalError|Connection ?(Error|refused|reset|aborted)|timeout|timed out"
     "|TEMPORARILY_UNAVAILABLE|too many (408|429|50[234])|Max retries exceeded(?!.*too many 500)",
@@ -20,10 +25,8 @@ CAUSES = {
     'one, upgrade MLflow. If not, keep a copy of the store and run `mlflow db upgrade "{uri}"`.',
 }
 CURES = {
-    "No module named": "Install the client of the store that holds the artifacts.",
-    "PERMISSION_DENIED|UNAUTHENTICATED|code 40[13]|Permission denied|readonly|Access ?Denied": (
-        "Check who you are logged in as, and that they may write there."
-    ),
+    "ModuleNotFound|No module named": "Install the client of the store that holds the artifacts.",
+    FORBIDDEN: "Check who you are logged in as, and that they may write there.",
     "maximum length": "If that is the experiment's name, shorten track.experiment.",
 }
 
@@ -42,7 +45,8 @@ def explain(error: Exception, location: Location) -> str:
     for pattern, cause in CAUSES.items():
         if re.search(pattern, words):
             return cause.format(uri=location.without_secrets(location.uri))
-    said = location.without_secrets(" ".join(str(error).split()))[:300].rstrip(".")
+    said = location.without_secrets(WEB_PAGE.sub("", " ".join(str(error).split())))
+    said = said[:300].rstrip(".")
     cures = [cure for pattern, cure in CURES.items() if re.search(pattern, words)]
     return " ".join([f"{said}.", *cures[:1]])
 

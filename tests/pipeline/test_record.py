@@ -3,8 +3,11 @@
 import json
 import shutil
 import sqlite3
+import sys
+import threading
 from contextlib import closing
 from dataclasses import replace
+from http.server import BaseHTTPRequestHandler, HTTPServer
 
 import pytest
 
@@ -88,6 +91,38 @@ def test_bad_parcels_are_set_aside_and_the_rest_delivered(project, capsys):
     with pytest.raises(SystemExit, match="damaged"):
         main(["restore"])
     assert capsys.readouterr().out.count("Delivered") == 2
+
+
+class Forbidding(BaseHTTPRequestHandler):
+    def refuse(self):
+        self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        self.send_error(403)
+
+    do_GET = do_POST = do_PUT = refuse
+
+
+@pytest.fixture
+def forbidding():
+    with HTTPServer(("127.0.0.1", 0), Forbidding) as server:
+        threading.Thread(target=server.serve_forever).start()
+        yield f"http://127.0.0.1:{server.server_port}"
+        server.shutdown()
+
+
+def test_no_client_and_no_permission_name_their_cures(project, monkeypatch, forbidding):
+    monkeypatch.setitem(sys.modules, "boto3", None)
+    monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+    cures = {"s3://bucket/runs": "Install the client", f"{forbidding}/runs": "logged in as"}
+    for C, (root, cure) in enumerate(cures.items(), start=2):
+        project.client().create_experiment(root, root)
+        with pytest.raises(UserError, match=f"^[^<]*{cure}.*set aside"):
+            track(root, train={"C": float(C)})
+    with monkeypatch.context() as server, pytest.raises(UserError, match=r"logged in as.*are kept"):
+        server.setenv("MLFLOW_TRACKING_URI", forbidding)
+        track(train={"C": 4.0})
+    main(["restore"])
+    track()
+    assert [run.info.status for run in project.runs()].count("FINISHED") == 4
 
 
 @pytest.mark.parametrize("cure", ["rename it", "mlflow db upgrade"])
