@@ -27,7 +27,8 @@ COMMENT = re.compile(r"^ +(\w+):.*?  (# .*)$", re.MULTILINE)
 MOVED = re.compile(r"logitpath\.table\.prepared(?= import Prepared$)", re.MULTILINE)
 ALWAYS = (
     "A cell such as 23% is now 0.23, so such a column's coefficient is 100 times as large.",
-    "Rare levels are pooled only in a column of over 20 levels.",
+    "Rare levels are pooled only in a column of over 20 levels, and are scored as the column's "
+    "average unless they have 50 training rows in all.",
     "Intervals, warnings and out-of-fold scores are worked out anew; see CHANGELOG.md.",
 )
 
