@@ -66,8 +66,9 @@ class Validation:
         """One that is not of every model is led by the names of those that it is of."""
         owners: dict[str, list[str]] = {}
         for record in self.records:
-            for finding in (each for each in record.findings if each["level"] == level):
-                owners.setdefault(in_words(finding), []).append(record.facts["name"])
+            said = (in_words(each) for each in record.findings if each["level"] == level)
+            for text in dict.fromkeys(said):
+                owners.setdefault(text, []).append(record.facts["name"])
         return [
             text if names == self.names else say("validation.of", models=names, text=text)
             for text, names in owners.items()
