@@ -53,7 +53,8 @@ def baseline_table(
 def _levels(column: Column, known: Tally) -> tuple[list[str], np.ndarray, np.ndarray]:
     """Of a column with many levels, the rare ones are pooled and go unnamed."""
     if column.kind == "number":
-        names = [f"{value:.12g}" for value in known.values]
+        pairs = zip(known.values, known.is_personal, strict=True)
+        names = [OTHER if is_personal else f"{value:.12g}" for value, is_personal in pairs]
     else:
         names = [column.levels[int(code)] for code in known.values]
     sizes = known.cases.sum(axis=1)

@@ -10,6 +10,7 @@ from logitpath.blocks import Blocks, joined
 from logitpath.columns.column import MISSING, Column
 from logitpath.rows.block import Rows, scrambled
 from logitpath.rows.schema import Schema
+from logitpath.terms.term import FEWEST_ROWS
 
 SAMPLED_ROWS, SAMPLED_CELLS, FEWEST_SAMPLED = 20_000, 2_000_000, 1000
 
@@ -35,6 +36,11 @@ class Tally:
     @property
     def known(self) -> "Tally":
         return self.where(~self.is_gap)
+
+    @property
+    def is_personal(self) -> np.ndarray:
+        """Numbers that too few rows have to be named. A flag's 0 and 1 are no one's."""
+        return (self.cases.sum(axis=1) < FEWEST_ROWS) & ~np.isin(self.values, (0, 1))
 
     def quantiles(self, shares: Any, of: slice = slice(None)) -> np.ndarray:
         """Of some classes, as R's `quantile` gives them for the rows written out."""

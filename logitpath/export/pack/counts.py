@@ -16,6 +16,7 @@ from logitpath.model.spreads import DECILES
 from logitpath.rows.block import Rows
 from logitpath.rows.prepared import Prepared
 from logitpath.rows.schema import Schema
+from logitpath.terms.term import FEWEST_ROWS
 
 
 @dataclass(frozen=True)
@@ -53,6 +54,8 @@ class Banding:
 def _at_deciles(axis: Axis, prepared: Prepared) -> Axis:
     known = Tally.of(prepared.training(), axis.column, prepared.schema).known
     cuts = decile_cuts(known.values, known.weights.sum(axis=1))
+    # A cut is a value of the table, so a band of a few rows would give theirs away.
+    cuts = [cut for cut in cuts if known.cases[known.values >= cut].sum() >= FEWEST_ROWS]
     places = (
         0 if axis.column.date_format else 3 - math.floor(math.log10(np.ptp(cuts or [0]) or 1e-3))
     )

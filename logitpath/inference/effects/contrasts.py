@@ -159,7 +159,9 @@ class Contrasts:
             is_coded = groups > 1 and places.min() >= 0
             return ", ".join(number_text(codes[at]) for at in places) if is_coded else MISSING
         if self.shape == "levels":
-            return self.text(values[0]) if len(values) == 1 else FILLED
+            if len(values) == 1 and not self.tally.is_personal[members[0]]:
+                return self.text(values[0])
+            return FILLED if groups == 1 else OTHER
         low = [self.text(cut) for cut in self.cuts if cut <= values[0]][-1:]
         high = [self.text(cut) for cut in self.cuts if cut > values[-1]][:1]
         name = self.column.label or name
