@@ -8,6 +8,7 @@ from importlib import import_module
 from logitpath import __version__
 from logitpath.terminal import short_errors
 
+PIPE_CLOSED = 141
 COMMANDS = {
     "new": "make a project round a table, and run it",
     "add": "make a file the project's table, tracked by DVC",
@@ -39,4 +40,9 @@ def main(argv: list[str] | None = None) -> None:
             command.set_defaults(run=module.run)
     arguments = parser.parse_args(words or ["--help"])
     with short_errors():
-        arguments.run(arguments)
+        try:
+            arguments.run(arguments)
+            sys.stdout.flush()
+        except BrokenPipeError:  # As under `| head`. Python would try the pipe again at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise SystemExit(PIPE_CLOSED) from None

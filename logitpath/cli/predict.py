@@ -18,8 +18,6 @@ from logitpath.cli.reading_options import (
 from logitpath.errors import UserError
 from logitpath.files import check_ending
 
-PIPE_CLOSED = 141
-
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("file", metavar="FILE", help="a table, a folder of them, or - for a pipe")
@@ -60,9 +58,6 @@ def run(arguments: argparse.Namespace) -> None:
     try:
         with named_as_options():
             _predict(arguments)
-    except BrokenPipeError:  # As under `| head`. Python would try the closed pipe again at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        raise SystemExit(PIPE_CLOSED) from None
     finally:
         signal.signal(signal.SIGTERM, before)
 
