@@ -8,7 +8,6 @@ from logitpath.wording import entries, in_words, language_of
 
 FOLDER = Path(wording.__file__).parent
 ENGLISH = sorted(path.name for path in (FOLDER / "en").glob("*.toml"))
-TRANSLATED = sorted(path.name for path in (FOLDER / "zh").glob("*.toml"))
 
 
 def placeholders(file):
@@ -18,7 +17,7 @@ def placeholders(file):
     }
 
 
-@pytest.mark.parametrize("name", TRANSLATED)
+@pytest.mark.parametrize("name", ENGLISH)
 def test_chinese_has_every_code_with_the_same_placeholders(name):
     assert placeholders(FOLDER / "zh" / name) == placeholders(FOLDER / "en" / name)
 

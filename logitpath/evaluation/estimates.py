@@ -111,8 +111,10 @@ class Estimates:
             if name in drawn:
                 gaps = score(tallies) - score(merged)
                 if name == "ks":
-                    # A maximum is biased upwards: the value against the truth, the draws again.
-                    gaps -= 2 * np.nan_to_num(gaps).mean()
+                    # A maximum is biased upwards: the draws against the value, and the value
+                    # against the truth. The second may be nil, so it moves only the lower end.
+                    excess = np.nan_to_num(gaps).mean()
+                    gaps -= excess * (1 + (gaps < excess))
                 draws = (value + gaps).clip(0, 1)
             if name == "roc_auc":
                 return self.auc(label, draws), draws

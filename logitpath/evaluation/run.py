@@ -91,9 +91,12 @@ def headline(record: Record, classes: list[str]) -> str:
     if len(classes) == 2 and is_rare(facts["base_rate"]):
         shares = (f"{name} {metrics[f'test_{name}']:.4f}" for name in ("recall", "specificity"))
         decided = f"{' and '.join(shares)} at a threshold of {facts['threshold']:.3g}"
+    corrected = ""
+    if "corrected_roc_auc" in metrics:
+        corrected = f" Corrected by the bootstrap: AUC {metrics['corrected_roc_auc']:.4f}."
     return (
         f"{where} ({facts['rows']:,}), {of}: {'' if len(classes) == 2 else 'macro '}AUC {auc}, "
-        f"log loss {metrics['test_log_loss']:.4f}, {decided}."
+        f"log loss {metrics['test_log_loss']:.4f}, {decided}.{corrected}"
     )
 
 

@@ -34,6 +34,8 @@ def baseline_table(
         if column.kind == "number" and len(known.values) > 2:
             summary = "median" if column.date_format or _is_skewed(known) else "mean"
             own, counts = list(_of_numbers(known, classes)), known.cases
+            if _is_grade(column, known):
+                own += _of_levels(*_levels(column, known), classes)
         else:
             names, counts, weights = _levels(column, known)
             summary, own = "count", list(_of_levels(names, counts, weights, classes))
@@ -94,6 +96,12 @@ def _of_numbers(known: Tally, classes: list[str]) -> Iterator[dict[str, Any]]:
             q1, median, q3 = known.quantiles([0.25, 0.5, 0.75], of)
             row |= {"mean": mean, "sd": variance**0.5, "median": median, "q1": q1, "q3": q3}
         yield row
+
+
+def _is_grade(column: Column, known: Tally) -> bool:
+    """Quartiles can be 3 (3, 3) in classes that plainly differ, so its values are counted too."""
+    is_whole = not (known.values % 1).any() and not column.date_format
+    return is_whole and np.ptp(known.values) < FEW_VALUES and known.cases.sum() >= FEWEST_ROWS
 
 
 def _is_skewed(known: Tally) -> bool:

@@ -1,10 +1,14 @@
 """A test of each whole term, and how much the other terms inflate its variance."""
 
+from collections.abc import Callable, Sequence
+
 import numpy as np
 
 from logitpath.files import Table
 from logitpath.inference.estimate import chi2_tail
 from logitpath.inference.evidence import Evidence
+from logitpath.terms.kinds.pair import Pair
+from logitpath.terms.term import Term
 
 # Rows × coefficients² × terms, beyond which refitting without each term would take many seconds.
 MOST_WORK = 2e10
@@ -16,7 +20,7 @@ def term_tests(evidence: Evidence) -> Table:
     term_of = basis.term_of[evidence.kept]
     work = evidence.cases * whole.beta.size**2 * len(basis.terms)
     refits = evidence.has_likelihood and work <= MOST_WORK
-    inflations = _inflations(whole.covariance[: len(term_of), : len(term_of)], term_of)
+    inflation = _inflation(whole.covariance[: len(term_of), : len(term_of)])
     rows = []
     for at in dict.fromkeys(basis.term_of[basis.order].tolist()):
         term = basis.terms[at]
@@ -28,20 +32,32 @@ def term_tests(evidence: Evidence) -> Table:
             row["likelihood_ratio_chi2"] = evidence.likelihood_ratio(tested)
         row["likelihood_ratio_p_value"] = chi2_tail(row["likelihood_ratio_chi2"], df)
         row["wald_chi2"], row["wald_p_value"] = whole.wald(np.flatnonzero(tested))
-        bending = np.flatnonzero(np.isin(evidence.kept - basis.starts[at], term.bending))
+        curved = [basis.starts[j] + k for j in holding for k in _bending(basis.terms[j], term)]
+        bending = np.flatnonzero(np.isin(evidence.kept, curved))
         row["nonlinear_df"] = len(bending) * len(whole.beta)
         row["nonlinear_chi2"], row["nonlinear_p_value"] = whole.wald(bending)
-        vif, width = inflations.get(at, np.nan), int((term_of == at).sum()) or 1
-        rows.append(row | {"vif": vif, "scaled_vif": abs(vif) ** (0.5 / width)})
+        # Apart from its pairs and their other columns, a column's VIF would depend on where 0 is.
+        linked = {name for j in holding for name in basis.terms[j].columns}
+        own = np.isin(term_of, [j for j, t in enumerate(basis.terms) if {*t.columns} <= linked])
+        vif = inflation(own) if df else np.nan
+        rows.append(row | {"vif": vif, "scaled_vif": abs(vif) ** (0.5 / max(own.sum(), 1))})
     return {name: [row[name] for row in rows] for name in (rows[0] if rows else ["term"])}
 
 
-def _inflations(covariance: np.ndarray, term_of: np.ndarray) -> dict[int, float]:
-    """Fox and Monette's generalised VIF; with several equations, of the first."""
+def _bending(holder: Term, term: Term) -> Sequence[int]:
+    """The coefficients of a term, or of a pair that holds it, in which it is not straight."""
+    if holder is term or not isinstance(holder, Pair):
+        return holder.bending
+    side = holder.columns.index(term.label)
+    places = np.ndindex(*(len(factor.names()) for factor in holder.factors))
+    return [at for at, both in enumerate(places) if both[side] in holder.factors[side].bending]
+
+
+def _inflation(covariance: np.ndarray) -> Callable[[np.ndarray], float]:
+    """Fox and Monette's generalised VIF of some coefficients; of the first of several equations."""
     error = np.sqrt(np.maximum(covariance.diagonal(), 0))
     if not error.all():
-        return {}
+        return lambda own: np.nan
     correlation = covariance / np.outer(error, error)
     inverse = np.linalg.pinv(correlation, hermitian=True)
-    blocks = {at: np.ix_(term_of == at, term_of == at) for at in np.unique(term_of).tolist()}
-    return {at: np.linalg.det(correlation[own] @ inverse[own]) for at, own in blocks.items()}
+    return lambda own: np.linalg.det(correlation[np.ix_(own, own)] @ inverse[np.ix_(own, own)])

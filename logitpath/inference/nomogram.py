@@ -18,6 +18,7 @@ from logitpath.inference.effects.study import Study
 from logitpath.inference.tally import Tally
 from logitpath.model.bands import Axis
 from logitpath.model.model import Part
+from logitpath.record import Record
 from logitpath.terms.basis import Basis
 
 MOST_COLUMNS, MOST_LEVELS, MOST_SCALES = 15, 20, 30  # More would not fit a page.
@@ -39,18 +40,20 @@ class Mark(NamedTuple):
     roundness: float = math.nan  # from 0; a level, a band or a gap has none
 
 
-def nomogram_table(study: Study) -> Table:
+def nomogram_table(study: Study, record: Record) -> Table:
     """Empty unless the model has one equation and is small enough to draw."""
     model, offset = study.trained.model, study.trained.model.basis.offset
     parts = [part for part in model.parts() if part.coef.any()]
     parts += [Part(offset, np.ones((1, 1)), np.array(offset.mean))] if offset else []
     names = {name for part in parts for name in part.term.columns}
-    if len(model.coef) > 1 or not 0 < len(names) <= MOST_COLUMNS:
+    if len(model.coef) > 1 or not names:
         return {}
-    if any(len(part.term.mean) > MOST_LEVELS for part in parts if len(part.term.columns) == 1):
-        return {}
-    groups = [list(_scales(study, group)) for group in _grouped(parts, list(study.columns))]
-    if sum(map(len, groups)) > MOST_SCALES:
+    levels = (len(part.term.mean) for part in parts if len(part.term.columns) == 1)
+    groups = []
+    if len(names) <= MOST_COLUMNS and max(levels, default=0) <= MOST_LEVELS:
+        groups = [list(_scales(study, group)) for group in _grouped(parts, list(study.columns))]
+    if not 0 < sum(map(len, groups)) <= MOST_SCALES:
+        record.note("no_nomogram", columns=MOST_COLUMNS, levels=MOST_LEVELS, scales=MOST_SCALES)
         return {}
     effects = [np.concatenate([effect for *_, effect in group]) for group in groups]
     if not (widest := max(map(np.ptp, effects))):

@@ -41,7 +41,7 @@ def coefficient_tables(
         study = Study(trained, schema, params, prepared.training(), None)
     tables |= _effect_tables(study, record)
     if trained.penalty in ("none", "firth") or params.train.choose:
-        tables["nomogram"] = nomogram_table(study)
+        tables["nomogram"] = nomogram_table(study, record)
     return {name: table for name, table in tables.items() if table}
 
 

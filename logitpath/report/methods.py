@@ -31,6 +31,8 @@ def _design(results: Results) -> Iterator[str]:
         yield say("methods.ordinal", **size, rows=data["rows"], classes=" < ".join(results.classes))
     else:
         yield say("methods.multinomial", **size, rows=data["rows"])
+    if columns := grouped(results.rows("baseline"), "column"):
+        yield say("methods.candidates", columns=listing(map(results.label, columns), 30))
     if weight := params["prepare.weight"]:
         yield say(f"methods.{results.evaluate.facts['weight_kind']}", weight=weight)
     column = params.get(f"prepare.{data['split']}")
@@ -47,6 +49,10 @@ def _terms(results: Results) -> Iterator[str]:
     if rows := results.fit.get("incomplete_rows"):
         times = results.params.get("train.imputations")
         yield say(f"methods.{results.fit['gaps']}", rows=rows, times=times)
+        if left := results.fit.get("complete_counts"):
+            code = "methods.left_binary" if results.binary else "methods.left"
+            yield say(code, rows=sum(left), cases=left[-1])
+        yield say("methods.gaps_scored")
     elif results.terms.has_missing:
         yield say("methods.indicator")
     if results.penalized:
@@ -152,7 +158,7 @@ def _scores(results: Results) -> Iterator[str]:
         if results.params["prepare.group"]:
             yield say("methods.groups")
         if not results.tested:
-            yield say("methods.widened")
+            yield say("methods.widened" if results.binary else "methods.all_widened")
 
 
 def _optimism(results: Results) -> Iterator[str]:

@@ -21,8 +21,9 @@ def log_cautions(learnt: Learnt, schema: Schema, rows: Blocks[Rows], record: Rec
     events = rows.sum(_cases_by_class, schema)
     terms = np.count_nonzero(model.coef.any(axis=0))
     is_shrunk = learnt.choice or (model.basis.shrinkage and learnt.settings.penalized)
-    if events.min() < EVENTS_PER_TERM * terms and not is_shrunk:
-        rarest = {"events": events.min(), "label": schema.classes[events.argmin()]}
+    fewest = _fewest(events, model.family.name == "ordinal")
+    if events[fewest].sum() < EVENTS_PER_TERM * terms and not is_shrunk:
+        rarest = {"events": events[fewest].sum(), "label": "/".join(schema.classes[fewest])}
         record.warn("few_events", **rarest, terms=int(terms), needed=EVENTS_PER_TERM)
 
     lines = {t.label: t for t in model.terms if isinstance(t, Linear) and t.slope and t.std[0]}
@@ -33,6 +34,15 @@ def log_cautions(learnt: Learnt, schema: Schema, rows: Blocks[Rows], record: Rec
         needed = np.clip(events.sum() * SHARE_BEHIND_A_LINE, ONE_ROW, ENOUGH_ROWS)
         if len(few := np.flatnonzero(squares**2 < needed * fourths)):
             record.warn("few_rows_decide", columns=[columns[at].name for at in few])
+
+
+def _fewest(events: np.ndarray, ordered: bool) -> slice:
+    """The rarest class. Ordered ones share their slopes, so the smaller side of the evenest cut."""
+    if not ordered:
+        return slice(events.argmin(), events.argmin() + 1)
+    excess = events.cumsum()[:-1] - events.sum() / 2
+    cut = int(np.abs(excess).argmin())
+    return slice(cut + 1) if excess[cut] <= 0 else slice(cut + 1, None)
 
 
 def _cases_by_class(rows: Rows, schema: Schema) -> np.ndarray:

@@ -38,6 +38,8 @@ def log_gaps(training: Folded, params: Params, record: Record) -> None:
     columns = [names[at] for at in np.argsort(-by_column, kind="stable") if by_column[at]]
     rows = round(cases - complete.sum())
     record.facts["incomplete_rows"] = rows
+    if rows and rule == "complete":
+        record.facts["complete_counts"] = complete.tolist()
     if rows and rule == "impute":
         record.note("imputed", rows=rows, columns=columns, times=params.train.imputations)
     elif rows and (complete.sum() < MIN_ROWS or not complete.all()):

@@ -17,7 +17,7 @@ from logitpath.terms.kinds.linear import Linear
 from logitpath.training.cautions import log_cautions
 from logitpath.training.fitting import Separation
 from logitpath.training.folds import Folded
-from logitpath.training.gaps import log_gaps
+from logitpath.training.gaps import fitted_rows, log_gaps
 from logitpath.training.logged import log_training
 from logitpath.training.problem import check_unpenalized
 from logitpath.training.procedure import Learnt, learn
@@ -43,24 +43,30 @@ def train(prepared: Prepared, basis: Basis, params: Params, record: Record) -> T
         record.note("classes_look_ordered", classes=schema.classes)
     log_gaps(training, params, record)
     final = learn(training, params, basis)
-    log_cautions(final, schema, training.rows, record)
+    is_thinned = params.train.gap_rule == "complete"
+    fitted = fitted_rows(training, params, 1)[0] if is_thinned else training.rows
+    log_cautions(final, schema, fitted, record)
     if params.train.choose:
         chosen = {term.label for term in final.model.terms}
         record.facts["not_chosen"] = [t.label for t in basis.terms if t.label not in chosen]
-        record.note("chosen_columns", columns=record.facts["not_chosen"])
+        if record.facts["not_chosen"]:
+            record.note("chosen_columns", columns=record.facts["not_chosen"])
     # Test rows judge the choice of C, which the folds then need not repeat.
     params = replace(params, train=final.settings) if schema.has_test else params
 
-    fold_coef, fold_fits, parts = [], [], []
+    fold_coef, fold_fits, parts, separated = [], [], [], []
     for fold in progress(training.folds, "Cross-validating", unit="fold"):
         model, separating = learn_again(training.without(fold), params, final)
         if separating:
-            record.warn("fold_separated", fold=fold + 1, terms=separating)
+            separated.append(separating)
         fold_coef.append(final.model.basis.aligned(model.coef, model.basis, lacking=np.nan))
         if any(not isinstance(term, Linear | Levels) for term in basis.terms):
             fold_fits.append((model.basis, model.coef))
         parts.append(Scored.of(training.held_out(fold), model))
 
+    if separated:
+        terms = list(dict.fromkeys(term for own in separated for term in own))
+        record.warn("folds_separated", folds=len(separated), terms=terms)
     held_out = Scored.joined(parts)
     trained = Trained(
         final.model,

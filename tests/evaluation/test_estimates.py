@@ -64,7 +64,7 @@ def test_intervals_equal_a_loop_over_scikit_learn_on_the_same_draws(monkeypatch)
             continue
         ends = np.percentile([draw[name] for draw in draws], [2.5, 97.5])
         if name == "ks":
-            ends -= 2 * np.mean([draw[name] - values[name] for draw in draws])
+            ends -= np.mean([draw[name] - values[name] for draw in draws]) * np.array([2, 1])
         assert interval == pytest.approx((values[name], *ends)), name
 
 

@@ -10,6 +10,9 @@ from scipy.special import expit
 
 import logitpath
 from logitpath.inference.hosmer_lemeshow import hosmer_lemeshow
+from logitpath.report.methods import methods_paragraph
+from logitpath.report.page import FIGURES, report_page
+from logitpath.report.results import Results
 
 ADJUSTED = ["odds_ratio", "low", "high"]
 CRUDE = [f"crude_{name}" for name in ADJUSTED]
@@ -178,3 +181,44 @@ def test_a_column_that_was_not_chosen_keeps_its_crude_odds_ratio_unless_it_separ
     table = result.table("odds_ratios").groupby("term")[["crude_odds_ratio", "odds_ratio"]].count()
     assert table.loc[["age", "cost", "sign"]].to_numpy().tolist() == [[1, 1], [1, 0], [0, 0]]
     assert any('no crude odds ratio for "sign"' in finding for finding in result.findings)
+
+
+def test_the_words_count_the_rows_that_were_fitted(rows):
+    rows["age"] = rows.age.where((rows.index % 4 == 0) | (rows.index % 4 > 1) & (rows.y == 0))
+    whole = rows.dropna()
+    result = paper(rows, "y")
+    stages = [result.records[name] for name in ("prepare", "scale", "train", "evaluate")]
+    methods = methods_paragraph(Results(*stages))
+    assert f"the other {len(whole)}, of which {whole.y.sum()} were cases" in methods
+    assert "considered were age, kind, cost and smoker" in methods
+    assert any(f"term: {whole.y.sum()} of the rows fitted" in text for text in result.findings)
+    page = report_page(Results(*stages), {section: [] for section in FIGURES})
+    assert f"learnt from {len(whole)} rows" in page
+
+
+def test_a_grade_is_counted_value_by_value_and_tested_by_ranks(rows):
+    rows["grade"] = np.select([rows.age < 38, rows.age < 62], [2, 3], 4)
+    table = paper(rows, "y").table("baseline").query("column == 'grade' and `class` == '1'")
+    assert table.rows.tolist()[1:] == pd.crosstab(rows.grade, rows.y)[1].tolist()
+    assert set(table.test) == {"mann_whitney"}
+
+
+def test_a_column_in_a_pair_is_tested_and_inflated_with_it(rows):
+    shapes = {"scale_terms": {"age": {"shape": "spline"}}, "scale_pairs": [["age", "smoker"]]}
+    result = paper(rows, "y", **shapes)
+    tests = result.table("term_tests").set_index("term")
+    assert tests.nonlinear_df[["age", "smoker", "age:smoker"]].tolist() == [4, 0, 2]
+    shifted = paper(rows.assign(age=rows.age - 50), "y", **shapes).table("term_tests")
+    assert_allclose(tests.vif, shifted.vif, 1e-5)
+    assert tests.vif.max() < 1.5
+
+
+def test_ordered_classes_share_their_events(rows):
+    rows["y"] = np.where(rows.index < 12, 0, rows.y + 1)
+    assert not any("Few events" in text for text in paper(rows, "y", train_ordered=True).findings)
+    assert any("Few events" in text for text in paper(rows, "y").findings)
+
+
+def test_a_nomogram_that_would_not_fit_is_said_to_be_missing(rows):
+    result = paper(rows.assign(kind=[f"k{at % 25}" for at in range(N)]), "y", train_penalty="firth")
+    assert any("no nomogram" in text for text in result.findings)

@@ -45,6 +45,8 @@ def coefficients(results: Results) -> Printed | None:
         notes.append(say("terms.references", levels=listing(pairs, 20)))
     if results.has_tests:
         notes.append(say("terms.errors", kind=say(f"errors.{facts['standard_errors']}")))
+        is_pooled = results.fit.get("incomplete_rows") and results.fit["gaps"] == "impute"
+        notes.append(say("terms.pooled") * bool(is_pooled))
     else:
         notes.append(say("terms.shrunk" if results.penalized else "terms.untested"))
     lines = [Line(_coefficient(results, row, has_ratios)) for row in rows]
