@@ -9,6 +9,7 @@ from scipy.special import expit, softmax
 
 import logitpath
 from logitpath.errors import UserError
+from logitpath.terms.shaping.merging import merged_ranges
 
 QUICK = {"prepare.test_size": 0, "prepare.folds": 2}
 PLAIN = QUICK | {"train.penalty": "none"}
@@ -198,3 +199,11 @@ def test_learnt_shapes_keep_their_gaps_and_get_no_p_values(rows):
 def test_what_means_nothing_is_refused(rows, settings, words):
     with pytest.raises(UserError, match=words):
         logitpath.fit(rows[:200], "y", QUICK | settings)
+
+
+@pytest.mark.parametrize("way", [1, -1])
+def test_a_steep_tail_gets_the_narrowest_band_allowed(way):
+    rates = np.r_[[0.05] * 25, [0.1] * 23, 0.2, 0.9]
+    counts = 100 * np.c_[1 - rates, rates][::way]
+    starts = merged_ranges(counts, counts.sum(), "auto", turns=True)
+    assert np.diff([*starts, 50])[::way].tolist() == [25, 22, 3]

@@ -53,12 +53,16 @@ def _merged(counts: np.ndarray, total: float, ways: np.ndarray) -> list[int]:
 
     `ways` has the sign that the step into each narrow band must have, or 0.
     """
-    starts, n_classes = list(range(len(counts))), counts.shape[1]
+    n_classes, least = counts.shape[1], LEAST_SHARE * total * (1 - 1e-9)
+    # Each end is first made just large enough. Later it could only join a wide neighbour, which
+    # would drown a steep tail.
+    below = counts.sum(axis=1).cumsum()[:-1]
+    starts = [0, *(1 + np.flatnonzero(np.minimum(below, counts.sum() - below) >= least)).tolist()]
     while len(starts) > 1:
         bands = np.add.reduceat(counts, starts)
         own, sizes = _deviance(bands), bands.sum(axis=1)
         costs = _deviance(bands[:-1] + bands[1:]) - own[:-1] - own[1:]
-        small = sizes < LEAST_SHARE * total * (1 - 1e-9)
+        small = sizes < least
         reasons = (
             ways[starts[1:]] * np.diff(_rates(bands)) < 0,
             (costs < WORTH_A_CUT * (n_classes - 1) / 4) & (len(starts) > MOST_BANDS),
