@@ -24,7 +24,7 @@ FORMATS = {
     *(".xlsx", ".xlsm", ".xls", ".ods", ".docx", ".doc", ".odt", ".rtf", ".pptx", ".pdf"),
     *(".png", ".jpg", ".svg", ".sav", ".dta", ".gz", ".zip", ".bz2", ".xz", ".zst"),
 }
-_formula = re.compile(FORMULA)
+_formula, _negative = re.compile(FORMULA), re.compile(r"-[0-9]+(\.[0-9]+)?")
 
 
 @contextmanager
@@ -101,7 +101,8 @@ def table_from_csv(text: str) -> Table:
 
 def _cell(value: Any) -> Any:
     if isinstance(value, str):
-        return "'" + value if _formula.match(value) else str(value)
+        runs = _formula.match(value) and not _negative.fullmatch(value)
+        return "'" + value if runs else str(value)
     if value is None or math.isnan(value):
         return ""
     number = value.item() if hasattr(value, "item") else value
@@ -109,7 +110,7 @@ def _cell(value: Any) -> Any:
 
 
 def _text(cell: str) -> str:
-    return cell[1:] if _formula.match(cell) else cell
+    return cell.removeprefix("'") if _formula.match(cell) else cell
 
 
 def _column(cells: list[Any]) -> list[Any]:

@@ -20,7 +20,14 @@ def test_tables_come_back_as_written_and_hold_no_formula(tmp_path_factory, rows)
         {"term": terms, "value": values}
     )
     with path.open(encoding="utf-8-sig", newline="") as file:
-        assert not [row for row in csv.reader(file) if row[0][0] in "=+-@"]
+        signed = [row[0] for row in csv.reader(file) if row[0][0] in "=+-@"]
+    assert all(float(text) <= 0 for text in signed)
+
+
+def test_a_level_that_is_a_negative_number_is_written_as_it_is():
+    table = {"level": ["-999", "-1.5", "-1+A1", "'-9"]}
+    assert table_to_csv(table).split()[1:] == ['"-999"', '"-1.5"', '"\'-1+A1"', "\"''-9\""]
+    assert table_from_csv(table_to_csv(table)) == table
 
 
 def test_an_interrupted_write_leaves_the_old_file(tmp_path):
