@@ -78,7 +78,10 @@ class Unpacked(io.RawIOBase):
         return True
 
     def readinto(self, buffer: Any) -> int:
-        size = self._stored.readinto(buffer)  # type: ignore[attr-defined]
+        # One loop in C would not notice a signal between two reads, and then wait on a quiet pipe.
+        size, view = 0, memoryview(buffer)
+        while got := self._stored.readinto1(view[size:]):  # type: ignore[attr-defined]
+            size += got
         self.done += size
         return size
 
