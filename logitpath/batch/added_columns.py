@@ -26,6 +26,7 @@ class AddedColumns:
     points: PointScale | None = None
     drift: bool = False
     rejects: bool = False  # whether to set an unreadable row aside, rather than stop
+    reasons_for: int | None = None  # a class; None for each row's prediction
 
     def to(self, batch: Batch) -> Iterator[tuple[pl.DataFrame, Seen]]:
         """In parts, of which there is at least one."""
@@ -60,7 +61,9 @@ class AddedColumns:
             points = map(pl.Series, scale.names(model), scale.points(model, inputs).T)
             added += (each if scale.decimals else each.cast(int, strict=False) for each in points)
         if self.reasons:
-            added += self._reasons.columns(inputs, scores, predicted)
+            own = self.reasons_for
+            classes = predicted if own is None else np.full(len(predicted), own)
+            added += self._reasons.columns(inputs, scores, classes)
         if self.drift:
             seen.observed = observe(model, frame, inputs, scores)
         return _beside(frame, added, seen.renamed), seen

@@ -1,4 +1,4 @@
-"""Which terms pushed a row furthest from the average training row, towards its prediction."""
+"""Which terms pushed a row furthest from the average training row, towards some class."""
 
 from itertools import accumulate
 
@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 from logitpath.columns.inputs import Inputs
+from logitpath.errors import UserError
 from logitpath.model.bands import Bands
 from logitpath.model.model import Model
 
@@ -19,10 +20,10 @@ class Reasons:
         )
         self._phrases = pl.Series([*phrases, None], dtype=pl.String)
 
-    def columns(self, inputs: Inputs, scores: np.ndarray, predicted: np.ndarray) -> list[pl.Series]:
-        """Each reason's band and its move in log-odds; empty where a row has no more reasons."""
+    def columns(self, inputs: Inputs, scores: np.ndarray, classes: np.ndarray) -> list[pl.Series]:
+        """The bands that favour each row's class in `classes`, and their moves in log-odds."""
         model, rows, added = self._model, np.arange(len(scores)), []
-        moves, towards = _moves(model, model.contributions(inputs), scores, predicted)
+        moves, towards = _moves(model, model.contributions(inputs), scores, classes)
         pushes = moves * towards[:, None]
         names = (column.name for column in (*model.numbers, *model.categories))
         cells = dict(zip(names, [*inputs.numbers.T, *inputs.codes.T], strict=True))
@@ -41,12 +42,22 @@ class Reasons:
 
 
 def _moves(
-    model: Model, contributions: np.ndarray, scores: np.ndarray, predicted: np.ndarray
+    model: Model, contributions: np.ndarray, scores: np.ndarray, classes: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each term's move (n, terms), and the sign (n,) of those that favour the prediction."""
-    if model.family.k > 1:  # the prediction against the runner-up
-        rows, (first, second) = np.arange(len(scores)), np.argsort(-scores, 1, "stable").T[:2]
-        return contributions[rows, :, first] - contributions[rows, :, second], np.ones(len(rows))
+    """Each term's move (n, terms), and the sign (n,) of those that favour the row's class."""
+    if model.family.k > 1:  # against the likeliest of the others
+        rows, is_own = np.arange(len(scores)), np.arange(model.family.k) == classes[:, None]
+        rivals = np.where(is_own, -np.inf, scores).argmax(axis=1)
+        return contributions[rows, :, classes] - contributions[rows, :, rivals], np.ones(len(rows))
     moves, last = contributions[:, :, 0], len(model.classes) - 1
     # A class in the middle of an order was reached from wherever the average row lies.
-    return moves, np.select([predicted == 0, predicted == last], [-1, 1], np.sign(moves.sum(1)))
+    return moves, np.select([classes == 0, classes == last], [-1, 1], np.sign(moves.sum(1)))
+
+
+def class_to_explain(model: Model, name: str) -> int:
+    """Of ordered classes, only the two ends have a direction of their own."""
+    allowed = model.classes if model.family.k > 1 else [model.classes[0], model.classes[-1]]
+    if name not in allowed:
+        listed = " or ".join(f'"{each}"' for each in allowed)
+        raise UserError(f"--reasons-for must be {listed}.")
+    return model.classes.index(name)

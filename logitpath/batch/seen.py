@@ -51,17 +51,17 @@ class Seen:
         return Seen(*sums, self.renamed | other.renamed, first)  # type: ignore[call-arg]
 
     def check_units(self, model: Model) -> None:
-        known = self.rows - self.gaps
+        """Dates have none, and those of new rows are always later than training's."""
+        known = (self.rows - self.gaps) * np.array([not c.date_format for c in model.numbers])
         suspect = np.flatnonzero((2 * self.outside > known) & (known >= FEWEST_VALUES))
         if self.rows >= FEWEST_ROWS and len(suspect):
             column, count = model.numbers[suspect[0]], self.outside[suspect[0]]
             ends = model.spreads[column.name].range
-            digits = 0 if column.date_format else 1 - math.floor(math.log10(ends[1] - ends[0]))
+            digits = 1 - math.floor(math.log10(ends[1] - ends[0]))
             low, high = (shown(column, round(end, digits)) for end in ends)
-            why = "Its trend may not last." if column.date_format else "Are they in other units?"
             raise UserError(
                 f'{count:,} of {self.rows:,} values of "{column.name}" lie outside all that '
-                f"training saw, about {low} to {high}. {why} To score them as "
+                f"training saw, about {low} to {high}. Are they in other units? To score them as "
                 "they are, add --extrapolate."
             )
 

@@ -27,6 +27,9 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--reasons", type=int, default=0, metavar="N", help="add each row's N main reasons"
     )
     parser.add_argument(
+        "--reasons-for", metavar="CLASS", help="what they speak for (default: the row's prediction)"
+    )
+    parser.add_argument(
         "--rejects",
         type=Path,
         metavar="FILE",
@@ -65,12 +68,15 @@ def run(arguments: argparse.Namespace) -> None:
 def _predict(arguments: argparse.Namespace) -> None:
     from logitpath.batch.added_columns import AddedColumns
     from logitpath.batch.job import Job
+    from logitpath.batch.reasons import class_to_explain
     from logitpath.project.scored import hide_from_git
 
     path = None if arguments.file == "-" else Path(arguments.file)
     out = None if str(arguments.out) == "-" else arguments.out
     if arguments.reasons < 0:
         raise UserError("--reasons must be 0 or more.")
+    if arguments.reasons_for is not None and not arguments.reasons:
+        raise UserError("--reasons-for needs --reasons N.")
     rejects = arguments.rejects
     for written in (out, rejects) if rejects else (out,):
         _check_output(written, path, model_path(arguments.model))
@@ -80,6 +86,8 @@ def _predict(arguments: argparse.Namespace) -> None:
     reading = replace(reading_for([model], arguments), keep_uneven=bool(rejects))
     source, points = str(path or "the input"), scale_of(arguments)
     added = AddedColumns(model, source, arguments.reasons, points, arguments.drift, bool(rejects))
+    if arguments.reasons_for is not None:
+        added = replace(added, reasons_for=class_to_explain(model, arguments.reasons_for))
     job = Job(added, reading, rejects, arguments.extrapolate)
     if arguments.engine == "stream":
         remarks = job.streamed(path, out)

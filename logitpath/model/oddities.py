@@ -10,6 +10,7 @@ from logitpath.columns.gaps import is_run
 from logitpath.columns.inputs import UNSEEN, Inputs
 
 FAR = 0.5  # beyond the training range, in widths of it
+NEAR = 0.05  # of an end's own size: so small a step, as from 2024 to 2025, is no change of units
 
 
 class UnseenLevelWarning(UserWarning):
@@ -26,7 +27,7 @@ class Ranges:
     def __init__(self, ends: list[list[float]]) -> None:
         low, high = np.array([each or [-np.inf, np.inf] for each in ends]).reshape(-1, 2).T
         self._ends = {
-            False: (low, high),
+            False: (low - NEAR * np.abs(low), high + NEAR * np.abs(high)),
             True: (low - FAR * (high - low), high + FAR * (high - low)),
         }
 

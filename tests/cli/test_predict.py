@@ -127,6 +127,15 @@ def test_of_three_classes_reasons_favour_the_prediction_over_the_runner_up(predi
     assert rows.iloc[0, 5:].tolist() == ["c", "income", "4.0", "home=own", "0.5"]
 
 
+def test_reasons_speak_for_a_named_class_whatever_is_predicted(predict):
+    words, text = ["new.csv", "--reasons", "1", "--reasons-for"], "home,income\nown,4\n租房,1\n"
+    rows, _ = predict(*words, "yes", text=text)
+    assert rows["prediction"].tolist() == ["yes", "no"]
+    assert rows.iloc[:, 4:].to_numpy().tolist() == [["income", "2.0"], ["income", "0.5"]]
+    rows, _ = predict(*words, "a", text="home,income\nrent,-4\n", model=three_class_model())
+    assert rows.iloc[0, 5:].tolist() == ["c", "home=rent", "1.5"]
+
+
 def test_drift_reports_each_column_and_the_scores(predict):
     incomes, labels = np.array([1, 2, 5, 6, 3, 4]), ["no", "YES", "no", "yes ", "", "maybe"]
     lines = (f"own,{income},{label}\n" for income, label in zip(incomes, labels, strict=True))
@@ -206,6 +215,8 @@ def test_a_late_error_leaves_no_half_output(predict, project):
         (["new.csv", "--model", "absent.json"], "no model at absent.json"),
         (["new.csv", "--separator", "abc"], "--separator must be"),
         (["new.csv", "--reasons", "-1"], "--reasons"),
+        (["new.csv", "--reasons-for", "yes"], "needs --reasons"),
+        (["new.csv", "--reasons", "1", "--reasons-for", "bad"], 'must be "no" or "yes"'),
     ],
 )
 def test_mistakes_are_named_and_cost_nothing(predict, project, words, message):
@@ -279,6 +290,17 @@ def test_a_batch_in_other_units_stops_unless_asked_for(predict, project):
     assert len(predict(text="id,glucose\n" + "1,5.5\n1,100\n" * 10)[0]) == 20
 
 
+@pytest.mark.parametrize(
+    ("cell", "ends", "rules"),
+    [("2031-01-01", [19000.4, 19700.4], {"date_format": "%Y-%m-%d"}), ("2026", [2019, 2025], {})],
+)
+def test_later_dates_and_years_are_no_other_units(predict, cell, ends, rules):
+    model = model_of((*number("when", 0, **rules)[:2], Spread([], [1.0, 0.0], ends)))
+    rows, told = predict(text="id,when\n" + f"1,{cell}\n" * 30, model=model)
+    assert_scored(rows, [0.5] * 30)
+    assert ("far outside" in told) == bool(rules)
+
+
 def test_far_values_and_gap_codes_are_counted_here_and_in_python(predict):
     cells = [250, 300, 5000, -999, 100]
     text = "id,glucose\n" + "".join(f"1,{cell}\n" for cell in cells)
@@ -319,7 +341,7 @@ def test_a_killed_run_leaves_nothing_for_good(predict, project, how):
             assert process.poll() is None
             time.sleep(0.02)
         process.send_signal(how)
-        process.wait()
+    assert process.returncode in (128 + how, -how)
     if how == signal.SIGKILL:
         predict("new.csv", "--out", "other.csv")
     assert not list(project.glob("*out.csv*"))
