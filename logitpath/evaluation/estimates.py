@@ -9,7 +9,7 @@ import numpy as np
 
 from logitpath.evaluation.intervals.bootstrap import Bootstrap, percentile_interval
 from logitpath.evaluation.intervals.delong import delong, delong_variance
-from logitpath.evaluation.intervals.formulas import Estimate, newcombe, wilson
+from logitpath.evaluation.intervals.formulas import Estimate, newcombe, smirnov, wilson
 from logitpath.evaluation.intervals.losses import mean_losses
 from logitpath.evaluation.sample import Sample
 from logitpath.training.metrics import Tally, ratio
@@ -99,7 +99,7 @@ class Estimates:
     def _of_ranks(self, label: int) -> dict[str, Drawn]:
         sample, ranking = self.sample, self.sample.rankings[label]
         tally = ranking.tally(sample.weight)
-        size = min(sample.size(ranking.is_positive), sample.size(~ranking.is_positive))
+        sizes = sample.size(ranking.is_positive), sample.size(~ranking.is_positive)
         has_formula = sample.is_plain and sample.n_classes == 2
         drawn = [n for n in OF_RANKS if self._draws_for(n) and not (has_formula and n == "roc_auc")]
         if drawn:
@@ -109,16 +109,12 @@ class Estimates:
             value = float(score(tally))
             draws = None
             if name in drawn:
-                gaps = score(tallies) - score(merged)
-                if name == "ks":
-                    # A maximum is biased upwards: the draws against the value, and the value
-                    # against the truth. The second may be nil, so it moves only the lower end.
-                    excess = np.nan_to_num(gaps).mean()
-                    gaps -= excess * (1 + (gaps < excess))
-                draws = (value + gaps).clip(0, 1)
+                draws = (value + score(tallies) - score(merged)).clip(0, 1)
+            if name == "ks" and not np.isnan(value):
+                return Estimate(value, *smirnov(value, *sizes, 1 + sample.noise), "smirnov"), draws
             if name == "roc_auc":
                 return self.auc(label, draws), draws
-            return self._between(value, size, draws), draws
+            return self._between(value, min(sizes), draws), draws
 
         return {name: estimate(name, score) for name, score in OF_RANKS.items()}
 

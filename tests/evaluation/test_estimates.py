@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -59,12 +61,10 @@ def test_intervals_equal_a_loop_over_scikit_learn_on_the_same_draws(monkeypatch)
     draws = [by_scikit_learn(label, z, weight * drawn[group]) for drawn in times]
     values = by_scikit_learn(label, z, weight)
     for name, interval in overall(label, z, weight, group, False).items():
-        if name in ("roc_auc", "log_loss", "brier"):
+        if name in ("roc_auc", "log_loss", "brier", "ks"):
             assert interval.value == pytest.approx(values[name])
             continue
         ends = np.percentile([draw[name] for draw in draws], [2.5, 97.5])
-        if name == "ks":
-            ends -= np.mean([draw[name] - values[name] for draw in draws]) * np.array([2, 1])
         assert interval == pytest.approx((values[name], *ends)), name
 
 
@@ -201,3 +201,15 @@ def test_any_rows_give_an_interval_round_the_value_or_none(seed, n, k, kind):
     for name, (value, low, high) in overall(label, z, None, group, kind < 2).items():
         assert low <= value <= high or np.isnan([low, high]).all(), name
         assert name in ("log_loss", "brier") or np.isnan(value) or 0 <= low < high <= 1, name
+
+
+@pytest.mark.parametrize("apart", [0, 0.25, 1, 2.5])
+def test_the_interval_of_ks_covers(apart):
+    random, label = np.random.default_rng(0), 1 * (np.arange(100) < 35)
+    truth, covered = math.erf(apart / 8**0.5), []
+    for _ in range(200):
+        z = (random.normal(size=100) + apart * label)[:, None]
+        sample = Sample(label, z, np.ones(100), None, True)
+        ks = Estimates(sample, label, drawn=()).of_class(1)["ks"]
+        covered.append(ks.low <= truth <= ks.high)
+    assert np.mean(covered) >= 0.92

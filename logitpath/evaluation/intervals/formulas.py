@@ -14,6 +14,8 @@ UNKNOWN = (math.nan, math.nan)
 # The rows' own variance of AUC counts as much as the formula's once this many are out of order.
 MISRANKED_TO_TRUST = 3
 STEEPEST_GROWTH = 0.5  # of a slope's standard error with the slope: that of a handful of rows
+# The 95% point of Kolmogorov's distribution, over that of the gap at one threshold.
+SMIRNOV_WIDENING = 1.358 / 0.98
 
 
 class Interval(NamedTuple):
@@ -86,3 +88,13 @@ def skewed_wald(slope: float, error: float, error_at_zero: float) -> tuple[float
 
 def two_sided_p(z: float) -> float:
     return math.erfc(abs(z) / math.sqrt(2))
+
+
+def smirnov(ks: float, positives: float, negatives: float, inflation: float) -> tuple[float, float]:
+    """Wilson's interval for (1 + KS) / 2, the balanced accuracy at the best threshold.
+
+    The best of all thresholds flatters, so the lower end reaches as far as Smirnov's test does.
+    """
+    share, size = (1 + ks) / 2, 4 / (1 / positives + 1 / negatives) / inflation
+    low, high = wilson(share, size / SMIRNOV_WIDENING**2)[0], wilson(share, size)[1]
+    return float(np.clip(2 * low - 1, 0, ks)), float(np.clip(2 * high - 1, ks, 1))
