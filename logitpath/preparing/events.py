@@ -36,7 +36,8 @@ _DENIALS = """
     未 非 无 無 不 没 沒
 """.split()  # noqa: SIM905
 _PREFIXES = (*_DENIALS, "un", "in", "im", "ir", "dis", "des")
-_NO_DENIAL = re.compile("非常|非洲|无锡|無錫")
+# These only look like a denial, or like high and low: 低分化 is the worse tumour.
+_NO_DENIAL = re.compile("非常|非洲|无锡|無錫|[高低未]分化")
 # Of three or more classes, "good" and "low" are grades, which are left in their order.
 _GRADES = ("good", "gut", "bon", "bueno", "bom", "buono", "goed", "好", "良")
 

@@ -59,5 +59,6 @@ def test_the_choice_and_its_rule_are_recorded(run, table):
     assert chosen(list("ABBB"), weight="n", weight_kind="counts") == ("B", "rarer")
     assert chosen(list("ABBB"), columns={"y": {"levels": ["A", "B"]}}) == ("B", "order")
     assert chosen(["mild", "severe", "severe", "severe"]) == ("severe", "order")
+    assert chosen(["高分化", "低分化", "低分化", "低分化"]) == ("低分化", "order")
     assert chosen(list("ABBB"), positive="B") == ("B", "set")
     assert chosen(list("ABBB"), reference={"Y": "A"}) == ("B", "set")
