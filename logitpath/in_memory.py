@@ -14,7 +14,7 @@ from logitpath.layout import STAGES
 from logitpath.model.file import save
 from logitpath.model.model import Model
 from logitpath.params.load import params_of
-from logitpath.params.settings import Params
+from logitpath.params.settings import ENOUGH_TO_TEST, Params
 from logitpath.preparing.preparation import prepare
 from logitpath.reading.sources import frame_sources
 from logitpath.record import Record
@@ -30,9 +30,15 @@ def fit(frame: Any, target: Any, settings: Mapping[str, Any] | None = None) -> "
     """Fit and evaluate raw pandas or polars rows. `settings` are named as in "train.C"."""
     given = {"prepare.data": "a data frame", "prepare.target": target, **(settings or {})}
     params = params_of(given)
+    # As `logitpath new` decides.
+    is_free = "prepare.test_size" not in given and not params.prepare.test_from
+    if is_free and not params.train.penalized:
+        return fit(frame, target, given | {"prepare.test_size": 0})
     records = {name: Record(Path(name), params=params.effective(name)) for name in STAGES}
     sources = frame_sources(frame, [params.prepare.target])
     prepared = prepare(params.prepare, sources, records["prepare"])
+    if is_free and min(records["prepare"].facts["class_counts"].values()) < ENOUGH_TO_TEST:
+        return fit(frame, target, given | {"prepare.test_size": 0})
     basis = scale(prepared, params, records["scale"])
     trained = train(prepared, basis, params, records["train"])
     return Result(evaluate(prepared, trained, params, records["evaluate"]), params, records)

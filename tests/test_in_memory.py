@@ -29,7 +29,8 @@ def test_it_equals_the_pipeline_and_writes_nothing(rows, library, tmp_path, monk
     evaluated(tmp_path / "project", rows, {"C": 0.1}, features=features)
     monkeypatch.chdir(tmp_path)
     frame = rows if library == "pandas" else pl.from_pandas(rows)
-    result = logitpath.fit(frame, "y", {"train.C": 0.1, "prepare.features": features})
+    settings = {"train.C": 0.1, "prepare.features": features, "prepare.test_size": 0.2}
+    result = logitpath.fit(frame, "y", settings)
     assert [path.name for path in tmp_path.iterdir()] == ["project"]
 
     reports = tmp_path / "project" / "reports"
@@ -56,3 +57,12 @@ def test_it_shows_as_the_report_and_saves_its_parts(rows, tmp_path):
 def test_a_wrong_setting_is_named(rows, settings, message):
     with pytest.raises(UserError, match=message):
         logitpath.fit(rows, "y", settings)
+
+
+@pytest.mark.parametrize(
+    ("n", "penalty", "test_size"), [(398, "l2", 0), (400, "l2", 0.2), (400, "none", 0)]
+)
+def test_rows_are_held_out_only_where_new_would(n, penalty, test_size):
+    rows = pd.DataFrame({"x": np.random.default_rng(0).normal(size=n), "y": np.arange(n) % 2})
+    result = logitpath.fit(rows, "y", {"train.penalty": penalty})
+    assert result.params.prepare.test_size == test_size

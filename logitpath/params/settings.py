@@ -24,6 +24,8 @@ from logitpath.params.values import (
 )
 from logitpath.wording import LANGUAGES
 
+ENOUGH_TO_TEST = 200  # rows of the rarest class; with fewer, none are held out unless asked for
+
 COLUMN = text("a column's name")
 AUTO = word("auto")
 

@@ -10,11 +10,11 @@ from typing import Any
 from logitpath.files import Table
 from logitpath.layout import PARAMS, REPORTS
 from logitpath.params.load import load_params
+from logitpath.params.settings import ENOUGH_TO_TEST
 from logitpath.pipeline import watch
 from logitpath.project import overrides
 from logitpath.record import Record
 
-ENOUGH_TO_TEST = 200  # rows of the rarest class
 COLUMNS_SHOWN = 25
 
 
