@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from logitpath.errors import UserError
+from logitpath.errors import UserError, listed
 from logitpath.files import Table
 from logitpath.model.bands import Bands
 from logitpath.model.model import Model
@@ -43,7 +43,17 @@ def how_to_read(model: Model, scale: PointScale) -> str:
         )
     else:
         words.append(f"Each class's probability is in proportion to 2^(total / {scale.pdo:g}).")
+    if idle := _idle_terms(model, scale):
+        words.append(f"Every line of {listed(idle)} is 0; train.choose keeps fewer columns.")
     return " ".join(words)
+
+
+def _idle_terms(model: Model, scale: PointScale) -> list[str]:
+    return [
+        term.label
+        for term, bands in zip(model.terms, Bands.of(model), strict=True)
+        if not any(steps.any() for _, steps in _lines(model, scale, bands))
+    ]
 
 
 def _lines(model: Model, scale: PointScale, bands: Bands) -> Iterator[tuple[str, np.ndarray]]:

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from logitpath.batch.added_columns import AddedColumns
 from logitpath.columns.column import Column
 from logitpath.errors import UserError
-from logitpath.export.scorecard import scorecard
+from logitpath.export.scorecard import how_to_read, scorecard
 from logitpath.export.sql.query import to_sql
 from logitpath.model.model import Part
 from logitpath.model.points import PointScale
@@ -79,6 +79,12 @@ def test_the_bands_whole_points_add_up_to_the_score_by_every_route(request):
     [(scored, _)] = AddedColumns(model, "rows", 1, PointScale()).to(batch)
     assert scored["points"].to_list() == expected
     assert scored["reason_1"].to_list() == ["debt<20", None, "debt≥35.5", "debt=(missing)"]
+
+
+def test_a_column_that_never_earns_a_point_is_named():
+    model = model_of(category("faint", {"a": 0, "b": 0.01}), category("plain", {"a": 0, "b": 0.1}))
+    assert 'Every line of "faint" is 0' in how_to_read(model, PointScale())
+    assert "Every line" not in how_to_read(model, PointScale(decimals=1))
 
 
 def test_a_curve_has_no_card():
