@@ -3,6 +3,7 @@
 import json
 import math
 import os
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import UnionType
@@ -28,7 +29,7 @@ _OPTIONAL = ("made_by", "encoding", "weight_kind", "trials", "group", "time")
 _encode = json.JSONEncoder(
     ensure_ascii=False, allow_nan=False, default=lambda array: array.tolist()
 ).encode
-_hints = cache(get_type_hints)
+_hints: Callable[[Any], dict[str, Any]] = cache(get_type_hints)
 
 
 def save(model: Model, path: str | os.PathLike[str]) -> None:

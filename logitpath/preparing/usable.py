@@ -28,6 +28,7 @@ from logitpath.rows.moments import level_starts, level_weights
 # Why a column is left out; the wording has a note "left_out_REASON" for each.
 EMPTY, CONSTANT, DATE = "empty", "constant", "date"
 ROW_NUMBER, FREE_TEXT, RESTATES, SAVED = "row_number", "free_text", "restates", "saved"
+FIRST_LOOK = 100  # rows, which show of most columns that they vary
 RARE_ROWS = 5  # a level of fewer is too rare to learn from, and may be one person's
 
 # Short numbers are left out only on the evidence of their name, or of a long unbroken count: all
@@ -129,6 +130,18 @@ def _is_serial(name: str) -> bool:
     return any(map(_SERIAL_NAME.search, (name, spaced(name))))
 
 
+def _off_each_end(rows: Rows, low: np.ndarray, high: np.ndarray) -> np.ndarray:
+    """(2, columns): the rows above the least value, and below the greatest. Exact up to 1."""
+
+    def counted(values: np.ndarray, at: np.ndarray | slice) -> np.ndarray:
+        return np.array([(values > low[at]).sum(axis=0), (values < high[at]).sum(axis=0)])
+
+    counts = counted(rows.numbers[:FIRST_LOOK], slice(None))
+    open_ = np.flatnonzero(counts.min(axis=0) < 2)
+    counts[:, open_] = counted(rows.numbers[:, open_], open_)
+    return counts
+
+
 def useless_numbers(
     rows: Blocks[Rows], columns: list[Column], spread: Extent, count: int, sparse: bool
 ) -> dict[int, str]:
@@ -139,6 +152,13 @@ def useless_numbers(
     reasons |= dict.fromkeys(np.flatnonzero(np.isnan(low)).tolist(), EMPTY)
     if sparse:
         return reasons
+    # A mean or a coefficient would tell the one row's value, unless that is only a flag.
+    lone = (
+        (rows.sum(_off_each_end, low, high).min(axis=0) == 1)
+        & (high - low != 1)
+        & (spread.gaps == 0)
+    )
+    reasons = dict.fromkeys(np.flatnonzero(lone).tolist(), CONSTANT) | reasons
     # PRE_1 may also be a question of a pre-test, but then its answers are round.
     for index, column in enumerate(columns):
         saved = _SAVED_BY_SPSS.fullmatch(column.name)

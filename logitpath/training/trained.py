@@ -59,7 +59,7 @@ class Trained:
     def save(self, folder: Path = FITTED) -> None:
         model = self.model
         model.basis.save(folder)
-        content = {
+        content: dict[str, Any] = {
             "target": model.target.to_json(),
             "classes": model.classes,
             "weight": model.weight,

@@ -120,3 +120,9 @@ def test_a_mean_of_very_few_values_is_not_stored(run, table):
 def test_a_column_named_like_a_level_keeps_a_name_of_its_own(run, table):
     found = run(table | {"city=Zürich": table["age"][::-1]}).basis().names
     assert {"city=Zürich", '"city=Zürich"'} < set(found)
+
+
+def test_a_number_that_one_row_alone_has_is_in_no_term(run, table):
+    lone = {"grant": [0] * 199 + [731.5], "flag": [0] * 199 + [1], "few": [0] * 198 + [7.5, 9]}
+    assert run(table | lone, piece_bytes=1500).features[-2:] == ["flag", "few"]
+    assert "grant" not in run(table | lone).features
