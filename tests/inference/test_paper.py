@@ -222,3 +222,19 @@ def test_ordered_classes_share_their_events(rows):
 def test_a_nomogram_that_would_not_fit_is_said_to_be_missing(rows):
     result = paper(rows.assign(kind=[f"k{at % 25}" for at in range(N)]), "y", train_penalty="firth")
     assert any("no nomogram" in text for text in result.findings)
+
+
+def test_a_gap_code_with_an_effect_of_its_own_is_not_called_missing(rows):
+    coded = rows.assign(age=rows.age.mask(rows.index % 8 == 0, -999))
+    effects = paper(coded, "y", train_penalty="l2", scale_shape="smooth").table("effects")
+    assert set(effects.query("term == 'age'").level) == {"", "-999"}
+
+
+def test_a_band_from_folds_by_time_is_as_wide_as_the_standard_error():
+    random = np.random.default_rng(0)
+    rows = pd.DataFrame(1 * (random.random((1200, 12)) < 0.5)).add_prefix("x")
+    rows = rows.assign(t=np.arange(1200) // 10, y=1 * (random.random(1200) < 0.5))
+    result = paper(rows, "y", train_penalty="l2", prepare_time="t", prepare_folds=5)
+    moved = result.table("effects").query("level == '1'")
+    error = 4 / np.sqrt(1200)  # of a log odds ratio with four equal cells
+    assert ((moved.high - moved.low) / 4).mean() == pytest.approx(error, rel=0.3)

@@ -47,7 +47,7 @@ class Fitted:
         dense = design if isinstance(design, np.ndarray) else design.toarray()
         return Change(*self.tested.of_sums(own, dense, log_odds))
 
-    def band(self, after: Values, centre: np.ndarray | None) -> Change:
+    def band(self, after: Values, centre: np.ndarray | None, timed: bool) -> Change:
         """Without tests, it is ± two standard errors by the jackknife over the folds.
 
         Their curves are first centred with these weights: a shape's height at one point is noisy.
@@ -59,7 +59,8 @@ class Fitted:
         again = again.reshape(-1, *change.log_odds.shape)
         if centre is not None and centre.any():
             again -= np.average(again, axis=-1, weights=centre, keepdims=True)
-        reach = 2 * again.std(axis=0) * np.sqrt(len(again) - 1)
+        # Folds by time are growing windows, whose plain spread is about one standard error.
+        reach = 2 * again.std(axis=0) * (1 if timed else np.sqrt(len(again) - 1))
         return change._replace(low=change.log_odds - reach, high=change.log_odds + reach)
 
     def has(self, term: Term) -> bool:

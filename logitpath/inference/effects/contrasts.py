@@ -156,7 +156,7 @@ class Contrasts:
             return ", ".join(dict.fromkeys(n if n in self._named else OTHER for n in levels))
         if np.isnan(values[0]):
             places, codes = gap_places(values), gap_codes(self.column)
-            is_coded = groups > 1 and places.min() >= 0
+            is_coded = (groups > 1 or self.term.grid(name).codes) and places.min() >= 0
             return ", ".join(number_text(codes[at]) for at in places) if is_coded else MISSING
         if self.shape == "levels":
             if len(values) == 1 and not self.tally.is_personal[members[0]]:

@@ -37,7 +37,9 @@ def _rows(study: Study, term: Term) -> Iterator[dict[str, Any]]:
     centre = np.nan_to_num(shares) * (np.arange(len(values)) < len(x)) if x and not other else None
     for given in given_points(study, by) if other else [None]:
         held = {by: given.value} if given else {}
-        change = study.fitted.band({own.column.name: values} | held, centre)
+        change = study.fitted.band(
+            {own.column.name: values} | held, centre, bool(study.schema.time)
+        )
         for equation, of_class in study.classes.items():
             for at, level in enumerate(levels):
                 yield ({"class": of_class} if of_class else {}) | {

@@ -38,6 +38,8 @@ def baseline(results: Results) -> Printed | None:
         lines += [Line([level_name(level), *own], "inner") for level, own in cells.items()]
 
     notes = [say(f"baseline.{summary}") for summary in grouped(table, "summary")]
+    counted = (row for row in table if row["summary"] != "count" and defined(row["share"]))
+    notes += [say("baseline.grades") * any(counted)]
     notes += [say("baseline.gaps") * any(row["level"] == MISSING for row in table)]
     is_hidden = any(not (row["level"] or defined(row["mean"])) for row in table)
     notes += [say("baseline.hidden", rows=FEWEST_ROWS) * is_hidden]
