@@ -10,6 +10,8 @@ from logitpath.errors import UserError
 from logitpath.model.bands import Bands
 from logitpath.model.model import Model
 
+ROUNDING = 1e-9  # in log-odds: what may be left of a cell that scores as the average
+
 
 class Reasons:
     def __init__(self, model: Model, count: int) -> None:
@@ -29,7 +31,7 @@ class Reasons:
         cells = dict(zip(names, [*inputs.numbers.T, *inputs.codes.T], strict=True))
         for rank in range(1, self._count + 1):
             chosen = pushes.argmax(axis=1)
-            pushed, places = pushes[rows, chosen] > 0, np.zeros(len(rows), np.intp)
+            pushed, places = pushes[rows, chosen] > ROUNDING, np.zeros(len(rows), np.intp)
             for term in np.unique(chosen[pushed]):
                 found = self._bands[term].places(cells) + self._starts[term]
                 np.copyto(places, found, where=chosen == term)

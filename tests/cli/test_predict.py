@@ -127,6 +127,12 @@ def test_of_three_classes_reasons_favour_the_prediction_over_the_runner_up(predi
     assert rows.iloc[0, 5:].tolist() == ["c", "income", "4.0", "home=own", "0.5"]
 
 
+def test_what_rounding_leaves_is_no_reason(predict):
+    model = model_of(number("x", 1, gap=1e-12), intercept=1)
+    rows, _ = predict("new.csv", "--reasons", "1", text="id,x\n1,\n2,0.001\n", model=model)
+    assert rows["reason_1"].tolist() == ["", "x"]
+
+
 def test_reasons_speak_for_a_named_class_whatever_is_predicted(predict):
     words, text = ["new.csv", "--reasons", "1", "--reasons-for"], "home,income\nown,4\n租房,1\n"
     rows, _ = predict(*words, "yes", text=text)
