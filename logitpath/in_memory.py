@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 
 def fit(frame: Any, target: Any, settings: Mapping[str, Any] | None = None) -> "Result":
     """Fit and evaluate raw pandas or polars rows. `settings` are named as in "train.C"."""
-    given = {"prepare.data": "a data frame", "prepare.target": target, **(settings or {})}
+    given = {"prepare.data": "DataFrame", "prepare.target": target, **(settings or {})}
     params = params_of(given)
     # As `logitpath new` decides.
     is_free = "prepare.test_size" not in given and not params.prepare.test_from

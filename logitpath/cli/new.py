@@ -21,13 +21,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from logitpath.layout import REPORT
+    from logitpath.layout import PARAMS, REPORT
+    from logitpath.params.load import load_params
     from logitpath.project.new import create
 
     create(arguments.folder, arguments.data, arguments.target, arguments.set_param)
+    then = "export tables --out tables.docx"
+    if load_params(arguments.folder / PARAMS).train.penalized:
+        then = "sweep -S train.C=0.01,0.1,1,10 -S train.penalty=l1,l2"
     print(
         f"\nThe report is {arguments.folder / REPORT}. Next:\n"
         f"  {command('cd', arguments.folder)}\n"
-        "  logitpath sweep -S train.C=0.01,0.1,1,10 -S train.penalty=l1,l2\n"
+        f"  logitpath {then}\n"
         "  logitpath ui"
     )

@@ -68,6 +68,8 @@ def choose_baseline(column: Column) -> tuple[int, str]:
 
 def _meaning(label: str, other: str) -> int:
     words, others = _words(label), "".join(_words(other))
+    if (*words, others) == ("m", "b"):  # malignant against benign; either letter alone says little
+        return EVENT
     if others and "".join(words) in [prefix + others for prefix in _PREFIXES]:
         words = ["not", *_words(other)]
     if _holds(words, _DENIALS) or "free" in words[1:]:

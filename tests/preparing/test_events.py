@@ -8,7 +8,8 @@ PAIRS = """
 阴性/阳性; 未复发/复发; 非流失/流失; 良性/恶性; 对照组/病例组; 正常/不正常; 否/是; 无/有
 好客户/坏客户; 存活/死亡
 不合格/合格; 正常/心功能不全; 未死亡/死亡; 陰性/陽性; 癌旁正常/肿瘤; 良好/不良; 无效/有效
-control/case; NEIN/JA; not fire/fire; good/bad; Good/Poor; benign/malignant; N/Y; Non/Oui; No/Sí
+control/case; NEIN/JA; not fire/fire; good/bad; Good/Poor; benign/malignant; B/M; N/Y
+Non/Oui; No/Sí
 Não/Sim; nee/ja; gesund/krank; négatif/positif; tested_negative/tested_positive; ham/spam
 no-recurrence-events/recurrence-events; normal/abnormal; normal/not normal; healthy/unhealthy
 Survivor/Non-survivor; survived/died; nonsmoker/smoker; Nichtraucher/Raucher; notckd/ckd
@@ -27,7 +28,7 @@ def test_the_event_is_chosen_by_meaning_whatever_the_order_and_the_counts(line):
             assert found == (labels.index(event), "meaning"), pair
 
 
-@pytest.mark.parametrize("labels", [["B", "M"], ["F", "M"], ["亚洲", "非洲"], ["north", "notch"]])
+@pytest.mark.parametrize("labels", [["F", "M"], ["亚洲", "非洲"], ["north", "notch"]])
 def test_labels_that_show_nothing_give_the_rarer(labels):
     column = Column("y", "category", labels)
     assert choose_event(column, np.array([1, 9])) == (0, "rarer")
