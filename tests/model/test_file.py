@@ -1,4 +1,4 @@
-"""The files in version_1/ never change: every later logitpath must open them and score the same."""
+"""The files in version_*/ never change: every later logitpath must score with them the same."""
 
 import json
 from pathlib import Path
@@ -106,3 +106,12 @@ def test_any_one_wrong_field_is_refused_or_still_scores(tmp_path_factory, data, 
     except UserError:
         return
     np.testing.assert_allclose(shares.sum(axis=1), [1, 1, 1])
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+@pytest.mark.parametrize("name", ["shapes", "ordinal"])
+def test_version_2_scores_as_it_did_when_it_was_written(name):
+    folder = Path(__file__).with_name("version_2")
+    answers = json.loads((folder / "answers.json").read_bytes())
+    found = logitpath.load(folder / f"{name}.json").predict_proba(answers["rows"])
+    np.testing.assert_allclose(found, answers[name], atol=1e-11)
