@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -55,5 +55,6 @@ def real_cluster(workers=2, memory="1GB"):
 def kill(process):
     """With its children, so that a worker's nanny cannot restart it."""
     if process.poll() is None:
-        os.killpg(process.pid, signal.SIGKILL)
+        with suppress(ProcessLookupError):  # It may be ending by itself.
+            os.killpg(process.pid, signal.SIGKILL)
         process.wait()

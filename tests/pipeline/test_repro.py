@@ -51,7 +51,7 @@ def test_changing_c_and_back_runs_only_later_stages_and_leaves_two_runs(project)
 def test_a_repro_with_nothing_to_do_imports_no_mlflow(project):
     assert stages_run(project.run("dvc repro")) == []
     imports = project.run("python -X importtime -m stages.track")
-    assert "logitpath.tracking.outbox" in imports and " mlflow" not in imports
+    assert "logitpath.tracking.parcel" in imports and " mlflow" not in imports
 
 
 def test_a_deleted_store_is_refilled_and_a_forced_run_is_byte_identical(project):

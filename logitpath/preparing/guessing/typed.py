@@ -11,6 +11,7 @@ from logitpath.columns.forms import RUNS
 from logitpath.columns.gaps import coded_gap
 from logitpath.columns.series import parse_numbers
 from logitpath.columns.values import gap_codes, number_text
+from logitpath.limits import MAX_MAGNITUDE
 from logitpath.preparing.guessing.cells import Cells
 
 FAR = 3  # A gap code is over this many times the size of any other value on its side of zero.
@@ -79,7 +80,8 @@ def find_gap_codes(cells: Blocks[Cells], columns: dict[int, Column]) -> dict[str
     lows, highs, runs = zip(*cells.collect(_extremes, columns), strict=True)
     low, high = np.fmin.reduce(lows), np.fmax.reduce(highs)
     # The nearest run that is far, and not the extreme itself, which is somebody's own value.
-    nearest = np.r_[_RUNS, 1e11][np.searchsorted(_RUNS, FAR * np.array([-low, high]), "right")]
+    far = FAR * np.clip([-low, high], -MAX_MAGNITUDE, MAX_MAGNITUDE)
+    nearest = np.r_[_RUNS, 1e11][np.searchsorted(_RUNS, far, "right")]
     listed, found = list(columns.values()), defaultdict[str, Counter[str]](Counter)
     for column, below, above in zip(listed, *nearest.tolist(), strict=True):
         column.usual = [-below, above]
