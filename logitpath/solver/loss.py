@@ -26,7 +26,8 @@ def loss_and_gradient(
 ) -> tuple[float, np.ndarray]:
     losses, residuals = family.cross_entropy(by_score(block, coef, intercept), block.label)
     residuals *= block.weight
-    return float(losses @ block.weight), family.gradient(block, residuals)
+    losses *= block.weight  # sum() adds in pairs, where a float32 dot product loses two digits
+    return float(losses.sum()), family.gradient(block, residuals)
 
 
 def hessian(block: Design, family: Family, coef: np.ndarray, intercept: np.ndarray) -> np.ndarray:

@@ -24,9 +24,11 @@ ONCE_WRONG = [
     2146,
     2660,
     2670,
+    2684,
     3000,
     3069,
     4088,
+    4860,
     100034,
 ]
 
@@ -34,6 +36,15 @@ ONCE_WRONG = [
 @pytest.mark.parametrize("seed", [*range(60), *ONCE_WRONG])
 def test_fits_and_paths_are_within_a_millionth_of_the_optimum(seed):
     assert gaps(seed).is_exact
+
+
+@pytest.mark.parametrize("order", range(5))
+def test_tied_columns_leave_zero_however_the_sums_are_rounded(order):
+    case = dirty(2684)
+    rows = np.random.default_rng(order).permutation(len(case.y))
+    X, y, weight, offset = (part[rows] for part in (case.X, case.y, case.weight, case.offset))
+    path = fit_path(X, y, case.Cs[:3], sample_weight=weight, offset=offset)
+    assert Reference(case, case.Cs[2], path.coef[2], path.intercept[2]).optimise()[0] < 1e-6
 
 
 def test_the_reference_sees_a_fit_that_an_outlier_has_stopped():

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from scipy import sparse
 from scipy.special import expit
 from sklearn.datasets import load_breast_cancer
 from sklearn.linear_model import LogisticRegression
@@ -190,6 +191,16 @@ def test_a_warm_start_saves_passes_and_a_bad_one_does_no_harm():
     assert_same(warm, cold)
     for bad in (fit(problem(X / 1e4, y), 1e9, 0), fit(problem(X[:, :3], y), 1, 0)):
         assert_same(fit(problem(X, y), 1, 0.5, start=bad), cold)
+
+
+@pytest.mark.parametrize(
+    ("levels", "rows", "classes", "passes"), [(40_000, 6, 2, 250), (200, 10, 30, 300)]
+)
+def test_many_levels_take_few_passes(levels, rows, classes, passes):
+    random, n = np.random.default_rng(0), levels * rows
+    indicators = sparse.csr_array((np.full(n, levels**0.5), (np.arange(n), np.arange(n) % levels)))
+    X = sparse.hstack([random.normal(size=(n, 1)), indicators], format="csr")
+    assert fit(problem(X, random.integers(classes, size=n)), 1, 0).passes <= passes
 
 
 def test_a_tall_fit_takes_few_passes():

@@ -18,6 +18,7 @@ LARGEST_BLOCK = 160  # columns, for which inverting each class's block costs les
 BLOCK_ROWS = 40  # for each column, in the sample that a class's block is made from
 BLOCK_DAMPING = 1e-3  # of the diagonal, since a sample's block can be singular
 SHARED_STIFFNESS = 0.01  # the least assumed, of the diagonal: a lasso has no ridge at all
+LEAST_RESISTANCE = 1e-4  # of the diagonal, to classes that rise together: it bounds rounding
 BELIEVED = 10  # a step that shows a curvature so many times off went too far to learn from
 
 Model = tuple[np.ndarray, np.ndarray]  # coef and intercept
@@ -140,7 +141,7 @@ class Products:
     ) -> Callable[[np.ndarray], np.ndarray]:
         """Roughly solves (H + ridge)·x = target inside the mask `free`."""
         if self.blocks is None:
-            return (free / (self.diagonal + ridge)).__mul__
+            return self._by_column(free / (self.diagonal + ridge))
         free, ridge, diagonal = map(self.objective.by_row, (free, ridge, self.diagonal))
         if self.inverses is None:  # what comes free later is taken to be uncorrelated
             # The blocks give the columns' correlations, which age slowly. The sizes are today's.
@@ -159,6 +160,27 @@ class Products:
             common = target.sum(axis=0) * shared
             x = (inverses @ (target - common)[:, :, None])[:, :, 0] * free
             return (x + (common / stiffness - x.sum(axis=0) * shared)).ravel()
+
+        return solve
+
+    def _by_column(self, inverse: np.ndarray) -> Callable[[np.ndarray], np.ndarray]:
+        """Takes columns to be uncorrelated. `inverse` is that of the diagonal with its ridge.
+
+        In softmax, a column's block is near diag(d) − ddᵀ/Σd for its diagonal d: the classes that
+        a level has can rise together almost freely. Sherman and Morrison's formula inverts that.
+        While some coefficients are pinned, such long moves would only be cut short.
+        """
+        if not self.family.redundant or not inverse.all():
+            # Not inverse.__mul__: NumPy would take a large `inverse` for a temporary, and reuse it.
+            return lambda target: inverse * target
+        diagonal = self.objective.by_row(self.diagonal)
+        together = diagonal * self.objective.by_row(inverse)
+        stiffness = (diagonal * np.maximum(1 - together, LEAST_RESISTANCE)).sum(axis=0)
+        give = np.divide(together, stiffness, np.zeros(together.shape), where=stiffness > 0)
+
+        def solve(target: np.ndarray) -> np.ndarray:
+            pull = np.einsum("ij,ij->j", together, target.reshape(together.shape))
+            return inverse * target + (give * pull).ravel()
 
         return solve
 

@@ -100,6 +100,10 @@ class Newton:
             self.hessian = None
         if precision > self.effort.precision:
             self.effort.precision = precision
+            if precision is Precision.DEEP:
+                # A mean that far rows have set rounds away the last digits of the other rows.
+                objective = self.objective
+                raise OffCentre(-objective.centre * objective.factor * objective.uneven)
             self.point = self._at(self.point.beta)
 
     @property

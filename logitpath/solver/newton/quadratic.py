@@ -12,12 +12,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from logitpath.solver.newton.curvature import Matrix, Products
+from logitpath.solver.newton.curvature import Matrix, Products, Root
 from logitpath.solver.newton.penalty import Penalty, Pieces
 
 MAX_ROUNDS = 200
 MAX_PRODUCTS = 400  # beyond which a fresh Hessian, or a formed one, serves better
 MAX_RETREATS = 20  # each to a third of the step
+REFINEMENTS = 3  # each removes the rounding of the one before, which may have been a long step
 # The share of a step's gain that conjugate gradients may leave: the least that is worth their
 # while in the hope that the step is the last, and what other steps leave.
 LEAST_LEFT, USUALLY_LEFT = 3e-3, 0.03
@@ -57,6 +58,8 @@ class Quadratic:
             if self.products > MAX_PRODUCTS:
                 self.left = math.inf
                 break
+            if settled and isinstance(curvature, Root):
+                slope = self._unrounded(curvature, x, slope)
             pieces = self.penalty.pieces(x, slope)
             if isinstance(curvature, Matrix):
                 if settled and not (pieces.free & ((x == pieces.low) | (x == pieces.high))).any():
@@ -78,6 +81,18 @@ class Quadratic:
         else:
             self.left = math.inf
         return x, decrease
+
+    def _unrounded(self, root: Root, x: np.ndarray, slope: np.ndarray) -> np.ndarray:
+        """The slope at the minimum on x's pieces, of which x is only the nearest number.
+
+        Where far rows tie a pinned coefficient to a free one, the free one's last digit pulls it
+        harder than all the other rows do, and maybe the wrong way.
+        """
+        for _ in range(REFINEMENTS):
+            pieces = self.penalty.pieces(x, slope)
+            inside = (pieces.low < x) & (x < pieces.high)
+            slope = slope + self._times(root.solve(inside, self.ridge, pieces.downhill))
+        return slope
 
     def _by_solving(self, matrix: Matrix, x: np.ndarray, pieces: Pieces) -> Candidates:
         free = pieces.free
