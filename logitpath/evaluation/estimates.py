@@ -28,6 +28,7 @@ OF_DECISIONS: dict[str, Callable[..., tuple[Any, Any]]] = {
 }
 
 FEWEST_TO_DRAW = 10  # independent observations
+FEWEST_MISTAKES = 2  # draws cannot hold a worse mistake than the rows do
 NO_SPREAD = 1e-12
 
 # A class's estimate, and the bootstrap's draws of it if there are any.
@@ -148,7 +149,8 @@ class Estimates:
         ends, method = wilson(value, size / inflation), "wilson"
         if draws is not None:
             low, high = value + np.sqrt(inflation) * (np.array(percentile_interval(draws)) - value)
-            if high - low > NO_SPREAD and size >= FEWEST_TO_DRAW:
+            has_mistakes = (1 - value) * size >= FEWEST_MISTAKES
+            if high - low > NO_SPREAD and size >= FEWEST_TO_DRAW and has_mistakes:
                 ends, method = (low, high), "bootstrap"
         low, high = np.clip(ends, (0, value), (value, 1)).tolist()
         return Estimate(value, low, high, method)

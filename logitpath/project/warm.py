@@ -20,6 +20,8 @@ import dvc.stage.run
 from dvc.exceptions import DvcException
 from dvc.repo import Repo, lock_repo
 
+# Now, or the variables that it sets would be undone with those of the first stage to import it.
+import logitpath.tracking  # noqa: F401
 from logitpath.errors import UserError
 from logitpath.terminal import INTERRUPTED
 

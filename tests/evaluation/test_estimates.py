@@ -213,3 +213,11 @@ def test_the_interval_of_ks_covers(apart):
         ks = Estimates(sample, label, drawn=()).of_class(1)["ks"]
         covered.append(ks.low <= truth <= ks.high)
     assert np.mean(covered) >= 0.92
+
+
+def test_one_slight_mistake_does_not_make_average_precision_certain():
+    label, scores = np.repeat([0, 1], 40), np.arange(80.0)
+    scores[[39, 40]] = 40, 39
+    found = Estimates(Sample(label, scores[:, None] - 39.5, np.ones(80)), 1 * (scores > 39.5))
+    precision = found.overall()["average_precision"]
+    assert precision.value > 0.999 and precision.low < 0.95
