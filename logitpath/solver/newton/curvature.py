@@ -31,7 +31,8 @@ def matrix_is_cheaper(
     k, size, rows = objective.family.k, len(beta), objective.summary.n_rows
     if not SMALL_MATRIX < size <= LARGEST_MATRIX:
         return size <= SMALL_MATRIX
-    if size <= TALL_MATRIX and (rows > TALL * size or objective.is_uneven):
+    is_tall = rows > TALL * k * len(objective.summary.mean)  # the data, and not a working set
+    if size <= TALL_MATRIX and (is_tall or objective.is_uneven):
         return True
     entries = float(objective.entries.sum())
     dense_width = int(objective.is_dense.sum())
