@@ -3,7 +3,9 @@ import pytest
 from sklearn.metrics import log_loss
 
 from logitpath.solver import loss
+from logitpath.solver.design import Design
 from logitpath.solver.families import family_of
+from logitpath.solver.newton.objective import ROUNDING
 from tests.solver.problems import correlated, problem
 
 
@@ -50,3 +52,12 @@ def test_extreme_scores_keep_their_precision(z):
     )
     np.testing.assert_allclose(losses, [np.exp(-40), 1e4], rtol=1e-7)
     np.testing.assert_allclose(residuals[len(z) // 2], [-np.exp(-40), 1], rtol=1e-7)
+
+
+def test_a_float32_loss_over_many_equal_rows_is_as_precise_as_the_line_search_assumes():
+    n, family = 200_000, family_of(2)
+    block = Design(np.zeros((n, 1), np.float32), None, np.ones(n, int), np.ones(n, np.float32))
+    for intercept in np.float32([[0.1], [0.2], [0.3]]):
+        total = loss.loss_and_gradient(block, family, np.float32([[0]]), intercept)[0]
+        expected = n * np.logaddexp(0, -float(intercept[0]))
+        assert abs(total / expected - 1) < ROUNDING[np.float32]
