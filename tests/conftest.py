@@ -56,8 +56,9 @@ def postgres_uri(free_port):
         run("pg_ctl", "-m", "immediate", "stop")
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def browser():
+    """Not kept for the session: its event loop would stand in the way of any other."""
     from playwright.sync_api import sync_playwright
 
     quiet = ["--disable-background-networking", "--disable-component-update", "--no-first-run"]

@@ -1,7 +1,6 @@
 import json
 import os
 import re
-import shutil
 import signal
 import sys
 import time
@@ -59,15 +58,15 @@ def test_a_team_server_on_postgresql_with_proxied_artifacts(tmp_path, postgres_u
     assert not [p for p in tmp_path.rglob("*") if p.is_file() and b"s3cret" in p.read_bytes()]
 
 
-def test_the_link_from_logitpath_ui_shows_the_runs_in_a_browser(project, free_port):
-    from playwright.sync_api import expect, sync_playwright
+def test_the_link_from_logitpath_ui_shows_the_runs_in_a_browser(project, free_port, browser):
+    from playwright.sync_api import expect
 
     project.run("logitpath sweep -S train.C=0.5")
     command = f"logitpath ui --port {free_port()}"
-    with running(project, command) as process, sync_playwright() as playwright:
+    with running(project, command) as process:
         link = process.stdout.readline().split()[-1]
         assert link.startswith("http://127.0.0.1:")
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+        page = browser.new_page()
         page.route(lambda url: "//127.0.0.1:" not in url, lambda route: route.abort())
         page.set_viewport_size({"width": 1280, "height": 720})
         page.goto(link)
