@@ -220,7 +220,7 @@ def test_with_rare_events_the_axes_fit_and_accuracy_is_not_headlined(rare):
 
 def test_the_methods_name_the_intervals_that_were_used(example, rare, run):
     assert "its variance scaled towards DeLong’s, for the AUC" in words(example)
-    assert "Wilson’s for accuracy, precision, recall and specificity" in words(example)
+    assert "Wilson’s for average precision, accuracy, precision, recall" in words(example)
     assert "widened" in words(rare) and "widened" not in words(example)
     perfect = words(run({"x": [0.5, 1.5, 7.5, 8.5] * 20, "y": [0, 0, 1, 1] * 20}, "y"))
     assert "Newcombe’s score interval for the AUC" in perfect
