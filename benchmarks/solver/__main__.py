@@ -138,8 +138,8 @@ def main() -> None:
                 not stopped
             )
         cells = [cell(*by_library[name]) if name in by_library else "" for name in libraries]
-        rows.append([job.title(X), lead, job.target, fresh, *cells])
-    header = ["job", "lead over the fastest", "least / aim", "in a fresh process", *libraries]
+        rows.append([job.title(X), lead, fresh, *cells])
+    header = ["job", "lead over the fastest", "in a fresh process", *libraries]
     worst = sorted(bars, key=lambda bar: bar.theirs / bar.ours)[:1]
     verdict = "".join(f"The worst ratio is {b.theirs / b.ours:.2g}× ({b.job}). " for b in worst)
     table = markdown(header, rows) + (

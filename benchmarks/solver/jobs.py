@@ -23,7 +23,6 @@ class Job:
     l1_ratio: float
     make: Callable[[Random, float], tuple[Any, np.ndarray]]  # given the share of rows to make
     note: str = ""
-    target: str = ""
     span: float = 1e4  # of the grid of Cs; glmnet's default is 1e4, or 1e2 for wide data
 
     def title(self, X: Any) -> str:
@@ -137,27 +136,26 @@ def about(make: Callable[..., Any], *sizes: int, **fixed: Any) -> Callable[[Rand
 
 def jobs(tables: Path) -> list[Job]:
     made = [
-        Job("tall", "path", 0.5, about(correlated, 200_000, 100), target="5× / 8×"),
-        Job("one-hot", "path", 1, about(one_hot, 100_000, 20), " one-hot", "3.5× / 6×"),
-        Job("small", "path", 1, about(correlated, 5_000, 50), target="2× / 3×"),
-        Job("tiny", "path", 1, about(correlated, 300, 15), target="0.5× / 1×"),
-        Job("wide", "path", 1, about(correlated, 500, 10_000), target="1.5× / 2×", span=1e2),
-        Job("widest", "path", 1, about(correlated, 2_000, 30_000), target="1.5× / 2×", span=1e2),
-        Job("words", "path", 1, about(words, 3_000, 8_000, 40), " words", "1.2× / 2×", 1e2),
-        Job("corpus", "path", 1, about(words, 60_000, 40_000, 60), " words", "1.5× / 3×", 1e2),
-        Job("sparse", "path", 1, about(scattered, 30_000, 12_000), " sparse", "1× / 2×", 1e2),
+        Job("tall", "path", 0.5, about(correlated, 200_000, 100)),
+        Job("one-hot", "path", 1, about(one_hot, 100_000, 20), " one-hot"),
+        Job("small", "path", 1, about(correlated, 5_000, 50)),
+        Job("tiny", "path", 1, about(correlated, 300, 15)),
+        Job("wide", "path", 1, about(correlated, 500, 10_000), span=1e2),
+        Job("widest", "path", 1, about(correlated, 2_000, 30_000), span=1e2),
+        Job("words", "path", 1, about(words, 3_000, 8_000, 40), " words", 1e2),
+        Job("corpus", "path", 1, about(words, 60_000, 40_000, 60), " words", 1e2),
+        Job("sparse", "path", 1, about(scattered, 30_000, 12_000), " sparse", 1e2),
         Job(
             "classes",
             "path",
             0.5,
             about(correlated, 8_000, 40, classes=20),
             ", 20 classes",
-            "3× / 6×",
         ),
-        Job("cv-lasso", "cv", 1, about(correlated, 30_000, 100), target="3× / 8×"),
-        Job("cv-l2", "cv", 0, about(correlated, 30_000, 100), target="3× / 8×"),
-        Job("cancer", "fit", 0, partial(shipped, load_breast_cancer), " breast cancer", "1× / 2×"),
-        Job("large", "fit", 0, about(correlated, 400_000, 100), target="1× / 2×"),
+        Job("cv-lasso", "cv", 1, about(correlated, 30_000, 100)),
+        Job("cv-l2", "cv", 0, about(correlated, 30_000, 100)),
+        Job("cancer", "fit", 0, partial(shipped, load_breast_cancer), " breast cancer"),
+        Job("large", "fit", 0, about(correlated, 400_000, 100)),
         Job("digits", "path", 0.5, partial(shipped, load_digits), " digits, ten classes", span=1e3),
     ]
     if (tables / "adult.data").exists():
