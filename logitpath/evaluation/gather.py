@@ -25,7 +25,7 @@ class Gathered:
 
 def gather(prepared: Prepared, trained: Trained, subgroups: Sequence[str]) -> Gathered:
     schema, scored = prepared.schema, trained.held_out
-    totals = prepared.training().sum(_class_weights, len(schema.classes))
+    totals = prepared.training().sum(Rows.class_totals, len(schema.classes))
     counts = schema.weight_kind != "sampling"
     held_out = Sample(scored.label, scored.scores, scored.weight, scored.group, counts)
     if schema.has_test:
@@ -61,10 +61,6 @@ def gather(prepared: Prepared, trained: Trained, subgroups: Sequence[str]) -> Ga
 
 def _weighing(sample: Sample) -> Sample:
     return sample if sample.weight.all() else sample.rows(sample.weight > 0)
-
-
-def _class_weights(rows: Rows, n_classes: int) -> np.ndarray:
-    return np.bincount(rows.label, rows.weight, n_classes)
 
 
 def _codes(rows: Rows, codes_of: Callable[[Rows], np.ndarray]) -> np.ndarray:

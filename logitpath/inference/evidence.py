@@ -57,7 +57,7 @@ class Evidence:
 
     @cached_property
     def cases(self) -> float:
-        return self.versions[0].sum(_cases, self.schema.weight_kind)
+        return self.versions[0].sum(Rows.count_cases, self.schema.weight_kind)
 
     @property
     def kind(self) -> str:
@@ -157,7 +157,3 @@ def _as_given(units: Units, covariance: np.ndarray, size: int) -> np.ndarray:
 
 def _groups(rows: Rows) -> np.ndarray:
     return np.empty(0, np.int64) if rows.group is None else np.unique(rows.group)
-
-
-def _cases(rows: Rows, weight_kind: str | None) -> float:
-    return rows.cases(weight_kind).sum()

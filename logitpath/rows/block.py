@@ -47,6 +47,9 @@ class Rows:
         """How many observations each row is: a sampling weight does not make it several."""
         return np.ones(len(self)) if weight_kind == "sampling" else self.weight
 
+    def count_cases(self, weight_kind: str | None) -> float:
+        return self.cases(weight_kind).sum()
+
     def class_totals(self, n_classes: int) -> np.ndarray:
         return np.bincount(self.label, self.weight, n_classes).astype(float)
 

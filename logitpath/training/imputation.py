@@ -34,7 +34,7 @@ class _Gappy(NamedTuple):
 
 
 def imputed(blocks: Blocks[Rows], schema: Schema, times: int, seed: int) -> list[Blocks[Rows]]:
-    cells = blocks.sum(_cases, schema) * len(schema.columns)
+    cells = blocks.sum(Rows.count_cases, schema.weight_kind) * len(schema.columns)
     if cells > MOST_CELLS or len(schema.columns) > MOST_PREDICTORS:
         raise UserError(
             f"train.gaps impute takes at most {MOST_PREDICTORS:,} columns and {MOST_CELLS:,} "
@@ -53,10 +53,6 @@ def imputed(blocks: Blocks[Rows], schema: Schema, times: int, seed: int) -> list
     predictors = np.column_stack([predictors, np.ones(len(rows))])
     chains = Blocks(np.random.default_rng(seed).spawn(times)).collect(_chain, predictors, gappy)
     return [Blocks([_filled(rows, gappy, donors)]) for donors in chains]
-
-
-def _cases(rows: Rows, schema: Schema) -> float:
-    return rows.cases(schema.weight_kind).sum()
 
 
 def _as_cases(rows: Rows, schema: Schema) -> Rows:
