@@ -42,7 +42,7 @@ def main() -> None:
 
         def run(title: str, engine: str, *options: str) -> None:
             set_values(project / "params.yaml", {"prepare.engine": engine})
-            seconds, peak = timed(["dvc", "repro", *options], project)
+            seconds, peak, _ = timed(["dvc", "repro", *options], project)
             found.append(pd.read_csv(project / "reports/coefficients.csv")["coefficient"])
             difference = (found[-1] - found[0]).abs().max()
             rows.append([title, f"{seconds:.0f} s", f"{peak:,.0f} MB", f"{difference:.0e}"])

@@ -25,7 +25,8 @@ ENVIRONMENT = {k: v for k, v in os.environ.items() if k != "PYTHONDONTWRITEBYTEC
 MEASURE = """
 import resource, subprocess, sys
 code = subprocess.call(sys.argv[2:])
-open(sys.argv[1], "w").write(str(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss))
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+open(sys.argv[1], "w").write(f"{used.ru_maxrss} {used.ru_utime + used.ru_stime}")
 sys.exit(code)
 """
 
@@ -33,18 +34,20 @@ sys.exit(code)
 class Timing(NamedTuple):
     seconds: float
     peak_mb: float
+    cpu_seconds: float = 0.0
 
 
 def timed(command: Sequence[object], cwd: Path = ROOT) -> Timing:
     """Run a command that must succeed; the peak is that of its largest process."""
-    with tempfile.NamedTemporaryFile("r") as peak:
-        wrapped = [sys.executable, "-S", "-c", MEASURE, peak.name, *map(str, command)]
+    with tempfile.NamedTemporaryFile("r") as usage:
+        wrapped = [sys.executable, "-S", "-c", MEASURE, usage.name, *map(str, command)]
         start = time.perf_counter()
         done = subprocess.run(wrapped, cwd=cwd, env=ENVIRONMENT, capture_output=True, text=True)
         seconds = time.perf_counter() - start
         if done.returncode:
             raise SystemExit(f"{command} failed:\n{done.stdout[-2000:]}{done.stderr[-4000:]}")
-        return Timing(seconds, int(peak.read()) / 1024)
+        kilobytes, cpu_seconds = map(float, usage.read().split())
+        return Timing(seconds, kilobytes / 1024, cpu_seconds)
 
 
 def markdown(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:

@@ -39,3 +39,8 @@ def plain(folder: Path) -> Path:
 def finished_runs(project: Path) -> int:
     with closing(sqlite3.connect(project / "mlflow.db")) as store:
         return store.execute("SELECT count(*) FROM runs WHERE status = 'FINISHED'").fetchone()[0]
+
+
+def newest_run(project: Path) -> str:
+    with closing(sqlite3.connect(project / "mlflow.db")) as store:
+        return store.execute("SELECT run_uuid FROM runs ORDER BY start_time DESC").fetchone()[0]

@@ -15,15 +15,35 @@ def numbers(random: Random, rows: int, columns: int, classes: int = 2) -> pl.Dat
     return pl.DataFrame(X[:rows].round(4)).with_columns(y="c" + pl.Series(y[:rows]).cast(pl.String))
 
 
-def mixed(random: Random, rows: int, levels: int = 8) -> pl.DataFrame:
-    """Fifteen numbers, one with gaps, and five categories; the first has `levels` levels."""
-    X = correlated(rows, 15, random, 1)[0][:rows].round(4)
-    codes = random.integers(0, [levels, 2, 3, 5, 12], (rows, 5))
-    effects = random.normal(size=(max(levels, 12), 5))[codes, np.arange(5)]
-    y = labels(random, np.hstack([X, effects]), 20)
-    X[random.random(rows) < 0.05, 0] = np.nan
+def mixed(
+    random: Random, rows: int, levels: int = 8, classes: int = 2, ordered: bool = False
+) -> pl.DataFrame:
+    """Fourteen numbers, three with gaps; five categories, the first of `levels`; and a date.
+
+    The target also depends on a bend and on a product, so that shapes and pairs have work to do.
+    """
+    X = correlated(rows, 14, random, 1)[0][:rows]
+    counts = [levels, 2, 3, 5, 12]
+    codes = random.integers(0, counts, (rows, 5))
+    effects = random.normal(size=(max(counts), 5))[codes, np.arange(5)]
+    causes = np.column_stack([X, effects, np.abs(X[:, 3]), X[:, 4] * X[:, 5]])
+    y = labels(random, causes, 14, classes)
+    if ordered:
+        hidden = causes @ random.normal(0, 0.3, causes.shape[1]) + random.logistic(size=rows)
+        y = np.digitize(hidden, np.quantile(hidden, np.arange(1, classes) / classes))
+    X[:, 6], X[:, 7] = 1000 * np.exp(X[:, 6] / 2), np.round(50 + 10 * X[:, 7])
+    X[:, :3][random.random((rows, 3)) < 0.05] = np.nan
     words = {f"kind_{j}": "类" + pl.Series(codes[:, j]).cast(pl.String) for j in range(5)}
-    return pl.DataFrame(X, nan_to_null=True).with_columns(**words, y=y)
+    day = np.datetime64("2020-01-01") + random.integers(0, 1500, rows)
+    return pl.DataFrame(X.round(4), nan_to_null=True).with_columns(**words, day=day, y=y)
+
+
+def weighted(random: Random, rows: int) -> pl.DataFrame:
+    return mixed(random, rows).with_columns(weight=random.uniform(0.5, 4, rows).round(2))
+
+
+def grouped(random: Random, rows: int) -> pl.DataFrame:
+    return mixed(random, rows).with_columns(person=random.integers(0, rows // 4, rows))
 
 
 def scattered(random: Random, rows: int, columns: int) -> tuple[sparse.csr_array, np.ndarray]:
@@ -31,9 +51,9 @@ def scattered(random: Random, rows: int, columns: int) -> tuple[sparse.csr_array
     return X, labels(random, X, columns // 10)
 
 
-def save(table: pl.DataFrame | tuple, folder: Path) -> Path:
+def save(table: pl.DataFrame | tuple, stem: Path) -> Path:
     if isinstance(table, pl.DataFrame):
-        table.write_csv(folder / "table.csv")
-        return folder / "table.csv"
-    dump_svmlight_file(*table, str(folder / "table.svm"), zero_based=False)
-    return folder / "table.svm"
+        table.write_csv(path := stem.with_suffix(".csv"))
+    else:
+        dump_svmlight_file(*table, str(path := stem.with_suffix(".svm")), zero_based=False)
+    return path
