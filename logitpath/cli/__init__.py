@@ -1,4 +1,7 @@
-"""The `logitpath` command. Each subcommand is a module with `add_arguments` and `run`."""
+"""The `logitpath` command. Each subcommand is a module with `add_arguments` and `run`.
+
+DVC and MLflow take seconds to import, so `run` does that: help and mistakes do not wait for them.
+"""
 
 import argparse
 import os
@@ -6,7 +9,7 @@ import sys
 from importlib import import_module
 
 from logitpath import __version__
-from logitpath.terminal import short_errors
+from logitpath.terminal import quick_imports, short_errors
 
 PIPE_CLOSED = 141
 COMMANDS = {
@@ -26,7 +29,17 @@ COMMANDS = {
 
 def main(argv: list[str] | None = None) -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # As in stages/, which may run in here.
-    words = sys.argv[1:] if argv is None else argv
+    with short_errors():
+        arguments = _parsed(sys.argv[1:] if argv is None else argv)
+        try:
+            arguments.run(arguments)
+            sys.stdout.flush()
+        except BrokenPipeError:  # As under `| head`. Python would try the pipe again at exit.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            raise SystemExit(PIPE_CLOSED) from None
+
+
+def _parsed(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(
         prog="logitpath", description="Fit, compare and ship a logistic regression."
     )
@@ -35,14 +48,8 @@ def main(argv: list[str] | None = None) -> None:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=summary)
         if words[:1] == [name]:  # Only the chosen command pays for its imports.
-            module = import_module(f"logitpath.cli.{name}")
+            with quick_imports():
+                module = import_module(f"logitpath.cli.{name}")
             module.add_arguments(command)
             command.set_defaults(run=module.run)
-    arguments = parser.parse_args(words or ["--help"])
-    with short_errors():
-        try:
-            arguments.run(arguments)
-            sys.stdout.flush()
-        except BrokenPipeError:  # As under `| head`. Python would try the pipe again at exit.
-            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-            raise SystemExit(PIPE_CLOSED) from None
+    return parser.parse_args(words or ["--help"])

@@ -5,6 +5,8 @@ from pathlib import Path
 
 from logitpath.errors import UserError
 from logitpath.layout import PARAMS
+from logitpath.params.load import load_params
+from logitpath.pipeline.steps import maker_of, steps
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -12,8 +14,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from logitpath.params.load import load_params
-    from logitpath.pipeline.steps import maker_of, steps
     from logitpath.project import overrides, tables
     from logitpath.project.template import require_current
 

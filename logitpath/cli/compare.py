@@ -9,6 +9,9 @@ from typing import Any
 from logitpath.errors import listed
 from logitpath.files import Table, write_text
 from logitpath.layout import COMPARISON
+from logitpath.params.load import load_params
+from logitpath.report.tables import rows_of
+from logitpath.report.text import defined
 from logitpath.terminal import quick_imports
 from logitpath.wording import coded, in_words, speaking
 
@@ -26,7 +29,6 @@ def run(arguments: argparse.Namespace) -> None:
 
 
 def show(top: int | None = None, wanted: Sequence[str] = ()) -> None:
-    from logitpath.params.load import load_params
 
     params = load_params()
     with quick_imports():
@@ -51,8 +53,6 @@ def show(top: int | None = None, wanted: Sequence[str] = ()) -> None:
 
 
 def _print_group(group: dict[str, Any], top: int) -> None:
-    from logitpath.report.tables import rows_of
-
     rows = rows_of(group["runs"])
     shown = [row for row in rows if row["rank"] <= top or row["mark"]]
     print("", in_words(group["title"]), " ".join(map(in_words, group["standing"])), sep="\n")
@@ -97,8 +97,6 @@ def _print_warnings(shared: list[str], shown: list[dict[str, Any]]) -> None:
 
 
 def _print_tests(paired: dict[str, Any], shown: list[dict[str, Any]]) -> None:
-    from logitpath.report.text import defined
-
     ranks = {row["rank"] for row in shown}
     if tests := [test for test in paired["tests"] if test["rank"] in ranks]:
         rows = in_words(coded(paired["rows"]))

@@ -5,9 +5,7 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
-from logitpath.cli.language_option import add_language_option, language_for
-from logitpath.cli.model_option import add_model_option, model_path, open_model
-from logitpath.cli.points_options import add_points_options, scale_of
+from logitpath.cli import options
 from logitpath.errors import UserError
 from logitpath.export.sql.engines import DIALECTS
 from logitpath.files import check_ending, table_to_csv, write_csv, write_text
@@ -42,16 +40,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "scorecard", help="points that add up to the odds; as .xlsx, a validation pack"
     )
     card.set_defaults(export=_scorecard)
-    add_points_options(card, optional=False)
-    add_language_option(card)
-    add_points_options(sql)
+    options.add_points(card, optional=False)
+    options.add_language(card)
+    options.add_points(sql)
 
     pmml = forms.add_parser("pmml", help="a PMML 4.4 model over typed fields")
     pmml.set_defaults(export=_pmml)
 
     calculator = forms.add_parser("calculator", help="one offline page that scores what is entered")
     calculator.set_defaults(export=_calculator)
-    add_language_option(calculator)
+    options.add_language(calculator)
 
     tables = forms.add_parser(
         "tables", help="the last run's tables, figures and methods, for a paper"
@@ -60,17 +58,16 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     tables.add_argument("--out", type=Path, required=True, metavar="FILE", help=".docx or .xlsx")
 
     for form in (sql, card, pmml, calculator):
-        add_model_option(form)
+        options.add_model(form)
         form.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    if arguments.out and arguments.out.resolve() == model_path(arguments.model).resolve():
-        raise UserError(f"--out would overwrite the model, {arguments.model}. Name another file.")
+    inputs = {options.model_path(arguments.model): "model"}
     with suppress(UserError):  # Outside a project there is no table.
-        data = Path(load_params().prepare.data).expanduser()
-        if arguments.out and arguments.out.resolve() == data.resolve():
-            raise UserError(f"--out would overwrite the data, {arguments.out}. Name another file.")
+        inputs[Path(load_params().prepare.data).expanduser()] = "data"
+    if arguments.out:
+        options.refuse_overwriting(arguments.out, inputs)
     arguments.export(arguments)
 
 
@@ -78,31 +75,24 @@ def _sql(arguments: argparse.Namespace) -> None:
     from logitpath.export.sql.query import to_sql
 
     check_ending(arguments.out, "SQL", [".sql"])
-    model = open_model(arguments.model)
-    query = to_sql(
-        model,
-        arguments.table,
-        arguments.dialect,
-        arguments.keep,
-        arguments.typed,
-        scale_of(arguments),
-    )
-    _write(arguments.out, query)
+    model = options.open_model(arguments.model)
+    form = arguments.table, arguments.dialect, arguments.keep, arguments.typed
+    _write(arguments.out, to_sql(model, *form, options.scale_of(arguments)))
 
 
 def _pmml(arguments: argparse.Namespace) -> None:
     from logitpath.export.pmml import to_pmml
 
     check_ending(arguments.out, "PMML", [".pmml", ".xml"])
-    _write(arguments.out, to_pmml(open_model(arguments.model)))
+    _write(arguments.out, to_pmml(options.open_model(arguments.model)))
 
 
 def _calculator(arguments: argparse.Namespace) -> None:
     from logitpath.export.calculator import calculator_page
 
     check_ending(arguments.out, "a web page", [".html", ".htm"])
-    model = open_model(arguments.model)
-    _write(arguments.out, calculator_page(model, language_for(model, arguments.language)))
+    model = options.open_model(arguments.model)
+    _write(arguments.out, calculator_page(model, options.language_for(model, arguments.language)))
 
 
 def _tables(arguments: argparse.Namespace) -> None:
@@ -126,30 +116,30 @@ def _tables(arguments: argparse.Namespace) -> None:
         print(NO_FONT, file=sys.stderr)
 
 
-def _write(out: Path | None, text: str) -> None:
-    if out:
-        write_text(out, text)
-    else:
-        sys.stdout.buffer.write(text.encode())
-
-
 def _scorecard(arguments: argparse.Namespace) -> None:
     from logitpath.export.scorecard import how_to_read, scorecard
 
     check_ending(arguments.out, "CSV or Excel", [".csv", ".xlsx"])
-    scale = scale_of(arguments)
+    scale = options.scale_of(arguments)
     assert scale
-    model = open_model(arguments.model)
+    model = options.open_model(arguments.model)
     table = scorecard(model, scale)
     if arguments.out and arguments.out.suffix.lower() == ".xlsx":
         from logitpath.export.pack.sheets import pack_sheets
         from logitpath.export.workbook import write_workbook
 
-        sheets = pack_sheets(model, scale, language_for(model, arguments.language))
+        sheets = pack_sheets(model, scale, options.language_for(model, arguments.language))
         write_workbook(arguments.out, sheets)
     elif arguments.out:
         write_csv(arguments.out, table_to_csv(table))
     else:
-        sys.stdout.buffer.write(table_to_csv(table).encode())
-        sys.stdout.flush()
+        _write(None, table_to_csv(table))
     print(how_to_read(model, scale), file=sys.stderr)
+
+
+def _write(out: Path | None, text: str) -> None:
+    if out:
+        write_text(out, text)
+    else:
+        sys.stdout.buffer.write(text.encode())
+        sys.stdout.flush()

@@ -3,6 +3,8 @@
 import argparse
 from pathlib import Path
 
+from logitpath.layout import PARAMS, REPORT
+from logitpath.params.load import load_params
 from logitpath.terminal import command
 
 
@@ -21,8 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from logitpath.layout import PARAMS, REPORT
-    from logitpath.params.load import load_params
     from logitpath.project.new import create
 
     create(arguments.folder, arguments.data, arguments.target, arguments.set_param)

@@ -7,69 +7,54 @@ import sys
 from dataclasses import replace
 from pathlib import Path
 
-from logitpath.cli.model_option import add_model_option, model_path, open_model
-from logitpath.cli.points_options import add_points_options, scale_of
-from logitpath.cli.reading_options import (
-    add_reading_options,
-    named_as_options,
-    reading_for,
-    with_decimal,
-)
+from logitpath.batch.added_columns import AddedColumns
+from logitpath.batch.job import Job
+from logitpath.batch.output import status_of
+from logitpath.batch.reasons import class_to_explain
+from logitpath.cli import options
 from logitpath.errors import UserError
 from logitpath.files import check_ending
+from logitpath.project.scored import hide_from_git
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("file", metavar="FILE", help="a table, a folder of them, or - for a pipe")
-    add_model_option(parser)
-    parser.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
-    parser.add_argument(
-        "--reasons", type=int, default=0, metavar="N", help="add each row's N main reasons"
-    )
-    parser.add_argument(
-        "--reasons-for", metavar="CLASS", help="what they speak for (default: the row's prediction)"
-    )
-    parser.add_argument(
-        "--rejects",
-        type=Path,
-        metavar="FILE",
-        help="write unreadable rows here, and score the rest",
-    )
-    parser.add_argument(
+    add = parser.add_argument
+    options.add_model(parser)
+    add("--out", type=Path, metavar="FILE", help="default: standard output")
+    add("--reasons", type=int, default=0, metavar="N", help="add each row's N main reasons")
+    add("--reasons-for", metavar="CLASS", help="what they speak for (default: the prediction)")
+    add("--rejects", type=Path, metavar="FILE", help="write unreadable rows here; score the rest")
+    add(
         "--extrapolate",
         action="store_true",
         help="score even where most of a column lies outside all that training saw",
     )
-    parser.add_argument(
+    add(
         "--drift",
         action="store_true",
         help="report how far each column has moved since training and, given labels, the scores",
     )
-    parser.add_argument(
+    add(
         "--engine",
         choices=("stream", "dask"),
         default="stream",
         help="dask: the workers read and score the rows, and write them to the folder --out",
     )
-    add_points_options(parser)
-    add_reading_options(parser)
+    options.add_points(parser)
+    options.add_reading(parser)
 
 
 def run(arguments: argparse.Namespace) -> None:
     # So that being told to stop removes the half-written output, as an error does.
     before = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        with named_as_options():
+        with options.named_as_options():
             _predict(arguments)
     finally:
         signal.signal(signal.SIGTERM, before)
 
 
 def _predict(arguments: argparse.Namespace) -> None:
-    from logitpath.batch.added_columns import AddedColumns
-    from logitpath.batch.job import Job
-    from logitpath.batch.reasons import class_to_explain
-    from logitpath.project.scored import hide_from_git
 
     path = None if arguments.file == "-" else Path(arguments.file)
     out = None if str(arguments.out) == "-" else arguments.out
@@ -79,12 +64,12 @@ def _predict(arguments: argparse.Namespace) -> None:
         raise UserError("--reasons-for needs --reasons N.")
     rejects = arguments.rejects
     for written in (out, rejects) if rejects else (out,):
-        _check_output(written, path, model_path(arguments.model))
+        _check_output(written, path, options.model_path(arguments.model))
     if out and rejects and out.resolve() == rejects.resolve():
         raise UserError("--out and --rejects must be different files.")
-    model = with_decimal(open_model(arguments.model), arguments)
-    reading = replace(reading_for([model], arguments), keep_uneven=bool(rejects))
-    source, points = str(path or "the input"), scale_of(arguments)
+    model = options.open_model(arguments.model, arguments.decimal)
+    reading = replace(options.reading_for([model], arguments), keep_uneven=bool(rejects))
+    source, points = str(path or "the input"), options.scale_of(arguments)
     added = AddedColumns(model, source, arguments.reasons, points, arguments.drift, bool(rejects))
     if arguments.reasons_for is not None:
         added = replace(added, reasons_for=class_to_explain(model, arguments.reasons_for))
@@ -101,7 +86,6 @@ def _predict(arguments: argparse.Namespace) -> None:
 
 
 def _check_output(out: Path | None, source: Path | None, model: Path) -> None:
-    from logitpath.batch.output import status_of
 
     def status(path: Path) -> os.stat_result | None:
         return path.stat() if path.is_file() else None

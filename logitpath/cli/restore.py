@@ -3,6 +3,7 @@
 import argparse
 
 from logitpath.errors import UserError
+from logitpath.params.load import load_params
 from logitpath.terminal import quick_imports
 
 
@@ -16,7 +17,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from logitpath.params.load import load_params
 
     experiment = load_params().track.experiment
     with quick_imports():

@@ -4,6 +4,8 @@ import argparse
 from pathlib import Path
 
 from logitpath.errors import UserError
+from logitpath.params.load import load_params
+from logitpath.sweep.pool import preload
 from logitpath.terminal import quick_imports
 
 
@@ -21,8 +23,6 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from logitpath.params.load import load_params
-    from logitpath.sweep.pool import preload
 
     if arguments.jobs is not None and arguments.jobs < 1:
         raise UserError("--jobs must be 1 or more.")

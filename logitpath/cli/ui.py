@@ -2,13 +2,14 @@
 
 import argparse
 
+from logitpath.params.load import load_params
+
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--port", type=int, help="default: 5050, or any free one if that is taken")
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from logitpath.params.load import load_params
 
     experiment = load_params().track.experiment
     from logitpath.tracking.location import Location

@@ -4,35 +4,24 @@ import argparse
 import sys
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from logitpath.cli.language_option import add_language_option, language_for
-from logitpath.cli.model_option import model_path, open_model
-from logitpath.cli.reading_options import (
-    add_reading_options,
-    named_as_options,
-    reading_for,
-    with_decimal,
-)
+from logitpath.cli import options
+from logitpath.columns.column import is_date_format
 from logitpath.errors import UserError
 from logitpath.layout import MODEL, PARAMS, VALIDATION
-
-if TYPE_CHECKING:
-    from logitpath.params.settings import Params
-    from logitpath.validation.page import Validation
+from logitpath.params.load import load_params, params_of
+from logitpath.params.settings import Params
+from logitpath.reading.read import read_batches
+from logitpath.validation.page import Validation
+from logitpath.validation.run import Request, judged, outputs, surveyed, write
 
 MOST_MODELS = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("file", metavar="FILE", help="a table, a folder of them, or - for a pipe")
-    add(
-        "--model",
-        action="append",
-        help=f"a model.json, runs:/ID/model or models:/NAME/VERSION (default: {MODEL}); "
-        "give it again to compare others with the first",
-    )
+    again = f"{options.MODEL_HELP}; give it again to compare others with the first"
+    add("--model", action="append", help=again)
     add("--target", metavar="COLUMN", help="the labels (default: as in training)")
     add("--time", metavar="COLUMN", help="dates or numbers (default: as in training)")
     add("--period", choices=("day", "week", "month", "quarter", "year"), help="default: as fits")
@@ -40,10 +29,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("--group", metavar="COLUMN", help="rows that belong together (default: as in training)")
     add("--subgroup", action="append", metavar="COLUMN", help="default: evaluate.subgroups")
     add("--cuts", type=_cuts, default=(), metavar="P,P", help="NRI's (default: the threshold)")
-    add_language_option(parser)
+    options.add_language(parser)
     add("--out", type=Path, default=VALIDATION, metavar="FILE", help="default: %(default)s")
     add("--no-track", action="store_true", help="log nothing to MLflow")
-    add_reading_options(parser)
+    options.add_reading(parser)
 
 
 def _cuts(text: str) -> list[float]:
@@ -57,15 +46,13 @@ def _cuts(text: str) -> list[float]:
 
 
 def run(arguments: argparse.Namespace) -> None:
-    from logitpath.params.load import load_params, params_of
-    from logitpath.validation.run import write
 
     # Another tool's params.yaml is not ours to read.
     in_project = PARAMS.exists() and Path("stages/evaluate.py").exists()
     params = (
         load_params() if in_project else params_of({"prepare.data": "-", "prepare.target": "-"})
     )
-    with named_as_options():
+    with options.named_as_options():
         validation = _validate(arguments, params)
     files = write(validation, arguments.out)
     for level in ("note", "warning"):
@@ -82,11 +69,7 @@ def run(arguments: argparse.Namespace) -> None:
             print(arrival.deleted or f"The MLflow run is {arrival.name}.")
 
 
-def _validate(arguments: argparse.Namespace, params: "Params") -> "Validation":
-    from logitpath.columns.column import is_date_format
-    from logitpath.reading.read import read_batches
-    from logitpath.validation.page import Validation
-    from logitpath.validation.run import Request, judged, surveyed
+def _validate(arguments: argparse.Namespace, params: Params) -> Validation:
 
     path = None if arguments.file == "-" else Path(arguments.file)
     sources = list(dict.fromkeys(arguments.model or [str(MODEL)]))
@@ -94,8 +77,12 @@ def _validate(arguments: argparse.Namespace, params: "Params") -> "Validation":
         raise UserError(f"One page compares at most {MOST_MODELS} models.")
     if arguments.date_format and not is_date_format(arguments.date_format):
         raise UserError('--date-format must be written as in "%d/%m/%Y".')
-    _check_output(arguments.out, [*map(model_path, sources), *filter(None, [path])])
-    models = [with_decimal(open_model(source), arguments) for source in sources]
+    if arguments.out.suffix.lower() not in (".html", ".htm"):
+        raise UserError(f"--out names the page, so it must end in .html, unlike {arguments.out}.")
+    inputs = {options.model_path(source): "model" for source in sources}
+    for written in outputs(arguments.out):
+        options.refuse_overwriting(written, inputs | ({path: "input"} if path else {}))
+    models = [options.open_model(source, arguments.decimal) for source in sources]
     if arguments.target:
         models[0] = replace(models[0], target=replace(models[0].target, name=arguments.target))
     request = Request(
@@ -106,7 +93,9 @@ def _validate(arguments: argparse.Namespace, params: "Params") -> "Validation":
         needs_labels=bool(arguments.target),
     )
     columns = list(dict.fromkeys(name for model in models for name in model.columns))
-    batches = read_batches(path or sys.stdin.buffer, reading_for(models, arguments), columns)
+    batches = read_batches(
+        path or sys.stdin.buffer, options.reading_for(models, arguments), columns
+    )
     survey, about = surveyed(request, batches)
     if path and not arguments.model and path.resolve() == Path(params.prepare.data).resolve():
         about.warn("validation.same_rows")
@@ -121,27 +110,15 @@ def _validate(arguments: argparse.Namespace, params: "Params") -> "Validation":
         settings |= {"against": sources[0]} if source != sources[0] else {}
         settings |= {k: record.facts[k] for k in ("time", "group", "cuts") if record.facts.get(k)}
         record.params = {f"validate.{name}": value for name, value in settings.items()}
-    return Validation(models[0], records, file, language_for(models[0], arguments.language))
-
-
-def _check_output(page: Path, inputs: list[Path]) -> None:
-    from logitpath.validation.run import outputs
-
-    if page.suffix.lower() not in (".html", ".htm"):
-        raise UserError(f"--out names the page, so it must end in .html, unlike {page}.")
-    for written in outputs(page):
-        for read in inputs:
-            mine, theirs = written.resolve(), read.resolve()
-            if mine.is_relative_to(theirs) or theirs.is_relative_to(mine):
-                raise UserError(f"Writing {written} would change {read}. Name another with --out.")
+    return Validation(models[0], records, file, options.language_for(models[0], arguments.language))
 
 
 def _short_names(sources: list[str]) -> list[str]:
     """The files' names or, where those are the same, the nearest folders' that differ."""
     parts = [
         [source]
-        if source.startswith(("runs:/", "models:/"))
-        else [*model_path(source).resolve().with_suffix("").parts[::-1]]
+        if source.startswith(options.IN_MLFLOW)
+        else [*options.model_path(source).resolve().with_suffix("").parts[::-1]]
         for source in sources
     ]
     for depth in range(3):

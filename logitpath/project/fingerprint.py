@@ -19,7 +19,12 @@ LIBRARY = Path(logitpath.__file__).parent
 
 # Several times quicker than parsing, and this runs on every `dvc repro`.
 IMPORT = re.compile(r"^[ \t]*(?:from +([\w.]+) +)?import +(\([^)]*\)|.*)", re.MULTILINE)
-DISTRIBUTIONS = {"sklearn": "scikit-learn", "yaml": "pyyaml", "ruamel": "ruamel.yaml"}
+DISTRIBUTIONS = {
+    "arff": "liac-arff",
+    "ruamel": "ruamel.yaml",
+    "sklearn": "scikit-learn",
+    "yaml": "pyyaml",
+}
 # These cannot change what a stage writes, and some are optional.
 NO_EFFECT = (
     "logitpath.tracking",
@@ -97,7 +102,9 @@ def _imports(source: str, package: str) -> Iterator[str]:
 
 
 def _templates(package: Path) -> list[str]:
-    files = sorted([*package.glob("templates/*"), *package.glob("*/*.toml")])
+    files = sorted(
+        [*package.glob("templates/*"), *package.glob("*.toml"), *package.glob("*/*.toml")]
+    )
     return [path.read_text("utf-8") for path in files if path.is_file()]
 
 

@@ -1,7 +1,6 @@
 """Make a git and DVC project round a user's table."""
 
 import hashlib
-import logging
 import os
 import tempfile
 from collections.abc import Iterator, Sequence
@@ -36,7 +35,6 @@ def create(project: Path, data: Path, target: str, settings: Sequence[str]) -> N
     if others:
         raise UserError("-S takes one value for each key here; write a list as [a,b].")
 
-    logging.getLogger("dvc").setLevel(logging.ERROR)  # The stages say what they do.
     environment = {"DVC_ROOT": str(project)}
     with _alone(project):
         with _claimed(project, data) as on_failure:
@@ -102,13 +100,18 @@ def _commit(project: Path) -> None:
 def _alone(project: Path) -> Iterator[None]:
     """The lock lies outside the folder, which may have to be removed while it is held."""
     name = hashlib.sha256(os.fsencode(os.path.normcase(project))).hexdigest()[:16]
-    lock = FileLock(Path(tempfile.gettempdir(), f"logitpath-new-{name}.lock"))
+    path = Path(tempfile.gettempdir(), f"logitpath-new-{name}.lock")
     try:
-        held = lock.acquire(timeout=0)
+        held = FileLock(path).acquire(timeout=0)
     except Timeout:
         raise UserError(f"Another `logitpath new` is making {project}.") from None
     with held:
-        yield
+        try:
+            yield
+        finally:
+            # Safe while it is held: filelock takes no lock on a deleted file. On Windows this
+            # fails, and filelock deletes it on release.
+            remove(path)
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """Take an earlier run's settings, and run them on the project's present data and code."""
 
-import logging
 import shutil
 from pathlib import Path
 from typing import Any
@@ -30,7 +29,6 @@ def use(wanted: str, with_table: bool) -> None:
         settings["prepare.data"] = tables.restore(run.data_hash, RAW / run.key[:6]).as_posix()
     _take(settings, is_old=not run.code)
 
-    logging.getLogger("dvc").setLevel(logging.ERROR)  # The stages say what they do.
     with warm.opened(location.project) as repo:
         warm.reproduce(repo, {"DVC_ROOT": str(location.project)})
     print(*_differences(run, table), sep="\n")

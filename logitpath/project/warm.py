@@ -3,6 +3,7 @@
 DVC still decides the order, what is skipped and what is restored; only start-up is saved.
 """
 
+import logging
 import os
 import re
 import runpy
@@ -37,6 +38,7 @@ class StageFailed(UserError):
 @contextmanager
 def opened(project: Path, config: dict[str, Any] | None = None) -> Iterator[Repo]:
     """The DVC project, with its folder as the working one and DVC's errors as short ones."""
+    logging.getLogger("dvc").setLevel(logging.ERROR)  # The stages say what they do.
     try:
         with chdir(project), Repo(str(project), config=config) as repo, lock_repo(repo):
             repo.scm_context.quiet = True

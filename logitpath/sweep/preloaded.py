@@ -7,4 +7,4 @@ with quick_imports():
     import logitpath.report.page
     import logitpath.sweep.worker
     import logitpath.tracking.delivery
-    import logitpath.training.summary  # noqa: F401
+    import logitpath.training.run  # noqa: F401

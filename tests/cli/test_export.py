@@ -46,3 +46,9 @@ def test_a_scorecard_says_how_to_read_it(project, capsys):
 def test_the_model_is_never_overwritten():
     with pytest.raises(SystemExit, match="overwrite the model"):
         main(["export", "sql", "--model", "reports", "--out", "reports/model.json"])
+
+
+def test_nothing_is_written_into_a_folder_that_is_the_table(project):
+    (project / "params.yaml").write_text("prepare: {data: months, target: y}")
+    with pytest.raises(SystemExit, match="become part of the data"):
+        main(["export", "scorecard", "--out", "months/card.csv"])

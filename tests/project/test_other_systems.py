@@ -5,6 +5,7 @@ import os
 import runpy
 import subprocess
 import sys
+import tempfile
 from contextlib import closing
 from pathlib import Path
 
@@ -44,6 +45,18 @@ def test_a_failed_new_shows_its_own_error_though_files_are_open_or_read_only(tmp
     with pytest.raises(UserError, match="the real cause"):
         new.create(project, Path(__file__), "y", [])
     assert not any(project.iterdir())
+
+
+def test_one_new_at_a_time_and_no_lock_is_left(tmp_path, monkeypatch):
+    def again(*_):
+        assert list(tmp_path.glob("*.lock"))
+        new.create(tmp_path / "p", Path(__file__), "y", [])
+
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
+    monkeypatch.setattr(new, "_lay_out", again)
+    with pytest.raises(UserError, match="Another `logitpath new`"):
+        new.create(tmp_path / "p", Path(__file__), "y", [])
+    assert not any(tmp_path.iterdir())
 
 
 def test_chinese_goes_through_a_pipe_in_a_western_code_page(monkeypatch):

@@ -1,3 +1,4 @@
+import importlib
 import os
 import subprocess
 import sys
@@ -14,3 +15,8 @@ def test_mlflows_telemetry_stays_off_after_a_stage_has_run_in_this_process(tmp_p
     plain = {name: value for name, value in os.environ.items() if "MLFLOW" not in name}
     output = subprocess.check_output([sys.executable, "-c", script], cwd=tmp_path, env=plain)
     assert output.strip() == b"true"
+
+
+def test_all_that_a_sweep_preloads_exists():
+    """The server that forks the workers would pass over a failure in silence."""
+    assert importlib.import_module("logitpath.sweep.preloaded").logitpath.training.run
