@@ -46,11 +46,17 @@ def group_marks(decimal: str) -> str:
     return ("," if decimal == "." else ".") + "'’" + SPACES
 
 
-def number_pattern(decimal: str) -> str:
+def number_pattern(decimal: str, literal: bool = False) -> str:
     """Any run of spaces and units may stand at an end, so that SQLite can do this by trimming."""
-    lakhs = "(?:,[0-9]{2})*" if decimal == "." else ""
-    whole = f"[1-9][0-9]{{0,2}}{lakhs}(?:[{group_marks(decimal)}][0-9]{{3}})+|[0-9]+"
+    marks = group_marks(decimal)
+    lakhs = "(?:,[0-9]{2})*" if decimal == "." and not literal else ""
+    whole = f"[1-9][0-9]{{0,2}}{lakhs}(?:[{marks}][0-9]{{3}})+|[0-9]+"
+    whole += f"|[1-9][0-9]?(?:[{marks[0]}][0-9]{{2}})+[{marks[0]}][0-9]{{3}}" * literal
     digits = f"(?:(?:{whole})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+)(?:[eE][-+]?[0-9]+)?"
+    if literal:  # Format 1 had one unit at each end at most, and no minus last.
+        before, after = f"(?:[{CURRENCIES}][{SPACES}]*)?", f"(?:[{SPACES}]*[{UNITS}])?"
+        bracketed = f"{before}[(]{before}{digits}{after}[)]{after}"
+        return f"^(?:[-+]?{before}{digits}{after}|{before}[-+]{digits}|{bracketed})$"
     before, after = f"[{CURRENCIES}{SPACES}]*", f"[{UNITS}{SPACES}]*"
     signed = f"(?:[-+]{before})?{digits}|[(]{before}{digits}{after}[)]|{digits}{after}-"
     return f"^{before}(?:{signed}){after}$"

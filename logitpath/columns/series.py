@@ -49,6 +49,8 @@ def parse_numbers(cells: pl.Series, column: Column) -> np.ndarray:
             moments = texts.str.to_datetime(f"{ISO} %H:%M:%S%.f", time_unit="us", strict=False)
             numbers[:] = moments.dt.epoch("us").to_numpy() / 1e6 / 86_400
         rest = np.flatnonzero(np.isnan(numbers))
+    elif column.literal and column.decimal == ",":  # a gap such as 99,9 went by its text
+        return each_once(read, cells)
     else:
         numbers = plain_numbers(as_text(cells), column.decimal)
         unread = np.isnan(numbers) & cells.is_not_null().to_numpy()

@@ -6,46 +6,30 @@ from collections import Counter
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
-from itertools import repeat
+from functools import cache
 from string import ascii_letters, ascii_lowercase, ascii_uppercase, digits
 from typing import Any
 from unicodedata import normalize
 
 import numpy as np
 
+from logitpath.columns import forms
 from logitpath.columns.column import MISSING, Column
-from logitpath.columns.forms import (
-    BLANKS,
-    CATEGORY_GAPS,
-    ISO,
-    ISO_PATTERN,
-    LOOKALIKES,
-    NUMBER_GAPS,
-    NUMBER_SWAPS,
-    PACKAGE_GAPS,
-    PADDING,
-    PRINTABLE_PADDING,
-    RUNS,
-    TRUTH,
-    UNITS,
-    group_marks,
-    number_pattern,
-)
+from logitpath.columns.forms import ISO, NUMBER_GAPS, PADDING
 from logitpath.columns.gaps import RUN_GAP, coded_gap
 
 STRAY = math.inf  # what is read from a cell that is neither a number nor a gap
 
-_NUMBER = {decimal: re.compile(number_pattern(decimal)) for decimal in ".,"}
-_SWAPS = str.maketrans(NUMBER_SWAPS)
-_BARE = {mark: str.maketrans(f"({mark}", "-.", f"){UNITS}{group_marks(mark)}") for mark in ".,"}
+_SWAPS = str.maketrans(forms.NUMBER_SWAPS)
 _NUMERIC: Any = (float, int, np.bool_)
 _GAPS = frozenset(NUMBER_GAPS)
-_ISO, _BLANKS = re.compile(ISO_PATTERN), re.compile(f"[{BLANKS}]+")
+_FORMAT_1_GAPS = _GAPS.difference(forms.PACKAGE_GAPS)
+_ISO, _BLANKS = re.compile(forms.ISO_PATTERN), re.compile(f"[{forms.BLANKS}]+")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 EXAMPLE_DAY = datetime(2024, 1, 31)
 _LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 _WIDE = {ord(each): ord(each) + 0xFEE0 for each in ascii_letters + digits}
-_PLAINER = str.maketrans(LOOKALIKES)
+_PLAINER = str.maketrans(forms.LOOKALIKES)
 # By their text, so that the booleans and gaps of NumPy and pandas need no import.
 _TYPED = {"None": "", "<NA>": "", "NaT": "", "nan": "", "True": "true", "False": "false"}
 
@@ -69,24 +53,34 @@ def number_text(number: float) -> str:
     return str(int(number)) if number.is_integer() and abs(number) < 1e16 else repr(number)
 
 
-def parse_number(text: str, decimal: str, whole_percents: bool = False) -> float | None:
+@cache
+def _number_rules(decimal: str, literal: bool) -> tuple[re.Pattern[str], dict[int, Any]]:
+    bare = str.maketrans(f"({decimal}", "-.", f"){forms.UNITS}{forms.group_marks(decimal)}")
+    return re.compile(forms.number_pattern(decimal, literal)), bare
+
+
+def parse_number(text: str, decimal: str, literal: bool = False) -> float | None:
     text = text if text.isascii() else text.translate(_SWAPS)
-    if not _NUMBER[decimal].fullmatch(text):
+    pattern, to_bare = _number_rules(decimal, literal)
+    if not pattern.fullmatch(text):
         return None
-    bare = text.translate(_BARE[decimal])
+    bare = text.translate(to_bare)
     number = -float(bare[:-1]) if bare[-1] == "-" else float(bare)
     if not math.isfinite(number):
         return None
-    return number / 100 if "%" in text and not whole_percents else number
+    return number / 100 if "%" in text and not literal else number
 
 
-def parse_date(text: str, date_format: str) -> float | None:
+def parse_date(text: str, date_format: str, literal: bool = False) -> float | None:
     """Days since 1970, in UTC if the text has an offset."""
     # strptime alone would read 202413 as 3 January.
     cut_short = text.isdigit() and len(text) != len(EXAMPLE_DAY.strftime(date_format))
-    if date_format != ISO and not cut_short:
+    if literal or (date_format != ISO and not cut_short):
         with suppress(ValueError):
             return _days(datetime.strptime(text, date_format))
+    if literal:
+        with suppress(ValueError):
+            return _days(datetime.fromisoformat(text.replace("/", "-")))
     if not (found := _ISO.fullmatch(text)):
         return None
     *fields, second, sign, hours, minutes = found.groups("0")
@@ -98,14 +92,6 @@ def parse_date(text: str, date_format: str) -> float | None:
         return None
 
 
-def _format_1_date(text: str, date_format: str) -> float | None:
-    with suppress(ValueError):
-        return _days(datetime.strptime(text, date_format))
-    with suppress(ValueError):
-        return _days(datetime.fromisoformat(text.replace("/", "-")))
-    return parse_date(text, date_format)
-
-
 def _days(moment: datetime, seconds: float = 0) -> float:
     since = moment.replace(tzinfo=moment.tzinfo or UTC) - _EPOCH
     return (since.total_seconds() + seconds) / 86_400
@@ -113,37 +99,45 @@ def _days(moment: datetime, seconds: float = 0) -> float:
 
 def gap_codes(column: Column) -> list[float]:
     """The numbers, such as -999, that are listed as standing for a gap, however they are spelt."""
-    marks = ("." if "." in text or column.literal else column.decimal for text in column.missing)
-    codes = map(parse_number, column.missing, marks, repeat(column.whole_percents))
+    literal, decimal = column.literal, "." if column.literal else column.decimal
+    codes = (parse_number(t, "." if "." in t else decimal, literal) for t in column.missing)
     return [] if column.date_format else [code for code in codes if code is not None]
+
+
+def _trimmed(value: Any, column: Column) -> str:
+    as_typed = column.literal and isinstance(value, str)
+    return value.strip(forms.PRINTABLE_PADDING) if as_typed else text_of(value)
+
+
+def _number_in(text: str, value: Any, column: Column) -> float | None:
+    return parse_number(text, column.decimal if isinstance(value, str) else ".", column.literal)
 
 
 def number_reader(column: Column) -> Callable[[Any], float]:
     """From one cell of a number or date column to its number, NaN for a gap, or STRAY."""
     gaps = {code: coded_gap(place) for place, code in enumerate(gap_codes(column))}
     low, high = column.usual or (-math.inf, math.inf)
-    form, date_in = column.date_format, _format_1_date if column.literal else parse_date
+    form, markers = column.date_format, _FORMAT_1_GAPS if column.literal else _GAPS
 
     def read(value: Any) -> float:
         number: float | None
         if isinstance(value, _NUMERIC) and not form and abs(value) < 1e308:
             number = float(value)
         else:
-            text = text_of(value)
-            if text.lower() in _GAPS:
+            text = _trimmed(value, column)
+            if text.lower() in markers:
                 return math.nan
             if form:
-                number = date_in(text, ISO if isinstance(value, date) else form)
+                number = parse_date(text, ISO if isinstance(value, date) else form, column.literal)
             else:
-                decimal = column.decimal if isinstance(value, str) else "."
-                number = parse_number(text, decimal, column.whole_percents)
+                number = _number_in(text, value, column)
             if number not in gaps and text.lower() in column.missing:
                 return math.nan
             if number is None:
                 return STRAY
         if number in gaps:
             return gaps[number]
-        return number if low < number < high or abs(number) not in RUNS else RUN_GAP
+        return number if low < number < high or abs(number) not in forms.RUNS else RUN_GAP
 
     return read
 
@@ -151,7 +145,7 @@ def number_reader(column: Column) -> Callable[[Any], float]:
 def gap_numbers(column: Column) -> list[float]:
     """Every number that is read as a gap."""
     low, high = column.usual or (-math.inf, math.inf)
-    runs = [signed for run in RUNS for signed in (run, -run) if not low < signed < high]
+    runs = [signed for run in forms.RUNS for signed in (run, -run) if not low < signed < high]
     return list(dict.fromkeys([*gap_codes(column), *runs]))
 
 
@@ -195,10 +189,10 @@ def spellings(column: Column) -> tuple[dict[str, str], dict[str, str]]:
         elif level != MISSING:
             folded |= {key: level for text in texts for key in _cases(text, column)}
     if column.spelling == "boolean":
-        folded |= {text: folded[truth] for text, truth in TRUTH.items() if truth in folded}
-    gaps = [*(NUMBER_GAPS if column.spelling == "number" else CATEGORY_GAPS), MISSING]
+        folded |= {text: folded[truth] for text, truth in forms.TRUTH.items() if truth in folded}
+    gaps = [*(NUMBER_GAPS if column.spelling == "number" else forms.CATEGORY_GAPS), MISSING]
     if column.literal and column.spelling in ("exact", "number"):
-        exact[MISSING], gaps = MISSING, [gap for gap in gaps[:-1] if gap not in PACKAGE_GAPS]
+        exact[MISSING], gaps = MISSING, [gap for gap in gaps[:-1] if gap not in forms.PACKAGE_GAPS]
     for text in (*gaps, *column.missing):
         folded |= dict.fromkeys(_cases(text if column.literal else tidy(text), column), MISSING)
     for alias, text in column.aliases.items():
@@ -228,7 +222,7 @@ def numbered_levels(column: Column) -> dict[float, str]:
     """Where levels are numbers, each one's level. Any other cell goes by `spellings`."""
     if column.spelling != "number":
         return {}
-    numbers = {parse_number(level, ".", column.whole_percents): level for level in column.levels}
+    numbers = {parse_number(level, ".", column.literal): level for level in column.levels}
     known = {number: level for number, level in numbers.items() if number is not None}
     return known | dict.fromkeys(gap_codes(column), MISSING)
 
@@ -238,12 +232,9 @@ def level_reader(column: Column) -> Callable[[Any], str]:
     (exact, folded), numbered = spellings(column), numbered_levels(column)
 
     def read(value: Any) -> str:
-        as_typed = column.literal and isinstance(value, str)
-        text = value.strip(PRINTABLE_PADDING) if as_typed else text_of(value)
-        if numbered:
-            decimal = column.decimal if isinstance(value, str) else "."
-            if (number := parse_number(text, decimal, column.whole_percents)) in numbered:
-                return numbered[number]
+        text = _trimmed(value, column)
+        if numbered and (number := _number_in(text, value, column)) in numbered:
+            return numbered[number]
         text = text if column.literal else tidy(text)
         return exact.get(text) or folded.get(_folded(text, column), text)
 

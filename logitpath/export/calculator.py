@@ -97,10 +97,10 @@ def _rules(model: Model, column: Column) -> dict[str, Any]:
         return rules | {"kind": "date"}
     return rules | {
         "kind": "number",
-        "pattern": forms.number_pattern(column.decimal),
+        "pattern": forms.number_pattern(column.decimal, column.literal),
         "decimal": column.decimal,
         "dropped": f"){forms.UNITS}{forms.group_marks(column.decimal)}",
-        "percent": 1 if column.whole_percents else 100,
+        "percent": 1 if column.literal else 100,
         "gapWords": [*forms.NUMBER_GAPS, *column.missing],
         "gapNumbers": gap_numbers(column),
         "codes": gap_codes(column),

@@ -7,11 +7,11 @@ from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from types import UnionType
-from typing import Any, get_args, get_origin, get_type_hints
+from typing import Any, Literal, get_args, get_origin, get_type_hints
 
 import numpy as np
 
-from logitpath.columns.column import Column
+from logitpath.columns.column import Column, is_date_format
 from logitpath.errors import UserError
 from logitpath.files import write_text
 from logitpath.layout import MODEL
@@ -87,10 +87,10 @@ def _model(content: dict[str, Any]) -> Model:
     k = family.k
     threshold = _checked(content, "threshold", float | None)
     _require(threshold is None or (len(classes) == 2 and 0 <= threshold <= 1), "threshold")
-    columns = [Column.from_json(entry) for entry in content["columns"]]
+    columns = [_column(entry) for entry in content["columns"]]
     _require(len({column.name for column in columns}) == len(columns), "name")
     model = Model(
-        Column.from_json(content["target"]),
+        _column(content["target"]),
         classes,
         family,
         Basis([], []),
@@ -104,6 +104,18 @@ def _model(content: dict[str, Any]) -> Model:
     ).with_parts(columns, [_part(entry, k) for entry in content["terms"]])
     model.predict_proba([])  # Fails if the terms do not fit the columns.
     return model
+
+
+def _column(entry: dict[str, Any]) -> Column:
+    for key in entry:
+        _require(key in _hints(Column) and _conforms(entry[key], _hints(Column)[key]), key)
+    column = Column(**entry)
+    _require(len(set(column.levels)) == len(column.levels), "levels")
+    _require(column.decimal in (".", ","), "decimal")
+    _require(column.date_format is None or is_date_format(column.date_format), "date_format")
+    _require(len(column.usual) in (0, 2), "usual")
+    _require(column.step is None or column.step > 0, "step")
+    return column
 
 
 def _part(entry: dict[str, Any], k: int) -> Part:
@@ -142,6 +154,10 @@ def _conforms(value: Any, hint: Any) -> bool:
         return type(value) is hint
     if get_origin(hint) is UnionType:
         return any(_conforms(value, option) for option in get_args(hint))
+    if get_origin(hint) is Literal:
+        return value in get_args(hint)
+    if get_origin(hint) is dict:
+        return type(value) is dict and all(_conforms(v, hint.__args__[1]) for v in value.values())
     return type(value) is list and all(_conforms(item, hint.__args__[0]) for item in value)
 
 

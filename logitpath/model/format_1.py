@@ -1,9 +1,19 @@
 """A model file of format 1 as one of format 2. It kept each column's whole effect, and no terms."""
 
 import math
+import re
+from ast import literal_eval
+from datetime import timedelta
 from typing import Any
 
-from logitpath.columns.column import Column
+from logitpath.columns.values import text_of
+
+# What it allowed in a date's format, as `strptime` spells it.
+_SHORTHANDS = {"%F": "%Y-%m-%d", "%D": "%m/%d/%y", "%T": "%H:%M:%S", "%R": "%H:%M", "%.f": ".%f"}
+_SHORTHANDS |= {"%e": "%d", "%-d": "%d", "%-m": "%m", "%-H": "%H", "%:z": "%z"}
+# It named a level of bytes, or a duration, as Python prints it.
+_BYTES = re.compile(r"b'([ -&(-\[\]-~]|\\[\\tnr']|\\x[0-9a-f]{2})*'")
+_DURATION = re.compile(r"(?:(-?\d{1,8}) days?, )?(\d\d?):(\d\d):(\d\d)")
 
 
 def converted(content: dict[str, Any]) -> dict[str, Any]:
@@ -11,11 +21,24 @@ def converted(content: dict[str, Any]) -> dict[str, Any]:
     both = [(_number if "coef" in feature else _category)(feature) for feature in features]
     return content | {
         "family": "binary" if len(content["classes"]) == 2 else "softmax",
-        "target": Column.from_format_1(content["target"]).to_json(),
-        "columns": [Column.from_format_1(feature["column"]).to_json() for feature in features],
+        "target": column_of(content["target"]),
+        "columns": [column_of(feature["column"]) for feature in features],
         "terms": [term for term, _ in both],
         "spreads": [spread | {"range": []} for _, spread in both],
     }
+
+
+def column_of(entry: dict[str, Any]) -> dict[str, Any]:
+    form = entry.get("date_format")
+    spelt = form and re.sub("%[-.:]?.", lambda found: _SHORTHANDS.get(found[0], found[0]), form)
+    aliases = dict(entry.get("aliases", {}))
+    for level in entry.get("levels", ()):
+        if _BYTES.fullmatch(level):
+            aliases[text_of(literal_eval(level))] = level
+        elif found := _DURATION.fullmatch(level):
+            days, hours, minutes, seconds = map(int, found.groups("0"))
+            aliases[text_of(timedelta(days, seconds, minutes=minutes, hours=hours))] = level
+    return entry | {"date_format": spelt, "aliases": aliases, "literal": True}
 
 
 def _number(feature: dict[str, Any]) -> tuple[dict[str, Any], dict[str, Any]]:

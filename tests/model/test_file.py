@@ -68,6 +68,10 @@ def test_a_converted_model_is_saved_whole(path, tmp_path):
         ('"threshold": 0.3,', "", "damaged: it lacks 'threshold'"),
         ('"name": "opened"', '"name": "income"', 'damaged: "name"'),
         ('"%d/%m/%Y"', '"%d/%d"', 'damaged: "date_format"'),
+        ('"category", "levels": ["1", "2"]', '"date", "levels": ["1", "2"]', 'damaged: "kind"'),
+        ('["1", "2"]', '["1", "1"]', 'damaged: "levels"'),
+        ('"decimal": ","', '"usual": [1]', 'damaged: "usual"'),
+        ('"decimal": ","', '"x": 1', 'damaged: "x"'),
         ("]\n}", "", "not complete JSON"),
     ],
 )

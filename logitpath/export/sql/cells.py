@@ -81,9 +81,9 @@ class Cell:
 
     def _written_number(self, steps: Steps, text: str) -> str:
         text = steps.let(self.dialect.translate(steps, text, forms.NUMBER_SWAPS))
-        value = self.dialect.written_number(steps, text, self.column.decimal)
+        value = self.dialect.written_number(steps, text, self.column.decimal, self.column.literal)
         hundreds = case([(f"{text} LIKE '%!%%' ESCAPE '!'", "100")], "1")
-        return value if self.column.whole_percents else f"{value} / {hundreds}"
+        return value if self.column.literal else f"{value} / {hundreds}"
 
     def code(self) -> str:
         """Its position in `column.levels`, or UNSEEN."""
@@ -108,7 +108,10 @@ class Cell:
         text = text if column.literal else steps.let(dialect.tidy(steps, text))
         exact, folded = values.spellings(column)
         folded = {each: level for each, level in folded.items() if level in codes}
-        for key, levels in ((text, exact), (dialect.lower(steps, text), folded)):
+        keys = {text: exact, dialect.lower(steps, text): folded}
+        if column.literal:  # Format 1 took any mix of cases that the engine knows.
+            keys[f"lower({text})"] = folded
+        for key, levels in keys.items():
             ways.append(look_up(key, {dialect.literal(t): level for t, level in levels.items()}))
         return steps.then(f"coalesce({', '.join(ways)}, {UNSEEN})")
 

@@ -167,7 +167,7 @@ class Dialect:
             text = text if count % 7 else steps.let(text)  # SQLite's parser is shallow.
         return text
 
-    def written_number(self, steps: Steps, text: str, decimal: str) -> str:
+    def written_number(self, steps: Steps, text: str, decimal: str, literal: bool) -> str:
         """Where the text matches `forms.number_pattern`, its number, whatever its units."""
         dropped = dict.fromkeys(forms.UNITS + forms.group_marks(decimal) + ")", "")
         bare = steps.let(self.translate(steps, text, {"(": "-", decimal: "."} | dropped))
@@ -175,7 +175,7 @@ class Dialect:
         value = f"{minus_last} * {self.to_double(self.substitute(bare, '-$', ''))}"
         # PostgreSQL raises where a number overflows or underflows.
         extreme = self.matches(text, "[eE][-+]?0*(2[5-9]|[3-9][0-9]|[1-9][0-9]{2,})[0-9]|.{50}")
-        matches = self.matches(text, forms.number_pattern(decimal))
+        matches = self.matches(text, forms.number_pattern(decimal, literal))
         return case([(f"{matches} AND NOT {extreme}", value)])
 
 

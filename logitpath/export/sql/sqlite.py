@@ -7,6 +7,11 @@ from logitpath.columns import forms
 from logitpath.export.sql.dialect import Dialect, Run, Steps, case
 
 D = "[0-9]"
+# What a number may be now, but could not in format 1.
+_SPACE, _UNIT = f"[{forms.SPACES}]", f"[{forms.UNITS}]"
+_NEW_LAKHS = (f"{D * 3}L{D * 2}L*", f"*L{D * 2}m*", f"*L{D * 2}L{D * 3}[mL]*")
+_NEW_SPACES = (f"{_SPACE}*", f"*{_SPACE}", f"*[-+(]{_SPACE}*", f"*{_SPACE})*")
+_NEW_ENDS = (f"*{_UNIT}{_UNIT}*", f"{_UNIT}[-+]*{_UNIT}*", "*-", f"*-{_UNIT}")
 
 
 class SQLite(Dialect):
@@ -39,7 +44,7 @@ class SQLite(Dialect):
         spaces = [(blank, " ") for blank in forms.BLANKS if blank != " "]
         return self.replace_each(steps, text, [*spaces, (" ", " \t"), ("\t ", ""), ("\t", "")])
 
-    def written_number(self, steps: Steps, text: str, decimal: str) -> str:
+    def written_number(self, steps: Steps, text: str, decimal: str, literal: bool) -> str:
         def inside(part: str) -> str:
             before, after = forms.CURRENCIES + forms.SPACES, forms.UNITS + forms.SPACES
             return f"rtrim(ltrim({part}, {self.literal(before)}), {self.literal(after)})"
@@ -51,7 +56,8 @@ class SQLite(Dialect):
             inside(f"substr({signed}, 1 + {first}, length({signed}) - {first} - {last})")
         )
         rest = steps.let(f"ltrim({bare}, {self.literal(digits + marks)})")
-        commas = dict.fromkeys(marks, "m") | ({",": "L"} if decimal == "." else {})  # L for lakhs
+        commas = dict.fromkeys(marks, "m")
+        commas[marks[0]] = "L" if decimal == "." or literal else "m"  # L for lakhs
         whole = steps.let(self.translate(steps, _before(bare, rest), commas))
         m = "[mL]"
         faults = (
@@ -60,12 +66,18 @@ class SQLite(Dialect):
             f"*{m}{D}{m}*",
             f"*m{D * 2}{m}*",
             f"*{m}{D * 3}L{D * 2}{m}*",
+            *(_NEW_LAKHS if literal else ()),
         )
         grouped = f"{whole} GLOB '[1-9]*{m}{D * 3}' AND NOT {self._like(whole, *faults)}"
         plain = f"replace(replace({whole}, 'm', ''), 'L', '') || replace({rest}, '{decimal}', '.')"
         plain = steps.let(case([(f"{whole} NOT GLOB '*{m}*' OR {grouped}", plain)]))
         value = f"iif({self._like(signed, '[-(]*', '*-')}, -1, 1) * CAST({plain} AS REAL)"
-        return case([(f"{plain} GLOB '[0-9.]*' AND {self.is_plain(plain)}", value)])
+        sound = f"{plain} GLOB '[0-9.]*' AND {self.is_plain(plain)}"
+        if literal:
+            tight = steps.let(self.translate(steps, text, dict.fromkeys(forms.SPACES, "")))
+            sound += f" AND NOT {self._like(text, *_NEW_SPACES)}"
+            sound += f" AND NOT {self._like(tight, *_NEW_ENDS)}"
+        return case([(sound, value)])
 
     def runs(self, steps: Steps, text: str, runs: list[Run]) -> list[str]:
         found, rest = self._taken(steps, text, runs)
