@@ -7,21 +7,14 @@ from typing import Any
 import numpy as np
 
 from logitpath.blocks import Blocks
-from logitpath.files import Table
 from logitpath.model.model import Model
+from logitpath.record import Record
 from logitpath.rows.block import Rows
 from logitpath.terms.basis import Basis
 from logitpath.terms.kinds.linear import Linear
 
 CELLS = 30  # along each axis, at most
 FARTHEST = 4  # standard deviations from the mean
-
-
-@dataclass(frozen=True)
-class Boundary:
-    cells: Table
-    planes: Table
-    facts: dict[str, Any]
 
 
 @dataclass(frozen=True)
@@ -33,12 +26,12 @@ class _View:
     exact: bool
 
 
-def boundary(rows: Blocks[Rows], model: Model) -> Boundary | None:
-    """None where the model kept no term, or the table has only one."""
+def log_boundary(record: Record, rows: Blocks[Rows], model: Model) -> None:
+    """There is none where the model kept no term, or the table has only one."""
     basis, coef, intercept, classes = model.basis, model.coef, model.intercept, model.classes
     is_flat = not basis.offset and model.family.n_intercepts == 1
     if not (is_flat and coef.any()) or np.count_nonzero(basis.std) < 2:
-        return None
+        return
     view = _view(rows, basis, coef)
     spreads = rows.collect(_spread, basis, view)
     weight, firsts, seconds = (sum(part[i] for part in spreads) for i in range(3))
@@ -65,7 +58,9 @@ def boundary(rows: Blocks[Rows], model: Model) -> Boundary | None:
     }
     facts = {"exact": view.exact, "x_label": view.labels[0], "y_label": view.labels[1]}
     facts |= {"x_range": x[[0, -1]], "y_range": y[[0, -1]], "rows_outside": outside}
-    return Boundary(cells, planes, facts)
+    record.facts["boundary"] = facts
+    record.log_table("boundary_cells", cells)
+    record.log_table("boundary_planes", planes)
 
 
 def _view(rows: Blocks[Rows], basis: Basis, coef: np.ndarray) -> _View:

@@ -4,8 +4,7 @@ import math
 
 import numpy as np
 
-from logitpath.evaluation.intervals import UNKNOWN, Interval, Z, wilson
-from logitpath.evaluation.intervals.formulas import Estimate, skewed_wald
+from logitpath.evaluation.intervals.formulas import Estimate, Z, skewed_wald, wilson
 from logitpath.evaluation.sample import Sample
 from logitpath.files import Table
 from logitpath.solver.design import Problem, in_blocks
@@ -17,14 +16,12 @@ ROWS_PER_BIN = 10
 BARE_STEPS = 8
 SPAN = 2 / 3  # of the rows, in each of lowess's windows
 MOST_SMOOTHED = 250  # points; beyond this, neighbours are merged first
-UNDEFINED = Interval(np.nan, *UNKNOWN)
 
 
 def calibration_curve(sample: Sample, ranking: Ranking, tally: Tally) -> Table:
     """Bins of equal weight, lowest probability first. Tied rows share a bin."""
     weight = tally.positive + tally.negative
-    observations = sample.weight.sum() if sample.weights_are_counts else len(sample.weight)
-    bins = int(np.clip(observations // ROWS_PER_BIN, 2, MAX_BINS))
+    bins = int(np.clip(sample.cases // ROWS_PER_BIN, 2, MAX_BINS))
     above = (weight.cumsum() - weight / 2) / weight.sum()
     place = bins - 1 - (above * bins).astype(np.intp).clip(0, bins - 1)
     rows = np.bincount(place, weight)
@@ -51,13 +48,11 @@ def calibration_line(sample: Sample, ranking: Ranking) -> dict[str, Estimate]:
     slope held at 1 (calibration in the large), and is below 0 where they are too high.
     """
     tally, log_odds = ranking.tally(sample.weight), ranking.log_odds
-    intercept = UNDEFINED
+    intercept = Estimate(np.nan)
     if tally.positives and tally.negatives:
         intercept = _last_coefficient(sample, ranking, tally, np.ones((1, len(log_odds))), log_odds)
-    return {
-        "calibration_slope": calibration_slope(sample, ranking),
-        "calibration_intercept": Estimate(*intercept, "wald" * (intercept.low < intercept.high)),
-    }
+    slope = calibration_slope(sample, ranking)
+    return {"calibration_slope": slope, "calibration_intercept": intercept}
 
 
 def calibration_slope(sample: Sample, ranking: Ranking) -> Estimate:
@@ -148,22 +143,21 @@ def _fitted_line(tally: Tally, terms: np.ndarray, offset: np.ndarray) -> np.ndar
 
 def _last_coefficient(
     sample: Sample, ranking: Ranking, tally: Tally, terms: np.ndarray, offset: np.ndarray
-) -> Interval:
+) -> Estimate:
     """The fit of `terms` (1 or 2, levels), whose first is all ones, with Wald's interval."""
     if (beta := _fitted_line(tally, terms, offset)) is None:
-        return UNDEFINED
+        return Estimate(np.nan)
     fitted = sigmoid(offset + beta @ terms)
     information = (terms * ((tally.negative + tally.positive) * fitted * (1 - fitted))) @ terms.T
     scale = np.sqrt(information.diagonal())
     if not scale.all() or np.linalg.det(information / np.outer(scale, scale)) < 1e-14:
-        return UNDEFINED
+        return Estimate(np.nan)
     inverse = np.linalg.inv(information)
     variance = inverse[-1, -1]
     if not sample.is_plain:
-        residuals = sample.weight * (ranking.is_positive - fitted[ranking.level])
-        influence = np.bincount(sample.cluster, residuals * (inverse[-1] @ terms)[ranking.level])
-        clusters = len(influence)
-        enough = clusters > len(terms)
-        variance = influence @ influence * clusters / (clusters - 1) if enough else np.nan
+        residuals = ranking.is_positive - fitted[ranking.level]
+        influence = residuals * (inverse[-1] @ terms)[ranking.level]
+        variance = sample.variance_of_mean(influence * sample.weight.sum())
+        variance = variance if sample.units > len(terms) else np.nan
     value, reach = float(beta[-1]), Z * float(np.sqrt(variance))
-    return Interval(value, value - reach, value + reach)
+    return Estimate(value, value - reach, value + reach, "wald" * (reach > 0))

@@ -32,7 +32,7 @@ FEWEST_MISTAKES = 2  # draws cannot hold a worse mistake than the rows do
 NO_SPREAD = 1e-12
 
 # A class's estimate, and the bootstrap's draws of it if there are any.
-Drawn = tuple[Estimate, np.ndarray | None]
+WithDraws = tuple[Estimate, np.ndarray | None]
 
 
 @dataclass(frozen=True)
@@ -43,16 +43,16 @@ class Estimates:
     predicted: np.ndarray
     # The scores that may use the bootstrap; None for all.
     drawn: Collection[str] | None = None
-    # DeLong's own interval for the AUC of independent rows, as validation studies report it.
+    # DeLong's own interval for the AUC of independent rows: validation studies report pROC's.
     by_delong: bool = False
-    _by_class: dict[int, dict[str, Drawn]] = field(default_factory=dict)
+    _by_class: dict[int, dict[str, WithDraws]] = field(default_factory=dict)
 
     def overall(self) -> dict[str, Estimate]:
         """Of the positive class, or means over the classes that the rows hold."""
         if self.sample.n_classes == 2:
             estimates = self.of_class(1)
         else:
-            present = np.flatnonzero(np.bincount(self.sample.label, self.sample.weight))
+            present = np.flatnonzero(self.sample.class_totals)
             classes = [self._of_class(label) for label in present.tolist()]
             estimates = {n: _mean([c[n] for c in classes]) for n in OF_RANKS | OF_DECISIONS}
         is_right = (self.predicted == self.sample.label).astype(np.intp)
@@ -92,12 +92,12 @@ class Estimates:
     def _draws_for(self, name: str) -> bool:
         return (self.drawn is None or name in self.drawn) and self.sample.units >= FEWEST_TO_DRAW
 
-    def _of_class(self, label: int) -> dict[str, Drawn]:
+    def _of_class(self, label: int) -> dict[str, WithDraws]:
         if label not in self._by_class:
             self._by_class[label] = self._of_ranks(label) | self._of_decisions(label)
         return self._by_class[label]
 
-    def _of_ranks(self, label: int) -> dict[str, Drawn]:
+    def _of_ranks(self, label: int) -> dict[str, WithDraws]:
         sample, ranking = self.sample, self.sample.rankings[label]
         tally = ranking.tally(sample.weight)
         sizes = sample.size(ranking.is_positive), sample.size(~ranking.is_positive)
@@ -106,7 +106,7 @@ class Estimates:
         if drawn:
             merged, tallies = self._bootstrap.tallies(ranking, tally)
 
-        def estimate(name: str, score: Callable[[Tally], Any]) -> Drawn:
+        def estimate(name: str, score: Callable[[Tally], Any]) -> WithDraws:
             value = float(score(tally))
             draws = None
             if name in drawn:
@@ -119,7 +119,7 @@ class Estimates:
 
         return {name: estimate(name, score) for name, score in OF_RANKS.items()}
 
-    def _of_decisions(self, label: int) -> dict[str, Drawn]:
+    def _of_decisions(self, label: int) -> dict[str, WithDraws]:
         is_actual, is_predicted = self.sample.label == label, self.predicted == label
         cell = 2 * is_actual + is_predicted
         shares = {name: self._share(name, cell, 4, parts) for name, parts in OF_DECISIONS.items()}
@@ -130,7 +130,7 @@ class Estimates:
 
     def _share(
         self, name: str, cell: np.ndarray, cells: int, parts: Callable[..., tuple[Any, Any]]
-    ) -> Drawn:
+    ) -> WithDraws:
         sample = self.sample
         counts, counted = np.bincount(cell, sample.weight, cells), parts(*np.eye(cells))[1]
         value = float(ratio(*parts(*counts)))
@@ -156,7 +156,7 @@ class Estimates:
         return Estimate(value, low, high, method)
 
 
-def _mean(classes: list[Drawn]) -> Estimate:
+def _mean(classes: list[WithDraws]) -> Estimate:
     """The classes' reaches add up as their draws are correlated (Zou's MOVER)."""
     classes = [(estimate, draws) for estimate, draws in classes if not np.isnan(estimate.value)]
     if not classes:

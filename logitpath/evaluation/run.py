@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from logitpath.evaluation import tables
-from logitpath.evaluation.boundary import boundary
+from logitpath.evaluation.boundary import log_boundary
 from logitpath.evaluation.estimates import Estimates
 from logitpath.evaluation.gather import Gathered, gather
 from logitpath.evaluation.intervals.bootstrap import DRAWS
@@ -43,25 +43,17 @@ def evaluate(prepared: Prepared, trained: Trained, params: Params, record: Recor
     predicted = _decide(record, gathered, settings.threshold)
 
     threshold, shares = record.facts["threshold"], gathered.class_shares
-    found = tables.score_tables(Estimates(sample, predicted), classes, shares, threshold)
-    curves, roc_tpr = tables.curve_tables(sample, classes)
-    found |= curves | coefficient_tables(prepared, trained, params, record)
-    if gathered.subgroups:
-        shown, hidden = tables.subgroup_table(sample, predicted, gathered.subgroups)
-        found |= {"subgroups": shown} if shown else {}
-        if hidden:
-            record.note("small_subgroups", subgroups=hidden, least=tables.SMALLEST_SUBGROUP)
-    rows = prepared.test() if schema.has_test else prepared.training()
-    if view := boundary(rows, trained.model):
-        found |= {"boundary_cells": view.cells, "boundary_planes": view.planes}
-        record.facts["boundary"] = view.facts
-
-    for name, table in found.items():
+    estimates = Estimates(sample, predicted)
+    mean_roc = tables.log_scores(record, estimates, classes, shares, threshold, prefix="test_")
+    record.log_series("roc_tpr", mean_roc)
+    for name, table in coefficient_tables(prepared, trained, params, record).items():
         record.log_table(name, table)
-    for column, suffix in (("value", ""), ("ci_low", "_low"), ("ci_high", "_high")):
-        named = zip(found["scores"]["score"], found["scores"][column], strict=True)
-        record.log_metrics({f"test_{name}{suffix}": value for name, value in named})
-    record.log_series("roc_tpr", roc_tpr)
+    shown, hidden = tables.subgroup_table(sample, predicted, gathered.subgroups)
+    if shown:
+        record.log_table("subgroups", shown)
+    if hidden:
+        record.note("small_subgroups", subgroups=hidden, least=tables.SMALLEST_SUBGROUP)
+    log_boundary(record, prepared.test() if schema.has_test else prepared.training(), trained.model)
     _describe(record, sample, schema)
     record.facts["outcomes_hash"] = prepared.outcomes_hash()
     if settings.bootstrap:
@@ -137,17 +129,12 @@ def _decide(record: Record, gathered: Gathered, rule: Rule) -> np.ndarray:
 
 def _describe(record: Record, sample: Sample, schema: Schema) -> None:
     """What was evaluated, how, and what a reader should bear in mind."""
-    totals = np.bincount(sample.label, sample.weight, sample.n_classes)
     record.facts |= {
         "evaluated_on": "test" if schema.has_test else "out_of_fold",
-        "rows": round(totals.sum()) if sample.weights_are_counts else len(sample.label),
-        "base_rate": totals[1] / totals.sum() if len(totals) == 2 else None,
+        "rows": round(sample.cases),
         "weight_kind": schema.weight_kind,
         "draws": DRAWS,
     }
-    if absent := [name for name, total in zip(schema.classes, totals, strict=True) if not total]:
-        code = "one_class_evaluated" if np.count_nonzero(totals) < 2 else "class_not_evaluated"
-        record.warn(code, classes=absent)
     if sample.units < FEW_OBSERVATIONS and sample.group is not None:
         record.warn("few_groups_evaluated", groups=sample.units)
     elif sample.units < FEW_OBSERVATIONS and schema.has_test:

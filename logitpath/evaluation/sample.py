@@ -33,6 +33,15 @@ class Sample:
         """Whether the weights stand for that many independent rows, as textbook formulas assume."""
         return self.weights_are_counts and self.group is None
 
+    @property
+    def cases(self) -> float:
+        """The observations, be they independent or not."""
+        return self.weight.sum() if self.weights_are_counts else len(self.label)
+
+    @cached_property
+    def class_totals(self) -> np.ndarray:
+        return np.bincount(self.label, self.weight, self.n_classes)
+
     @cached_property
     def rankings(self) -> dict[int, Ranking]:
         """By class: only the positive one of two, otherwise each against the rest."""

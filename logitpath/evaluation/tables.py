@@ -1,7 +1,7 @@
 """The tidy tables of a sample's scores. docs/statistics.md lists their columns."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -10,16 +10,48 @@ from logitpath.evaluation import curves
 from logitpath.evaluation.calibration import calibration_curve, calibration_line
 from logitpath.evaluation.estimates import Estimates
 from logitpath.evaluation.sample import Sample
-from logitpath.files import Table
+from logitpath.files import Table, table_of
+from logitpath.record import Record
 
 FIRST = ("roc_auc", "average_precision", "log_loss", "brier", "accuracy")
 SMALLEST_SUBGROUP = 10  # rows: the scores of fewer would tell of single people
 
 
-def score_tables(
+def log_scores(
+    record: Record,
+    estimates: Estimates,
+    classes: list[str],
+    shares: np.ndarray,
+    threshold: float | None,
+    prefix: str = "",
+) -> np.ndarray:
+    """Log the scores and their curves, and return the classes' mean ROC curve on a fixed grid.
+
+    `shares` are the classes' as the base-rate model predicts them. Metrics get the `prefix`.
+    """
+    sample = estimates.sample
+    scores = _score_tables(estimates, classes, shares, threshold)
+    drawn, mean_roc = curve_tables(sample, classes)
+    for name, table in (scores | drawn).items():
+        record.log_table(name, table)
+    log_intervals(record, scores["scores"], prefix)
+    totals = sample.class_totals
+    record.facts["base_rate"] = totals[1] / totals.sum() if len(totals) == 2 else None
+    if absent := [name for name, total in zip(classes, totals, strict=True) if not total]:
+        code = "one_class_evaluated" if np.count_nonzero(totals) < 2 else "class_not_evaluated"
+        record.warn(code, classes=absent)
+    return mean_roc
+
+
+def log_intervals(record: Record, table: Table, prefix: str = "") -> None:
+    for column, suffix in (("value", ""), ("ci_low", "_low"), ("ci_high", "_high")):
+        named = zip(table["score"], table[column], strict=True)
+        record.log_metrics({f"{prefix}{name}{suffix}": value for name, value in named})
+
+
+def _score_tables(
     estimates: Estimates, classes: list[str], shares: np.ndarray, threshold: float | None
 ) -> dict[str, Table]:
-    """`shares` are the classes' in the training rows, which the base-rate model predicts."""
     sample, scores = estimates.sample, estimates.overall()
     scores = {name: scores[name] for name in FIRST} | scores
     lines = {label: calibration_line(sample, r) for label, r in sample.rankings.items()}
@@ -27,13 +59,13 @@ def score_tables(
     if len(classes) == 2:
         scores |= lines[1]
     else:
-        tables["class_scores"] = from_rows(
+        tables["class_scores"] = table_of(
             {"class": classes[label], "score": name, **_ends(*interval)}
             for label, line in lines.items()
             for name, interval in (estimates.of_class(label) | line).items()
         )
     baseline = base_rate_scores(sample, shares, threshold)
-    tables["scores"] = from_rows(
+    tables["scores"] = table_of(
         {"score": name, **_ends(*interval), "baseline": baseline.get(name, np.nan)}
         for name, interval in scores.items()
     )
@@ -46,8 +78,7 @@ def base_rate_scores(
     """Of the model that gives every row the same probabilities, at the real model's threshold."""
     logs = np.log(np.maximum(shares, 1e-15))
     scores = np.tile(np.diff(logs) if len(logs) == 2 else logs, (len(logs), 1))
-    totals = np.bincount(sample.label, sample.weight, len(logs))
-    one_of_each = Sample(np.arange(len(logs)), scores, totals)
+    one_of_each = Sample(np.arange(len(logs)), scores, sample.class_totals)
     predicted = np.full(len(logs), shares.argmax() if threshold is None else shares[1] >= threshold)
     return {n: i.value for n, i in Estimates(one_of_each, predicted, drawn=()).overall().items()}
 
@@ -100,7 +131,7 @@ def subgroup_table(
         for code in np.unique(codes):
             own = np.flatnonzero(codes == code)
             part = sample.rows(own)
-            if (part.weight.sum() if part.weights_are_counts else len(own)) < SMALLEST_SUBGROUP:
+            if part.cases < SMALLEST_SUBGROUP:
                 hidden += 1
                 continue
             scores = Estimates(part, predicted[own], drawn=["roc_auc"]).overall()
@@ -109,12 +140,7 @@ def subgroup_table(
             row["positives"] = part.weight @ (part.label == 1) if part.n_classes == 2 else np.nan
             row |= {"roc_auc": auc.value, "ci_low": auc.low, "ci_high": auc.high}
             rows.append(row | {name: interval.value for name, interval in scores.items()})
-    return from_rows(rows) if rows else {}, hidden
-
-
-def from_rows(rows: Iterable[dict[str, Any]]) -> Table:
-    listed = list(rows)
-    return {name: [row[name] for row in listed] for name in listed[0]}
+    return table_of(rows), hidden
 
 
 def _ends(value: float, low: float, high: float, method: str) -> dict[str, Any]:

@@ -7,10 +7,9 @@ import numpy as np
 from scipy.special import fdtrc, ndtr
 
 from logitpath.columns.column import MISSING, OTHER, Column
-from logitpath.files import Table
-from logitpath.inference.effects.ratios import table_of
-from logitpath.inference.estimate import chi2_tail
-from logitpath.inference.tally import Tally
+from logitpath.files import Table, table_of
+from logitpath.inference.wald import chi2_tail
+from logitpath.inference.distribution import Distribution
 from logitpath.terms.kinds.levels import FEW_LEVELS
 from logitpath.terms.term import FEWEST_ROWS
 
@@ -25,12 +24,12 @@ Test = tuple[str, float, float]  # its name, its statistic and its p-value
 
 
 def baseline_table(
-    tallies: list[tuple[Column, Tally]], classes: list[str], tests: Mapping[str, Test] | None
+    distributions: list[tuple[Column, Distribution]], classes: list[str], tests: Mapping[str, Test] | None
 ) -> Table:
     """A blank class is all the rows. `tests` replace those that assume independent, equal rows."""
     rows = []
-    for column, tally in tallies:
-        known = tally.known
+    for column, distribution in distributions:
+        known = distribution.known
         if column.kind == "number" and len(known.values) > 2:
             summary = "median" if column.date_format or _is_skewed(known) else "mean"
             own, counts = list(_of_numbers(known, classes)), known.cases
@@ -43,8 +42,8 @@ def baseline_table(
             test = _test(summary, known.values, counts[:, counts.any(axis=0)])
         else:
             test = tests.get(column.name, ("", np.nan, np.nan))
-        if tally.is_gap.any():
-            gaps = tally.cases[tally.is_gap].sum(axis=0)[None]
+        if distribution.is_gap.any():
+            gaps = distribution.cases[distribution.is_gap].sum(axis=0)[None]
             own += [row | {"share": np.nan} for row in _of_levels([MISSING], gaps, gaps, classes)]
         shared = dict(zip(("test", "statistic", "p_value"), test, strict=True))
         head = {"column": column.name, "summary": summary, "level": "", "class": ""}
@@ -52,7 +51,7 @@ def baseline_table(
     return table_of(rows)
 
 
-def _levels(column: Column, known: Tally) -> tuple[list[str], np.ndarray, np.ndarray]:
+def _levels(column: Column, known: Distribution) -> tuple[list[str], np.ndarray, np.ndarray]:
     """Of a column with many levels, the rare ones are pooled and go unnamed."""
     if column.kind == "number":
         pairs = zip(known.values, known.is_personal, strict=True)
@@ -81,7 +80,7 @@ def _of_levels(
             yield {"level": level, "class": name, "rows": cases[at, k], "share": shares[at, k]}
 
 
-def _of_numbers(known: Tally, classes: list[str]) -> Iterator[dict[str, Any]]:
+def _of_numbers(known: Distribution, classes: list[str]) -> Iterator[dict[str, Any]]:
     """A few people get no summary; nor do all the rows, if theirs could be worked out from it."""
     sizes = known.cases.sum(axis=0)
     hidden = sizes[sizes < FEWEST_ROWS].sum()
@@ -98,13 +97,13 @@ def _of_numbers(known: Tally, classes: list[str]) -> Iterator[dict[str, Any]]:
         yield row
 
 
-def _is_grade(column: Column, known: Tally) -> bool:
+def _is_grade(column: Column, known: Distribution) -> bool:
     """Quartiles can be 3 (3, 3) in classes that plainly differ, so its values are counted too."""
     is_whole = not (known.values % 1).any() and not column.date_format
     return is_whole and np.ptp(known.values) < FEW_VALUES and known.cases.sum() >= FEWEST_ROWS
 
 
-def _is_skewed(known: Tally) -> bool:
+def _is_skewed(known: Distribution) -> bool:
     weights = known.weights[:, known.weights.any(axis=0)]
     off = known.values[:, None] - known.values @ weights / weights.sum(axis=0)
     second, third = (np.average(off**power, weights=weights) for power in (2, 3))

@@ -12,7 +12,7 @@ LARGEST_EXPONENT = 700
 
 
 def coefficient_table(
-    trained: Trained, beta: np.ndarray, classes: list[str], more: dict[str, np.ndarray]
+    trained: Trained, beta: np.ndarray, more: dict[str, np.ndarray]
 ) -> Table:
     """`beta` and each of `more` have a row for each equation, with its intercepts last."""
     basis, names = trained.model.basis, trained.model.intercept_names
@@ -38,17 +38,15 @@ def coefficient_table(
     for name in table.keys() & {"odds_ratio", "odds_ratio_low", "odds_ratio_high"}:
         table[name][is_piece & np.isnan(table["step"])] = np.nan
     if trained.model.family.redundant:
-        return {"class": np.repeat(classes, len(order))} | table
+        return {"class": np.repeat(trained.model.classes[-len(beta) :], len(order))} | table
     return table
 
 
 def stability_table(trained: Trained) -> Table:
     """A fold that lacked a term did not keep it, and has no say in its spread."""
     model = trained.model
-    by_fold, intercepts = (
-        trained.fold_coef * model.basis.std,
-        model.intercept.reshape(len(model.coef), -1),
-    )
+    by_fold = trained.fold_coef * model.basis.std
+    intercepts = model.intercept.reshape(len(model.coef), -1)
     has_term = ~np.isnan(by_fold)
     values, folds = np.where(has_term, by_fold, 0), has_term.sum(axis=0)
     gaps = has_term * (values - values.sum(axis=0) / np.maximum(folds, 1))
@@ -57,7 +55,7 @@ def stability_table(trained: Trained) -> Table:
         "fold_std": np.sqrt(ratio((gaps * gaps).sum(axis=0), folds - 1)),
     }
     more = {name: np.hstack([column, intercepts * np.nan]) for name, column in columns.items()}
-    return coefficient_table(trained, np.hstack([model.coef, intercepts]), model.classes, more)
+    return coefficient_table(trained, np.hstack([model.coef, intercepts]), more)
 
 
 def usual_step(std: float, penalized: bool) -> float:

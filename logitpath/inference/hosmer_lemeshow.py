@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logitpath.inference.estimate import chi2_tail
+from logitpath.inference.wald import chi2_tail
 from logitpath.terms.curve import Values
 
 GROUPS = 10

@@ -11,11 +11,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from logitpath.files import Table
+from logitpath.files import Table, table_of
 from logitpath.inference.effects.contrasts import Contrasts, inputs_of
-from logitpath.inference.effects.ratios import table_of
 from logitpath.inference.effects.study import Study
-from logitpath.inference.tally import Tally
+from logitpath.inference.distribution import Distribution
 from logitpath.model.bands import Axis
 from logitpath.model.model import Part
 from logitpath.record import Record
@@ -110,7 +109,7 @@ def _contrasts(study: Study, part: Part, name: str) -> Contrasts:
     term: Any = part.term
     if name == study.schema.offset:
         column = study.columns[name]
-        return Contrasts(column, term, Tally.of(study.rows, column, study.schema), False)
+        return Contrasts(column, term, Distribution.of(study.rows, column, study.schema), False)
     if len(term.columns) == 1 or not term.learnt:
         return study.contrasts(name)
     factor = term.of.factors[term.columns.index(name)]
@@ -124,7 +123,7 @@ def _marks(own: Contrasts) -> list[Mark]:
     if own.shape == "bands":
         bands = Axis(own.column, own.cuts, [], 0).bands[:-1]
         return [Mark(band.words.replace(" to ", "–"), band.example) for band in bands] + gaps
-    values, reach = own.tally.known.values, np.ptp(own.ends)
+    values, reach = own.distribution.known.values, np.ptp(own.ends)
     # One wild value must not squeeze all the others into a corner.
     low, high = max(values[0], own.ends[0] - reach), min(values[-1], own.ends[1] + reach)
     found = _by_ratios(low, high) if own.shape == "log" and high > 10 * low else {}

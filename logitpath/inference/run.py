@@ -1,10 +1,10 @@
 """The tables of coefficients and effects: with tests for an unpenalised fit, otherwise without."""
 
-from logitpath.files import Table
+from logitpath.files import Table, table_of
 from logitpath.inference.coefficients import stability_table
 from logitpath.inference.effects.curvature import curvature_table
 from logitpath.inference.effects.curves import curve_table
-from logitpath.inference.effects.ratios import odds_ratio_table, table_of
+from logitpath.inference.effects.ratios import odds_ratio_table
 from logitpath.inference.effects.study import Study
 from logitpath.inference.nomogram import nomogram_table
 from logitpath.params.settings import Params
@@ -28,7 +28,7 @@ def coefficient_tables(
     record.facts["family"] = model.family.name
     labelled = (column for column in (*schema.columns, model.target) if column.label)
     record.facts["labels"] = {column.name: column.label for column in labelled}
-    is_testable = trained.penalty in ("none", "firth")
+    is_testable = not params.train.penalized
     if is_testable and (learnt := [term.label for term in model.terms if term.learnt]):
         record.warn("tests_after_shaping", terms=learnt)
         is_testable = False
@@ -40,7 +40,7 @@ def coefficient_tables(
         tables = {"coefficients": stability_table(trained)}
         study = Study(trained, schema, params, prepared.training(), None)
     tables |= _effect_tables(study, record)
-    if trained.penalty in ("none", "firth") or params.train.choose:
+    if not params.train.penalized or params.train.choose:
         tables["nomogram"] = nomogram_table(study, record)
     return {name: table for name, table in tables.items() if table}
 

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from statsmodels.stats.proportion import proportion_confint
 
 from logitpath.errors import UserError
-from logitpath.evaluation.intervals import Z, auc_interval, compare_aucs, wilson
+from logitpath.evaluation.intervals import auc_interval, compare_aucs
+from logitpath.evaluation.intervals.formulas import Z, wilson
 
 
 def placements(y, score):

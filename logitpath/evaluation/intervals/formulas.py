@@ -10,7 +10,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 Z = 1.959963984540054  # the normal distribution's 97.5% point
-UNKNOWN = (math.nan, math.nan)
 # The rows' own variance of AUC counts as much as the formula's once this many are out of order.
 MISRANKED_TO_TRUST = 3
 STEEPEST_GROWTH = 0.5  # of a slope's standard error with the slope: that of a handful of rows
@@ -48,7 +47,7 @@ def newcombe(
     With many misranked rows the scaling is complete, and no shape of the scores is assumed.
     """
     if math.isnan(auc):
-        return UNKNOWN
+        return math.nan, math.nan
     others = (positives + negatives) / 2 - 1
 
     def variance(true: float) -> float:

@@ -33,8 +33,9 @@ def mean_losses(sample: Sample) -> dict[str, Estimate]:
 
 def _variance(sample: Sample, gaps: np.ndarray) -> tuple[float, float]:
     """Of the mean, and how many times that of rows drawn at random and scored by a fixed model."""
-    totals = np.bincount(sample.label, sample.weight)
-    of_class = np.bincount(sample.label, sample.weight * gaps) / np.where(totals > 0, totals, 1)
+    totals = sample.class_totals
+    sums = np.bincount(sample.label, sample.weight * gaps, len(totals))
+    of_class = sums / np.where(totals > 0, totals, 1)
     variance = plain = sample.variance_of_mean(gaps)
     if sample.noise:
         variance += sample.noise * sample.variance_of_mean(gaps - of_class[sample.label])

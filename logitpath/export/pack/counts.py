@@ -8,7 +8,7 @@ import numpy as np
 
 from logitpath.blocks import Blocks, joined
 from logitpath.export.pack.source import inputs_of
-from logitpath.inference.tally import Tally
+from logitpath.inference.distribution import Distribution
 from logitpath.model.bands import Axis, Bands
 from logitpath.model.model import Model
 from logitpath.model.points import PointScale
@@ -52,7 +52,7 @@ class Banding:
 
 
 def _at_deciles(axis: Axis, prepared: Prepared) -> Axis:
-    known = Tally.of(prepared.training(), axis.column, prepared.schema).known
+    known = Distribution.of(prepared.training(), axis.column, prepared.schema).known
     cuts = decile_cuts(known.values, known.weights.sum(axis=1))
     # A cut is a value of the table, so a band of a few rows would give theirs away.
     cuts = [cut for cut in cuts if known.cases[known.values >= cut].sum() >= FEWEST_ROWS]

@@ -13,9 +13,9 @@ from logitpath.terms.basis import Basis
 from logitpath.terms.term import Term
 
 if TYPE_CHECKING:
-    from logitpath.inference.significance import Tested
+    from logitpath.inference.evidence import Evidence
 
-Values = Mapping[str, Any]  # for some columns, one value or an array of them
+ByColumn = Mapping[str, Any]  # for some columns, one value or an array of them
 
 
 class Change(NamedTuple):
@@ -30,30 +30,30 @@ class Change(NamedTuple):
 @dataclass
 class Fitted:
     basis: Basis
-    coef: np.ndarray  # (equations, p)
+    coef: np.ndarray  # (equations, p); any intercepts after them are not read
     base: Callable[[str], float]  # where a column that is not mentioned is held
-    tested: "Tested | None" = None
+    evidence: "Evidence | None" = None  # of a fit that has tests
     folds: Sequence["Fitted"] = ()
 
-    def log_odds(self, after: Values) -> np.ndarray:
+    def log_odds(self, after: ByColumn) -> np.ndarray:
         own, design = self._difference(after, {})
         return (design @ self.coef[:, own].T).T
 
-    def change(self, after: Values, before: Values) -> Change:
+    def change(self, after: ByColumn, before: ByColumn) -> Change:
         own, design = self._difference(after, before)
         log_odds = (design @ self.coef[:, own].T).T
-        if self.tested is None:
+        if self.evidence is None:
             return Change(log_odds, *np.full((3, *log_odds.shape), np.nan))
         dense = design if isinstance(design, np.ndarray) else design.toarray()
-        return Change(*self.tested.of_sums(own, dense, log_odds))
+        return Change(*self.evidence.of_sums(own, dense, log_odds))
 
-    def band(self, after: Values, centre: np.ndarray | None, timed: bool) -> Change:
+    def band(self, after: ByColumn, centre: np.ndarray | None, timed: bool) -> Change:
         """Without tests, it is ± two standard errors by the jackknife over the folds.
 
         Their curves are first centred with these weights: a shape's height at one point is noisy.
         """
         change = self.change(after, {})
-        if self.tested:
+        if self.evidence:
             return change
         again = np.vstack([fold.log_odds(after) for fold in self.folds])
         again = again.reshape(-1, *change.log_odds.shape)
@@ -71,7 +71,7 @@ class Fitted:
         terms = (self.basis.terms[at] for at in self._holding[name])
         return [other for term in terms for other in term.columns if other != name]
 
-    def _difference(self, after: Values, before: Values) -> tuple[np.ndarray, Any]:
+    def _difference(self, after: ByColumn, before: ByColumn) -> tuple[np.ndarray, Any]:
         """The coefficients that take part, and the change in their design columns."""
         basis, points = self.basis, np.broadcast(*after.values()).size
         held = sorted({at for name in after for at in self._holding[name]})

@@ -13,7 +13,7 @@ from logitpath.columns.gaps import gap_places
 from logitpath.columns.inputs import Inputs
 from logitpath.columns.values import gap_codes, number_text
 from logitpath.inference.coefficients import usual_step
-from logitpath.inference.tally import Tally
+from logitpath.inference.distribution import Distribution
 from logitpath.terms.basis import Basis
 from logitpath.terms.term import FEWEST_ROWS, Term
 
@@ -27,20 +27,20 @@ class Point(NamedTuple):
 
     name: str
     value: float
-    members: np.ndarray | None = None  # places in the tally; None for a point on a curve
+    members: np.ndarray | None = None  # places in the distribution; None for a point on a curve
 
 
 @dataclass
 class Contrasts:
     column: Column
     term: Term
-    tally: Tally
+    distribution: Distribution
     penalized: bool
 
     @cached_property
     def shape(self) -> str:
         """One of levels, bands, line, log and curve. A number with two values has levels."""
-        values, score = self._known.values, self._signature[~self.tally.is_gap]
+        values, score = self._known.values, self._signature[~self.distribution.is_gap]
         if self.column.kind == "category" or len(values) <= 2 or not np.ptp(score):
             return "levels"
         if self.cuts:
@@ -59,7 +59,7 @@ class Contrasts:
     def points(self) -> list[Point]:
         """Each level or band, or some percentiles; but no gaps."""
         if self.shape in ("levels", "bands"):
-            return self._alike(~self.tally.is_gap)
+            return self._alike(~self.distribution.is_gap)
         values = np.unique(self.rounded(self._known.quantiles(PERCENTILES)))
         if len(values) < 2:  # Nearly every row has the same value.
             values = np.unique([*values, *self.rounded(self.ends)])
@@ -67,7 +67,7 @@ class Contrasts:
 
     @cached_property
     def gaps(self) -> list[Point]:
-        return self._alike(self.tally.is_gap)
+        return self._alike(self.distribution.is_gap)
 
     @cached_property
     def base(self) -> Point:
@@ -104,7 +104,7 @@ class Contrasts:
     def compared(self) -> Iterator[Point]:
         """The rows of a table of odds ratios. One step from the base has no name."""
         if self.shape in ("line", "log"):
-            base, every = self.base.value, np.flatnonzero(~self.tally.is_gap)
+            base, every = self.base.value, np.flatnonzero(~self.distribution.is_gap)
             yield Point("", base + self.step if self.shape == "line" else base * self.step, every)
         else:
             yield from self.points
@@ -123,34 +123,34 @@ class Contrasts:
         return number_text(float(value))
 
     @cached_property
-    def _known(self) -> Tally:
-        return self.tally.known
+    def _known(self) -> Distribution:
+        return self.distribution.known
 
     @cached_property
     def _signature(self) -> np.ndarray:
         """Under arbitrary coefficients, values score alike only if the term cannot part them."""
         if not self.term.mean:  # It has no effect of its own, but may have in a pair.
-            return np.arange(len(self.tally.values), dtype=float)
+            return np.arange(len(self.distribution.values), dtype=float)
         basis = Basis([self.column], [self.term])
         coef = np.sqrt(np.arange(len(self.term.mean))[None] + math.pi)
-        rows = inputs_of([self.column], {self.column.name: self.tally.values})
+        rows = inputs_of([self.column], {self.column.name: self.distribution.values})
         return basis.added(rows, basis.effects(coef))[:, 0]
 
     def _alike(self, chosen: np.ndarray) -> list[Point]:
         places = np.flatnonzero(chosen)
         _, first, which = np.unique(self._signature[places], return_index=True, return_inverse=True)
-        sizes = np.bincount(which, self.tally.cases[places].sum(axis=1), len(first))
+        sizes = np.bincount(which, self.distribution.cases[places].sum(axis=1), len(first))
         # A reference level has no coefficient, and is listed however rare it is.
         sizes = np.where(self._signature[places[first]] == 0, np.inf, sizes)
         largest = sorted(np.argsort(-sizes, kind="stable")[:MOST_LEVELS], key=first.__getitem__)
         groups = [places[which == group] for group in largest]
         points = [
-            Point(self._name(own, len(first)), self.tally.values[own[0]], own) for own in groups
+            Point(self._name(own, len(first)), self.distribution.values[own[0]], own) for own in groups
         ]
         return sorted(points, key=lambda point: point.name == OTHER)
 
     def _name(self, members: np.ndarray, groups: int) -> str:
-        values, name = self.tally.values[members], self.column.name
+        values, name = self.distribution.values[members], self.column.name
         if self.column.kind == "category":
             levels = (self.column.levels[int(code)] for code in values)
             return ", ".join(dict.fromkeys(n if n in self._named else OTHER for n in levels))
@@ -159,7 +159,7 @@ class Contrasts:
             is_coded = (groups > 1 or self.term.grid(name).codes) and places.min() >= 0
             return ", ".join(number_text(codes[at]) for at in places) if is_coded else MISSING
         if self.shape == "levels":
-            if len(values) == 1 and not self.tally.is_personal[members[0]]:
+            if len(values) == 1 and not self.distribution.is_personal[members[0]]:
                 return self.text(values[0])
             return FILLED if groups == 1 else OTHER
         low = [self.text(cut) for cut in self.cuts if cut <= values[0]][-1:]
@@ -171,7 +171,7 @@ class Contrasts:
     def _named(self) -> set[str]:
         """Those that the model names, or that are too common for a person to be known by."""
         if not self.term.mean:
-            common = self.tally.values[self.tally.cases.sum(axis=1) >= FEWEST_ROWS]
+            common = self.distribution.values[self.distribution.cases.sum(axis=1) >= FEWEST_ROWS]
             return {self.column.levels[int(code)] for code in common}
         expressions = (e for entry in self.term.entries() for e in (entry.value, entry.key) if e)
         parts = (part for each in expressions for part in each.parts() if part.op == "level")

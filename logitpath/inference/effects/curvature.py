@@ -9,8 +9,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from logitpath.files import Table
-from logitpath.inference.effects.ratios import table_of
+from logitpath.files import Table, table_of
 from logitpath.inference.effects.study import Study
 from logitpath.terms.kinds.linear import Linear
 from logitpath.training.gaps import gap_cells

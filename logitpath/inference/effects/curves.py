@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from logitpath.files import Table
+from logitpath.files import Table, table_of
 from logitpath.inference.effects.contrasts import Contrasts
-from logitpath.inference.effects.ratios import given_points, table_of
+from logitpath.inference.effects.ratios import given_points
 from logitpath.inference.effects.study import Study
 from logitpath.terms.term import Term
 
@@ -17,7 +17,7 @@ MOST_LEVELS = 12
 
 def curve_table(study: Study, terms: list[Term]) -> Table:
     """Effects are log-odds against the base. A pair has a line for some values of one column."""
-    return table_of([row for term in terms for row in _rows(study, term)])
+    return table_of(row for term in terms for row in _rows(study, term))
 
 
 def _rows(study: Study, term: Term) -> Iterator[dict[str, Any]]:
@@ -29,8 +29,8 @@ def _rows(study: Study, term: Term) -> Iterator[dict[str, Any]]:
     points = given_points(study, own.column.name, MOST_LEVELS) if has_levels else []
     x, shares = ([], []) if has_levels else grid(own)
     points = points + ([] if other else own.gaps)
-    total = own.tally.weights.sum()
-    shares = [*shares, *(own.tally.weights[point.members].sum() / total for point in points)]
+    total = own.distribution.weights.sum()
+    shares = [*shares, *(own.distribution.weights[point.members].sum() / total for point in points)]
     values = np.array([*x, *(point.value for point in points)])
     levels = [""] * len(x) + [point.name for point in points]
     by = other[0].column.name if other else ""
@@ -59,7 +59,7 @@ def _rows(study: Study, term: Term) -> Iterator[dict[str, Any]]:
 
 def grid(own: Contrasts) -> tuple[list[float], list[float]]:
     """Even steps, which carry the shares; and the points at which the effect jumps or bends."""
-    known, (low, high) = own.tally.known, own.ends
+    known, (low, high) = own.distribution.known, own.ends
     unit = (high - low) / (POINTS - 1)
     if not (known.values % 1).any():  # Steps of a fraction would hold uneven shares.
         low, high, unit = np.floor(low), np.ceil(high), np.ceil(unit)
@@ -72,5 +72,5 @@ def grid(own: Contrasts) -> tuple[list[float], list[float]]:
     if own.shape in ("curve", "log"):
         bends += np.linspace(low, high, POINTS).tolist() * (len(even) < POINTS / 2)
     shares = {x: np.nan for x in bends if low <= x <= even[-1]}
-    shares |= dict(zip(even.tolist(), weights / own.tally.weights.sum(), strict=True))
+    shares |= dict(zip(even.tolist(), weights / own.distribution.weights.sum(), strict=True))
     return sorted(shares), [shares[x] for x in sorted(shares)]

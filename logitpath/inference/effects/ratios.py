@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from logitpath.files import Table
+from logitpath.files import Table, table_of
 from logitpath.inference.coefficients import odds_ratios
 from logitpath.inference.effects.changes import Change, Fitted
 from logitpath.inference.effects.contrasts import Point
@@ -22,17 +22,13 @@ def odds_ratio_table(study: Study, terms: list[Term], crude: Mapping[str, Fitted
     return table_of(sorted(rows, key=lambda row: row.pop("equation")))
 
 
-def table_of(rows: list[dict[str, Any]]) -> Table:
-    return {name: [row[name] for row in rows] for name in rows[0]} if rows else {}
-
-
 def given_points(study: Study, name: str, most: int = MOST_GIVEN) -> list[Point]:
     """The base, and the commonest other levels or the outer percentiles."""
     own = study.contrasts(name)
     if own.shape not in ("levels", "bands"):
         return list({p.name: p for p in (own.points[0], own.base, own.points[-1])}.values())
     rarest = sorted(
-        own.points, key=lambda p: (p is not own.base, -own.tally.cases[p.members].sum())
+        own.points, key=lambda p: (p is not own.base, -own.distribution.cases[p.members].sum())
     )
     return [point for point in own.points if any(point is kept for kept in rarest[:most])]
 
@@ -57,8 +53,8 @@ def _rows(study: Study, term: Term, crude: Mapping[str, Fitted]) -> Iterator[dic
                 row |= {"level": point.name, "reference": own.base.name if point.name else ""}
                 row |= {"step": np.nan if point.name else own.step, "given": where}
                 is_counted = point.members is not None and not given
-                cases = own.tally.cases[point.members].sum(axis=0)
-                row["share"] = cases.sum() / own.tally.cases.sum() if is_counted else np.nan
+                cases = own.distribution.cases[point.members].sum(axis=0)
+                row["share"] = cases.sum() / own.distribution.cases.sum() if is_counted else np.nan
                 if study.for_paper:
                     row["rows"] = cases.sum() if is_counted else np.nan
                     mine = study.schema.classes.index(of_class) if of_class else -1

@@ -1,27 +1,29 @@
 """A trained model beside its training rows: all that the tables of effects are made from."""
 
-from dataclasses import dataclass, field
+import math
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
 
-from logitpath.blocks import Blocks
+from logitpath.blocks import Blocks, joined
 from logitpath.inference.effects.changes import Fitted
 from logitpath.inference.effects.contrasts import Contrasts
-from logitpath.inference.tally import Tally, cells, sample_of
+from logitpath.inference.distribution import Distribution, cells
 from logitpath.params.settings import Params
-from logitpath.rows.block import Rows
+from logitpath.rows.block import Rows, scrambled
 from logitpath.rows.schema import Schema
 from logitpath.terms.kinds.linear import Linear
 from logitpath.terms.term import Term
 from logitpath.training.trained import Trained
 
 if TYPE_CHECKING:
-    from logitpath.inference.significance import Tested
+    from logitpath.inference.evidence import Evidence
 
 LEADING = 15  # terms
 MOST_CLASSES = 10
+SAMPLED_ROWS, SAMPLED_CELLS, FEWEST_SAMPLED = 20_000, 2_000_000, 1000
 
 
 @dataclass
@@ -30,14 +32,23 @@ class Study:
     schema: Schema
     params: Params
     rows: Blocks[Rows]
-    tested: "Tested | None"
+    evidence: "Evidence | None"  # of a fit that has tests
     # For a paper, every row is counted and the terms that were not chosen are listed too.
     for_paper: list[Term] = field(default_factory=list)
     _contrasts: dict[str, Contrasts] = field(default_factory=dict)
 
     @cached_property
     def sample(self) -> Rows:
-        return sample_of(self.rows, self.schema)
+        """In memory, and the same however the rows are cut into blocks."""
+        width = 1 if self.schema.sparse else len(self.schema.columns)
+        most = min(SAMPLED_ROWS, max(SAMPLED_CELLS // width, FEWEST_SAMPLED))
+        parts = self.rows.collect(_thinned, math.ceil(self.rows.sum(len) / most))
+        if not self.schema.sparse:
+            return Rows(*joined(vars(part).values() for part in parts))
+        from scipy.sparse import vstack
+
+        rest = joined(vars(replace(part, numbers=None)).values() for part in parts)
+        return Rows(vstack([part.numbers for part in parts], format="csr"), *rest[1:])
 
     @cached_property
     def fitted(self) -> Fitted:
@@ -46,11 +57,11 @@ class Study:
         if not folds:  # They share the model's terms, so one stack of equations serves them all.
             stack = np.vstack([self.equations(coef) for coef in np.nan_to_num(trained.fold_coef)])
             folds = [Fitted(basis, stack, self.base)]
-        return Fitted(basis, self.equations(trained.model.coef), self.base, self.tested, folds)
+        return Fitted(basis, self.equations(trained.model.coef), self.base, self.evidence, folds)
 
     def equations(self, coef: np.ndarray) -> np.ndarray:
         """Without a penalty, each of several classes is set against the first."""
-        return coef[1:] - coef[0] if self.tested and len(coef) > 1 else coef
+        return coef[1:] - coef[0] if self.evidence and len(coef) > 1 else coef
 
     @cached_property
     def classes(self) -> dict[int, str | None]:
@@ -63,15 +74,14 @@ class Study:
 
     def contrasts(self, name: str) -> Contrasts:
         if name not in self._contrasts:
-            column, schema = self.columns[name], self.schema
-            tally = Tally.of(self.rows if self.for_paper else Blocks([self.sample]), column, schema)
-            if len(tally.known.values) < 2:
-                tally = Tally.of(self.rows, column, schema)
-            if self.params.train.gap_rule != "indicator":
-                tally = tally.known
+            column, schema, settings = self.columns[name], self.schema, self.params.train
+            rows = self.rows if self.for_paper else Blocks([self.sample])
+            found = Distribution.of(rows, column, schema)
+            if len(found.known.values) < 2:
+                found = Distribution.of(self.rows, column, schema)
+            found = found if settings.gap_rule == "indicator" else found.known
             term = self._alone.get(name) or Linear([name], [], [], slope=False, indicator=False)
-            penalized = self.trained.penalty not in ("none", "firth")
-            self._contrasts[name] = Contrasts(column, term, tally, penalized)
+            self._contrasts[name] = Contrasts(column, term, found, settings.penalized)
         return self._contrasts[name]
 
     def base(self, name: str) -> float:
@@ -109,3 +119,9 @@ class Study:
     def _alone(self) -> dict[str, Term]:
         terms = [*self.for_paper, *self.trained.model.terms]
         return {term.label: term for term in terms if len(term.columns) == 1}
+
+
+def _thinned(rows: Rows, stride: int) -> Rows:
+    # Shifted, since folds are dealt by the low bits.
+    lot = scrambled(np.asarray(rows.position)) >> np.uint64(20)
+    return rows.where(lot % np.uint64(stride) == 0)

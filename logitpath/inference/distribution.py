@@ -1,40 +1,37 @@
-"""How the training rows lie over one column, class by class; and a sample of the rows."""
+"""How the training rows lie over one column, class by class."""
 
-import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from logitpath.blocks import Blocks, joined
 from logitpath.columns.column import MISSING, Column
-from logitpath.rows.block import Rows, scrambled
+from logitpath.rows.block import Rows
 from logitpath.rows.schema import Schema
 from logitpath.terms.term import FEWEST_ROWS
 
-SAMPLED_ROWS, SAMPLED_CELLS, FEWEST_SAMPLED = 20_000, 2_000_000, 1000
-
 
 @dataclass(frozen=True)
-class Tally:
+class Distribution:
     values: np.ndarray  # the different numbers or level codes, rising, and then each kind of gap
     is_gap: np.ndarray
     cases: np.ndarray  # (values, classes)
     weights: np.ndarray  # differs from `cases` only under sampling weights
 
     @classmethod
-    def of(cls, rows: Blocks[Rows], column: Column, schema: Schema) -> "Tally":
+    def of(cls, rows: Blocks[Rows], column: Column, schema: Schema) -> "Distribution":
         (at,) = schema.positions([column])
         parts = rows.collect(_of_block, column.kind, at, len(schema.classes), schema.weight_kind)
         values, cases, weights = parts[0] if len(parts) == 1 else _merged(*joined(parts))
         gap_code = column.levels.index(MISSING) if MISSING in column.levels else np.nan
         return cls(values, np.isnan(values) | (values == gap_code), cases, weights)
 
-    def where(self, chosen: np.ndarray) -> "Tally":
-        return Tally(*(array[chosen] for array in vars(self).values()))
+    def where(self, chosen: np.ndarray) -> "Distribution":
+        return Distribution(*(array[chosen] for array in vars(self).values()))
 
     @property
-    def known(self) -> "Tally":
+    def known(self) -> "Distribution":
         return self.where(~self.is_gap)
 
     @property
@@ -58,25 +55,6 @@ def cells(rows: Any, kind: str, at: int) -> np.ndarray:
     """One column's numbers, or its codes, as floats."""
     own = (rows.numbers if kind == "number" else rows.codes)[:, at : at + 1]
     return (own if isinstance(own, np.ndarray) else own.toarray())[:, 0] + 0.0
-
-
-def sample_of(rows: Blocks[Rows], schema: Schema) -> Rows:
-    """In memory, and the same however the rows are cut into blocks."""
-    width = 1 if schema.sparse else len(schema.columns)
-    most = min(SAMPLED_ROWS, max(SAMPLED_CELLS // width, FEWEST_SAMPLED))
-    parts = rows.collect(_thinned, math.ceil(rows.sum(len) / most))
-    if not schema.sparse:
-        return Rows(*joined(vars(part).values() for part in parts))
-    from scipy.sparse import vstack
-
-    rest = joined(vars(replace(part, numbers=None)).values() for part in parts)
-    return Rows(vstack([part.numbers for part in parts], format="csr"), *rest[1:])
-
-
-def _thinned(rows: Rows, stride: int) -> Rows:
-    # Shifted, since folds are dealt by the low bits.
-    lot = scrambled(np.asarray(rows.position)) >> np.uint64(20)
-    return rows.where(lot % np.uint64(stride) == 0)
 
 
 def _of_block(
