@@ -8,8 +8,8 @@ from scipy.special import fdtrc, ndtr
 
 from logitpath.columns.column import MISSING, OTHER, Column
 from logitpath.files import Table, table_of
-from logitpath.inference.wald import chi2_tail
 from logitpath.inference.distribution import Distribution
+from logitpath.inference.wald import chi2_tail
 from logitpath.terms.kinds.levels import FEW_LEVELS
 from logitpath.terms.term import FEWEST_ROWS
 
@@ -24,7 +24,9 @@ Test = tuple[str, float, float]  # its name, its statistic and its p-value
 
 
 def baseline_table(
-    distributions: list[tuple[Column, Distribution]], classes: list[str], tests: Mapping[str, Test] | None
+    distributions: list[tuple[Column, Distribution]],
+    classes: list[str],
+    tests: Mapping[str, Test] | None,
 ) -> Table:
     """A blank class is all the rows. `tests` replace those that assume independent, equal rows."""
     rows = []

@@ -11,9 +11,7 @@ from logitpath.training.trained import Trained
 LARGEST_EXPONENT = 700
 
 
-def coefficient_table(
-    trained: Trained, beta: np.ndarray, more: dict[str, np.ndarray]
-) -> Table:
+def coefficient_table(trained: Trained, beta: np.ndarray, more: dict[str, np.ndarray]) -> Table:
     """`beta` and each of `more` have a row for each equation, with its intercepts last."""
     basis, names = trained.model.basis, trained.model.intercept_names
     coef, intercepts = np.hsplit(beta, [len(basis.mean)])

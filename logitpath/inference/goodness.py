@@ -8,9 +8,9 @@ import numpy as np
 
 from logitpath.blocks import joined
 from logitpath.files import Table
-from logitpath.inference.wald import chi2_tail
 from logitpath.inference.evidence import Evidence, deviance
 from logitpath.inference.hosmer_lemeshow import hosmer_lemeshow
+from logitpath.inference.wald import chi2_tail
 from logitpath.model.model import Model
 from logitpath.rows.block import Rows
 from logitpath.solver.aliasing import without_columns

@@ -5,8 +5,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from logitpath.files import Table, table_of
-from logitpath.inference.wald import chi2_tail
 from logitpath.inference.evidence import Evidence
+from logitpath.inference.wald import chi2_tail
 from logitpath.terms.kinds.pair import Pair
 from logitpath.terms.term import Term
 

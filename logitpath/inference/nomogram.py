@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from logitpath.files import Table, table_of
+from logitpath.inference.distribution import Distribution
 from logitpath.inference.effects.contrasts import Contrasts, inputs_of
 from logitpath.inference.effects.study import Study
-from logitpath.inference.distribution import Distribution
 from logitpath.model.bands import Axis
 from logitpath.model.model import Part
 from logitpath.record import Record

@@ -6,6 +6,8 @@ import numpy as np
 
 from logitpath.files import Table
 from logitpath.inference.baseline import Test, baseline_table
+from logitpath.inference.coefficients import coefficient_table, odds_ratios
+from logitpath.inference.distribution import Distribution
 from logitpath.inference.effects.changes import Fitted
 from logitpath.inference.effects.crude import crude_fit
 from logitpath.inference.effects.ratios import odds_ratio_table
@@ -13,8 +15,6 @@ from logitpath.inference.effects.study import Study
 from logitpath.inference.evidence import Evidence
 from logitpath.inference.goodness import fit_statistics
 from logitpath.inference.joint import term_tests
-from logitpath.inference.coefficients import coefficient_table, odds_ratios
-from logitpath.inference.distribution import Distribution
 from logitpath.params.settings import Params
 from logitpath.record import Record
 from logitpath.rows.block import Rows

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from logitpath.errors import UserError
-from logitpath.evaluation.ranking import TIE_PLACES, rank
+from logitpath.evaluation.leaderboard import TIE_PLACES, rank
 from logitpath.files import Table, table_from_csv
 from logitpath.params.settings import SECTIONS, Params
 from logitpath.preparing.preparation import data_hash

@@ -10,7 +10,8 @@ from logitpath.batch.drift_report import FEW_ROWS
 from logitpath.batch.seen import Seen
 from logitpath.blocks import add
 from logitpath.columns.column import MISSING
-from logitpath.evaluation.tables import SMALLEST_SUBGROUP, from_rows
+from logitpath.evaluation.tables import SMALLEST_SUBGROUP
+from logitpath.files import table_of
 from logitpath.model.model import SCORE, Model
 from logitpath.record import Record
 from logitpath.validation.periods import UNDATED
@@ -79,7 +80,7 @@ def log_periods(
         by_column += [{"period": row["period"], "column": name, "psi": psi} for name, psi in named]
     for name, found in (("periods", rows), ("period_drift", by_column)):
         if found:
-            record.log_table(name, from_rows(found))
+            record.log_table(name, table_of(found))
 
 
 def _score_index(model: Model, sums: Sums) -> float:

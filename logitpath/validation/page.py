@@ -8,8 +8,7 @@ from pathlib import Path
 from logitpath import __version__
 from logitpath.batch.drift import shift_of
 from logitpath.evaluation.intervals.bootstrap import DRAWS
-from logitpath.evaluation.tables import from_rows
-from logitpath.files import table_to_csv
+from logitpath.files import table_of, table_to_csv
 from logitpath.model.model import Model
 from logitpath.record import Record
 from logitpath.report.chart import Picture
@@ -112,7 +111,7 @@ def _curves(validation: Validation) -> dict[str, list[Picture | None]]:
     if model.binary and len(validation.records) > 1:
         facts = {"classes": validation.names, "class_counts": dict.fromkeys(validation.names, 1)}
         tables = {
-            name: table_to_csv(from_rows(row | {"class": row["model"]} for row in rows))
+            name: table_to_csv(table_of(row | {"class": row["model"]} for row in rows))
             for name in ("roc", "precision_recall", "calibration", "decision_curve")
             if (rows := validation.rows(name))
         }

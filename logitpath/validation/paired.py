@@ -7,8 +7,7 @@ import numpy as np
 from logitpath.evaluation.intervals.delong import compare_aucs, placements
 from logitpath.evaluation.intervals.formulas import Z, two_sided_p
 from logitpath.evaluation.sample import Sample
-from logitpath.evaluation.tables import from_rows
-from logitpath.files import Table
+from logitpath.files import Table, table_of
 from logitpath.training.metrics import ratio, row_losses, sigmoid
 
 # A statistic, and each row's influence on it: the statistic errs as the mean of those does.
@@ -42,7 +41,7 @@ def gains(old: Sample, new: Sample, cuts: Sequence[float]) -> Table:
             rows.append(_tested(name, old, up[0] + down[0], up[1] + down[1]))
             if name != "idi":
                 rows += [_tested(f"{name}_cases", old, *up), _tested(f"{name}_others", old, *down)]
-    return from_rows(rows)
+    return table_of(rows)
 
 
 def _auc(sample: Sample) -> Influenced:

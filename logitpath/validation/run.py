@@ -11,7 +11,7 @@ from logitpath.batch.outcomes import column_in
 from logitpath.columns.inputs import find_columns
 from logitpath.errors import UserError, listed
 from logitpath.evaluation.sample import Sample
-from logitpath.evaluation.tables import SMALLEST_SUBGROUP
+from logitpath.evaluation.tables import SMALLEST_SUBGROUP, log_intervals
 from logitpath.files import table_to_csv, write_csv, write_json, write_text
 from logitpath.model.model import Model
 from logitpath.progress import progress
@@ -130,7 +130,7 @@ def _labelled(survey: Survey, about: Record) -> Sample | None:
 
 def _log_gains(record: Record, old: Sample, new: Sample, cuts: list[float]) -> None:
     record.log_table("comparison", table := gains(old, new, cuts))
-    scoring.log_intervals(record, table)
+    log_intervals(record, table)
     record.log_metrics({f"{row['score']}_p_value": row["p_value"] for row in rows_of(table)})
     if old.is_plain and old.n_classes == 2:
         record.log_metrics({"delong_z": table["z"][0], "delong_p_value": table["p_value"][0]})

@@ -13,7 +13,7 @@ from logitpath.evaluation.estimates import Estimates
 from logitpath.evaluation.intervals.formulas import Z, wilson
 from logitpath.evaluation.sample import Sample
 from logitpath.evaluation.threshold import predicted_classes
-from logitpath.files import Table
+from logitpath.files import table_of
 from logitpath.inference.hosmer_lemeshow import hosmer_lemeshow
 from logitpath.model.model import Model
 from logitpath.record import Record
@@ -36,32 +36,20 @@ def sample_of(survey: Survey, at: int) -> Sample:
 
 
 def log_scores(record: Record, model: Model, sample: Sample) -> None:
-    totals = np.bincount(sample.label, sample.weight, sample.n_classes)
+    totals = sample.class_totals
     threshold = (model.threshold or 0.5) if model.binary else None
     estimates = Estimates(sample, predicted_classes(sample.scores, threshold), by_delong=True)
-    found = tables.score_tables(estimates, model.classes, totals / totals.sum(), threshold)
-    for name, table in (found | tables.curve_tables(sample, model.classes)[0]).items():
-        record.log_table(name, table)
-    log_intervals(record, found["scores"])
+    tables.log_scores(record, estimates, model.classes, totals / totals.sum(), threshold)
     cases = totals if sample.weights_are_counts else np.bincount(sample.label, None, len(totals))
     record.log_metrics({"labelled_rows": round(cases.sum())})
-    record.facts |= {"threshold": threshold, "base_rate": totals[-1] / totals.sum()}
+    record.facts["threshold"] = threshold
     record.facts["class_counts"] = dict(zip(model.classes, cases.tolist(), strict=True))
-    if absent := [name for name, total in zip(model.classes, totals, strict=True) if not total]:
-        code = "one_class_evaluated" if np.count_nonzero(totals) < 2 else "class_not_evaluated"
-        record.warn(code, classes=absent)
-    elif cases.min() < FEWEST_CASES:
+    if totals.all() and cases.min() < FEWEST_CASES:
         rarest = model.classes[cases.argmin()]
         record.note("validation.few_cases", rows=cases.min(), name=rarest, least=FEWEST_CASES)
     if model.binary:
         record.log_metrics({"cases": round(cases[1]), "threshold": record.facts["threshold"]})
         _log_calibration(record, sample)
-
-
-def log_intervals(record: Record, table: Table) -> None:
-    for column, suffix in (("value", ""), ("ci_low", "_low"), ("ci_high", "_high")):
-        named = zip(table["score"], table[column], strict=True)
-        record.log_metrics({f"{name}{suffix}": value for name, value in named})
 
 
 def _log_calibration(record: Record, sample: Sample) -> None:
@@ -91,7 +79,7 @@ def log_subgroups(record: Record, survey: Survey, sample: Sample) -> None:
         rows += [{"column": name, "level": level} | shown[level] for level in in_order]
         hidden += len(found) - len(shown)
     if rows:
-        record.log_table("subgroups", tables.from_rows(rows))
+        record.log_table("subgroups", table_of(rows))
     if hidden:
         record.note("small_subgroups", subgroups=hidden, least=tables.SMALLEST_SUBGROUP)
 
@@ -114,7 +102,7 @@ def _brief_scores(part: Sample) -> dict[str, float]:
     shares, binary = part.weight / part.weight.sum(), part.n_classes == 2
     estimates = Estimates(part, part.scores.argmax(axis=1), ["roc_auc"], by_delong=True)
     auc = estimates.auc(1) if binary and part.is_plain else estimates.overall()["roc_auc"]
-    found = {"labelled_rows": part.weight.sum() if part.weights_are_counts else len(shares)}
+    found = {"labelled_rows": part.cases}
     found |= {"roc_auc": auc.value, "roc_auc_low": auc.low, "roc_auc_high": auc.high}
     found["brier"] = shares @ row_losses(part.label, part.scores)["brier"]
     if binary:

@@ -11,8 +11,8 @@ from benchmarks.coverage import measure
 from benchmarks.studies import Cell
 from logitpath.evaluation.estimates import Estimates
 from logitpath.evaluation.intervals import auc_interval, bootstrap
-from logitpath.evaluation.intervals.formulas import Interval, Z
 from logitpath.evaluation.intervals.bootstrap import Bootstrap
+from logitpath.evaluation.intervals.formulas import Interval, Z
 from logitpath.evaluation.sample import Sample
 from logitpath.evaluation.threshold import predicted_classes
 

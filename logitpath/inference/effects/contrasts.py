@@ -145,7 +145,8 @@ class Contrasts:
         largest = sorted(np.argsort(-sizes, kind="stable")[:MOST_LEVELS], key=first.__getitem__)
         groups = [places[which == group] for group in largest]
         points = [
-            Point(self._name(own, len(first)), self.distribution.values[own[0]], own) for own in groups
+            Point(self._name(own, len(first)), self.distribution.values[own[0]], own)
+            for own in groups
         ]
         return sorted(points, key=lambda point: point.name == OTHER)
 

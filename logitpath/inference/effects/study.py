@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from logitpath.blocks import Blocks, joined
+from logitpath.inference.distribution import Distribution, cells
 from logitpath.inference.effects.changes import Fitted
 from logitpath.inference.effects.contrasts import Contrasts
-from logitpath.inference.distribution import Distribution, cells
 from logitpath.params.settings import Params
 from logitpath.rows.block import Rows, scrambled
 from logitpath.rows.schema import Schema

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from logitpath.evaluation.ranking import rank
+from logitpath.evaluation.leaderboard import rank
 
 
 def fit(losses, nonzero, l2_norm=1.0):
