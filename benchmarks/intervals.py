@@ -15,8 +15,8 @@ from sklearn import metrics
 from benchmarks.harness import QUICK, markdown, publish
 from logitpath.blocks import cores
 from logitpath.evaluation.estimates import Estimates
-from logitpath.evaluation.intervals.formulas import Interval
 from logitpath.evaluation.intervals.bootstrap import DRAWS
+from logitpath.evaluation.intervals.formulas import Interval
 from logitpath.evaluation.sample import Sample
 from logitpath.evaluation.threshold import predicted_classes
 
