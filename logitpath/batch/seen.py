@@ -12,8 +12,8 @@ from logitpath.batch.drift import rescaled_columns
 from logitpath.batch.drift_report import Observed
 from logitpath.blocks import add
 from logitpath.columns.inputs import Inputs
+from logitpath.columns.values import shown
 from logitpath.errors import UserError
-from logitpath.model.bands import shown
 from logitpath.model.model import Model
 from logitpath.model.oddities import Oddities, counted
 

@@ -59,6 +59,13 @@ def _number_rules(decimal: str, literal: bool) -> tuple[re.Pattern[str], dict[in
     return re.compile(forms.number_pattern(decimal, literal)), bare
 
 
+def shown(column: Column, value: float) -> str:
+    """A number column's value, which may be a date."""
+    if column.date_format and math.isfinite(value):
+        return str(np.datetime64(round(value * 86_400), "s")).removesuffix("T00:00:00")
+    return number_text(float(value))
+
+
 def parse_number(text: str, decimal: str, literal: bool = False) -> float | None:
     text = text if text.isascii() else text.translate(_SWAPS)
     pattern, to_bare = _number_rules(decimal, literal)

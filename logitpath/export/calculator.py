@@ -7,9 +7,8 @@ from typing import Any
 
 from logitpath.columns import forms
 from logitpath.columns.column import MISSING, Column
-from logitpath.columns.values import gap_codes, gap_numbers
+from logitpath.columns.values import gap_codes, gap_numbers, shown
 from logitpath.errors import UserError
-from logitpath.model.bands import shown
 from logitpath.model.model import HUGE, Model
 from logitpath.model.oddities import FAR
 from logitpath.report.html import render

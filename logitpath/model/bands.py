@@ -11,7 +11,7 @@ import numpy as np
 from logitpath.columns.column import MISSING, Column
 from logitpath.columns.gaps import coded_gap, gap_places
 from logitpath.columns.inputs import UNSEEN, Inputs
-from logitpath.columns.values import gap_codes, number_text
+from logitpath.columns.values import gap_codes, number_text, shown
 from logitpath.model.model import Model, Part
 from logitpath.terms.basis import Basis
 from logitpath.terms.expression import Expression, own_codes
@@ -66,12 +66,6 @@ class Axis:
         if high == math.inf:
             return Band(f"≥{start}", f"{name}≥{start}", low)
         return Band(f"{start} to <{end}", f"{start}≤{name}<{end}", low)
-
-
-def shown(column: Column, value: float) -> str:
-    if column.date_format and math.isfinite(value):
-        return str(np.datetime64(round(value * 86_400), "s")).removesuffix("T00:00:00")
-    return number_text(float(value))
 
 
 class Bands:

@@ -50,6 +50,9 @@ class Rows:
     def count_cases(self, weight_kind: str | None) -> float:
         return self.cases(weight_kind).sum()
 
+    def class_cases(self, n_classes: int, weight_kind: str | None) -> np.ndarray:
+        return np.bincount(self.label, self.cases(weight_kind), n_classes).astype(float)
+
     def class_totals(self, n_classes: int) -> np.ndarray:
         return np.bincount(self.label, self.weight, n_classes).astype(float)
 

@@ -10,7 +10,7 @@ import numpy as np
 from logitpath.blocks import Blocks
 from logitpath.cluster.engine import open_blocks
 from logitpath.columns.column import MISSING, spelt_as_in
-from logitpath.columns.values import number_text
+from logitpath.columns.values import shown
 from logitpath.errors import UserError, nearest
 from logitpath.files import read_json, write_json
 from logitpath.layout import PREPARED
@@ -74,10 +74,8 @@ class Prepared:
             raise UserError(refusal)
         if column.kind == "category":
             levels = [column.levels[int(code)] for code in values]
-        elif column.date_format:
-            levels = [MISSING if np.isnan(v) else _date_text(v) for v in values]
         else:
-            levels = [MISSING if np.isnan(v) else number_text(float(v)) for v in values]
+            levels = [MISSING if np.isnan(value) else shown(column, value) for value in values]
         return levels, partial(_positions, array=array, index=index, values=values)
 
 
@@ -109,7 +107,3 @@ def _distinct(rows: Rows, array: str, index: int) -> np.ndarray:
 
 def _positions(rows: Rows, array: str, index: int, values: np.ndarray) -> np.ndarray:
     return np.searchsorted(values, _values(rows, array, index))
-
-
-def _date_text(days: float) -> str:
-    return str(np.datetime64(round(days * 86_400), "s")).removesuffix("T00:00:00")

@@ -52,14 +52,9 @@ class Values:
 
     @classmethod
     def among(cls, values: np.ndarray, cases: np.ndarray) -> Values:
-        found = cls._merged(values, cases)
-        known = ~np.isnan(found[0])
-        return cls(found[0][known], found[1][known], not known.all())
-
-    @staticmethod
-    def _merged(values: np.ndarray, cases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        distinct, which = np.unique(values, return_inverse=True)
-        return distinct, np.bincount(which, cases, len(distinct))
+        distinct, cases = _tallied(values, cases)
+        known = ~np.isnan(distinct)
+        return cls(distinct[known], cases[known], not known.all())
 
     def within(self, chosen: slice) -> Values:
         return Values(self.distinct[chosen], self.cases[chosen], self.has_gaps)
@@ -77,4 +72,9 @@ class Values:
 
 
 def _of_block(rows: Rows, position: int, weight_kind: str | None) -> tuple[np.ndarray, np.ndarray]:
-    return Values._merged(rows.numbers[:, position], rows.cases(weight_kind))
+    return _tallied(rows.numbers[:, position], rows.cases(weight_kind))
+
+
+def _tallied(values: np.ndarray, cases: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    distinct, which = np.unique(values, return_inverse=True)
+    return distinct, np.bincount(which, cases, len(distinct))

@@ -19,7 +19,6 @@ from logitpath.terms.kinds.linear import Linear
 from logitpath.terms.kinds.pair import Pair
 from logitpath.terms.kinds.table import KINDS
 from logitpath.terms.requests import BANDED, CURVED, check_shapes, kind_of, stated_pairs
-from logitpath.terms.shaping.bands_table import log_bands
 
 
 def learn_basis(
@@ -76,5 +75,4 @@ def scale(prepared: Prepared, params: Params, record: Record) -> Basis:
     record.log_metrics({"terms": len(order)})
     names = [basis.names[at] for at in order]
     record.log_table("scaling", {"term": names, "mean": basis.mean[order], "scale": scales[order]})
-    log_bands(basis, prepared.schema, prepared.training(), record)
     return basis

@@ -41,6 +41,9 @@ def check_shapes(settings: Scale, schema: Schema) -> None:
                 f'scale.{key} names "{name}", which is not among the features.'
                 + nearest(name, columns)
             )
+    for name in (":".join(pair) for pair in stated_pairs(settings, schema)):
+        if name in columns:
+            raise UserError(f"In scale.pairs, {name} is also a column's name. Swap the two.")
     for name in named:
         _check_column(columns[name], settings, name in paired)
     if schema.sparse and (

@@ -18,7 +18,7 @@ SHARE_BEHIND_A_LINE, ENOUGH_ROWS, ONE_ROW = 1 / 150, 5, 1.3
 def log_cautions(learnt: Learnt, schema: Schema, rows: Blocks[Rows], record: Record) -> None:
     """`rows` are those that were fitted."""
     model = learnt.model
-    events = rows.sum(_cases_by_class, schema)
+    events = rows.sum(Rows.class_cases, len(schema.classes), schema.weight_kind)
     terms = np.count_nonzero(model.coef.any(axis=0))
     is_shrunk = learnt.choice or (model.basis.shrinkage and learnt.settings.penalized)
     fewest = _fewest(events, model.family.name == "ordinal")
@@ -43,10 +43,6 @@ def _fewest(events: np.ndarray, ordered: bool) -> slice:
     excess = events.cumsum()[:-1] - events.sum() / 2
     cut = int(np.abs(excess).argmin())
     return slice(cut + 1) if excess[cut] <= 0 else slice(cut + 1, None)
-
-
-def _cases_by_class(rows: Rows, schema: Schema) -> np.ndarray:
-    return np.bincount(rows.label, rows.cases(schema.weight_kind), len(schema.classes)) * 1.0
 
 
 def _powers(

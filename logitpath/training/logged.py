@@ -24,12 +24,8 @@ LOSS_CURVE_POINTS = 500
 
 
 def log_training(record: Record, learnt: Learnt, held_out: Scored, schema: Schema) -> None:
-    settings, fit, basis, classes = (
-        learnt.settings,
-        learnt.fits[0],
-        learnt.model.basis,
-        schema.classes,
-    )
+    settings, fit = learnt.settings, learnt.fits[0]
+    basis, classes = learnt.model.basis, schema.classes
     standardized = learnt.model.coef * basis.std
     if isinstance(settings.C, float) and isinstance(settings.mixing, float) and settings.penalized:
         # MLflow sorts params as text, so these are metrics too.

@@ -29,6 +29,7 @@ from logitpath.training.tuning import L1_RATIOS, Choice, Fold, choose
 @dataclass(frozen=True)
 class Learnt:
     model: Model  # of all the prepared columns, so that it scores `Rows`
+    offered: Basis  # its terms before `train.choose` dropped any
     settings: Train  # with the chosen C and l1_ratio in place of `auto`
     fits: list[Fit]  # one for each imputation, as the solver left it, under the class weights
     class_weights: np.ndarray | None
@@ -47,7 +48,7 @@ def learn(
     reshaped = settings.ordered and is_learning(params.scale, schema)
     if basis is None or rows is not training.rows or reshaped:
         basis = learn_basis(schema, rows, params.scale, settings.ordered)
-    posed, chosen = Posed.of(basis, schema, rows, params), None
+    offered, posed, chosen = basis, Posed.of(basis, schema, rows, params), None
     if settings.choose:
         chosen = _chosen_terms(posed, training, params)
         posed = Posed.of(basis.only(chosen), schema, rows, params)
@@ -77,15 +78,17 @@ def learn(
         basis.averages(coef),
         weight=schema.weight,
     )
-    return Learnt(model, settings, fits, posed.class_weights, aliased, choice, posed.weight)
+    class_weights = posed.class_weights
+    return Learnt(model, offered, settings, fits, class_weights, aliased, choice, posed.weight)
 
 
 def _chosen_terms(posed: Posed, training: Folded, params: Params) -> set[str]:
     settings = params.train
     if settings.choose == "backward":
         return choosing.backward(posed, settings)
-    lasso = replace(params, train=replace(settings, penalty="l1", C="auto"))
-    return choosing.by_lasso(posed, _choice(posed, training, lasso), settings.max_columns)
+    lasso = replace(settings, penalty="l1", C="auto", gaps=settings.gap_rule)
+    choice = _choice(posed, training, replace(params, train=lasso))
+    return choosing.by_lasso(posed, choice, settings.max_columns)
 
 
 def _choice(

@@ -14,6 +14,7 @@ from logitpath.rows.schema import Schema
 from logitpath.terms.basis import Basis
 from logitpath.terms.kinds.levels import Levels
 from logitpath.terms.kinds.linear import Linear
+from logitpath.terms.shaping.bands_table import log_bands
 from logitpath.training.cautions import log_cautions
 from logitpath.training.fitting import Separation
 from logitpath.training.folds import Folded
@@ -23,15 +24,6 @@ from logitpath.training.problem import check_unpenalized
 from logitpath.training.procedure import Learnt, learn
 from logitpath.training.trained import Scored, Trained
 
-# Scores a fold whose own rows are separated: weak, but enough for a finite answer.
-FOLD_RESCUE = {
-    "penalty": "l2",
-    "C": 10.0,
-    "solver": "auto",
-    "unpenalized": (),
-    "choose": None,
-    "max_columns": None,
-}
 # Scores need only the mean of the imputations' fits, not their spread.
 FEW_IMPUTATIONS = 5
 
@@ -43,14 +35,15 @@ def train(prepared: Prepared, basis: Basis, params: Params, record: Record) -> T
         record.note("classes_look_ordered", classes=schema.classes)
     log_gaps(training, params, record)
     final = learn(training, params, basis)
-    is_thinned = params.train.gap_rule == "complete"
-    fitted = fitted_rows(training, params, 1)[0] if is_thinned else training.rows
+    (fitted,) = fitted_rows(training, params, imputations=1)
+    log_bands(final.offered, schema, fitted, record)
     log_cautions(final, schema, fitted, record)
     if params.train.choose:
         chosen = {term.label for term in final.model.terms}
-        record.facts["not_chosen"] = [t.label for t in basis.terms if t.label not in chosen]
-        if record.facts["not_chosen"]:
-            record.note("chosen_columns", columns=record.facts["not_chosen"])
+        left_out = [term.label for term in final.offered.terms if term.label not in chosen]
+        record.facts["not_chosen"] = left_out
+        if left_out:
+            record.note("chosen_columns", columns=left_out)
     # Test rows judge the choice of C, which the folds then need not repeat.
     params = replace(params, train=final.settings) if schema.has_test else params
 
@@ -68,15 +61,12 @@ def train(prepared: Prepared, basis: Basis, params: Params, record: Record) -> T
         terms = list(dict.fromkeys(term for own in separated for term in own))
         record.warn("folds_separated", folds=len(separated), terms=terms)
     held_out = Scored.joined(parts)
-    trained = Trained(
+    log_training(record, final, held_out, schema)
+    fits = [np.c_[fit.coef, fit.intercept.reshape(len(fit.coef), -1)] for fit in final.fits]
+    return Trained(
         final.model,
         final.settings.penalty,
-        np.array(
-            [
-                np.column_stack([fit.coef, fit.intercept.reshape(len(fit.coef), -1)])
-                for fit in final.fits
-            ]
-        ),
+        np.array(fits),
         final.aliased,
         np.array(fold_coef),
         held_out,
@@ -84,8 +74,6 @@ def train(prepared: Prepared, basis: Basis, params: Params, record: Record) -> T
         final.class_weights,
         fold_fits,
     )
-    log_training(record, final, held_out, schema)
-    return trained
 
 
 def learn_again(rows: Folded, params: Params, near: Learnt | None) -> tuple[Model, list[str]]:
@@ -95,7 +83,9 @@ def learn_again(rows: Folded, params: Params, near: Learnt | None) -> tuple[Mode
     try:
         return learn(rows, replace(params, train=settings), near=near).model, []
     except Separation as separation:
-        rescue = replace(settings, **FOLD_RESCUE)  # type: ignore[arg-type]
+        whole = replace(settings, choose=None, max_columns=None)
+        # Weak, but enough for a finite answer.
+        rescue = replace(whole, penalty="l2", C=10.0, solver="auto", unpenalized=())
         return learn(rows, replace(params, train=rescue)).model, separation.terms
 
 

@@ -59,18 +59,13 @@ class Trained:
     def save(self, folder: Path = FITTED) -> None:
         model = self.model
         model.basis.save(folder)
-        content: dict[str, Any] = {
-            "target": model.target.to_json(),
-            "classes": model.classes,
-            "weight": model.weight,
-        }
-        content |= {"family": model.family.name, "coef": model.coef, "intercept": model.intercept}
-        content["fold_fits"] = [coef for _, coef in self.fold_fits]
         for at, (basis, _) in enumerate(self.fold_fits):
             basis.save(folder / f"fold_{at}")
-        write_json(
-            folder / FILE, content | {"penalty": self.penalty, "aliased": self.aliased}, None
-        )
+        content = {key: getattr(model, key) for key in ("classes", "weight", "coef", "intercept")}
+        content |= {"target": model.target.to_json(), "ordered": model.family.name == "ordinal"}
+        content |= {"penalty": self.penalty, "aliased": self.aliased}
+        content["fold_fits"] = [coef for _, coef in self.fold_fits]
+        write_json(folder / FILE, content, indent=None)
         _save_arrays(folder, self)
         for name in ("held_out", "evaluated"):
             _save_arrays(folder / name, getattr(self, name))
@@ -79,16 +74,10 @@ class Trained:
     def load(cls, folder: Path = FITTED) -> "Trained":
         fit, basis = read_json(folder / FILE), Basis.load(folder)
         target, classes, coef = Column(**fit["target"]), fit["classes"], np.array(fit["coef"])
+        family = family_of(len(classes), fit["ordered"])
         fitted = coef, np.array(fit["intercept"]), basis.averages(coef)
         return cls(
-            Model(
-                target,
-                classes,
-                family_of(len(classes), fit["family"] == "ordinal"),
-                basis,
-                *fitted,
-                weight=fit["weight"],
-            ),
+            Model(target, classes, family, basis, *fitted, weight=fit["weight"]),
             fit["penalty"],
             aliased=fit["aliased"],
             held_out=Scored(**_arrays(folder / "held_out")),

@@ -108,6 +108,16 @@ def test_learnt_bands_are_round_large_and_tabled(rows):
     assert all_events > max(blank, other) + 1
 
 
+def test_the_table_of_bands_is_that_of_the_fitted_model(rows):
+    graded = rows[:900].assign(y=np.digitize(rows.straight + rows.idle, [-1, 1])[:900])
+    frame = graded[["bent", "straight", "y"]].assign(bent=graded.bent.where(graded["count"] > 0))
+    result = logitpath.fit(frame, "y", BINS | {"train.ordered": True, "train.gaps": "complete"})
+    table = result.table("bands")
+    table = table[table["class"] == "0"]
+    assert table.band.tolist() == [name for t in result.model.terms for name in t.of.names()]
+    assert table.rows.sum() == 2 * frame.bent.count()
+
+
 def test_grouping_many_idle_levels_gives_them_no_effect(rows):
     places = np.char.add("p", np.random.default_rng(5).integers(0, 200, 3000).astype(str))
     frame = rows[["straight", "y"]].assign(place=places)

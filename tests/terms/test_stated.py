@@ -49,6 +49,9 @@ def test_a_spline_spans_the_natural_cubic_splines_of_its_knots(rows):
     within = logitpath.fit(inside[["x", "y"]], "y", PLAIN | {"scale.terms.x.knots": knots})
     expected = smf.logit(formula, inside).fit(disp=0).predict(inside)
     assert_allclose(within.model.predict_proba(inside)[:, 1], expected, atol=1e-6)
+    curved = smf.logit(formula.replace("0 + ", "x + ") + ".values[:, 1:3]", inside).fit(disp=0)
+    found = within.table("term_tests").set_index("term").nonlinear_chi2["x"]
+    assert found == pytest.approx(curved.wald_test(np.eye(4)[2:], scalar=True).statistic, rel=1e-4)
     assert np.diff(result.model.decision_function({"x": [6, 8, 10]}), 2) == pytest.approx(
         0, abs=1e-9
     )
@@ -91,8 +94,9 @@ def test_a_spline_and_a_pair_equal_rms(shared_data):
         ({"scale.terms.a.shape": "spline"}, "is a category"),
         ({"scale.pairs": [["x", "zz"]]}, 'not among the features. Did you mean "z"'),
         ({"scale.pairs": [["x", "x"]]}, "pairs of columns"),
+        ({"scale.pairs": [["z", "x"]]}, "also a column's name"),
     ],
 )
 def test_an_impossible_term_is_named(rows, settings, message):
     with pytest.raises(UserError, match=message):
-        logitpath.fit(rows, "y", settings)
+        logitpath.fit(rows.assign(**{"z:x": rows.z * rows.x}), "y", settings)

@@ -114,6 +114,29 @@ def test_tests_and_a_backward_choice_equal_r(shared_data):
     assert set(result.model.columns) == {"lwt", "race", "smoke", "ptl", "ht", "ui"}
 
 
+def test_a_backward_choice_equals_refitting_without_each_column_in_turn():
+    rows = confounded(200)[0]
+    rows[list("uvw")] = np.random.default_rng(1).normal(size=(200, 3)) + rows[["y"]].values / 9
+
+    def aic(columns):
+        return smf.logit("y ~ " + " + ".join(columns), rows).fit(disp=0).aic
+
+    kept = {*rows} - {"y"}
+    while (best := min([kept, *(kept - {name} for name in kept)], key=aic)) != kept:
+        kept = best
+    assert 1 < len(kept) < 6
+    assert {*fitted(rows, choose="backward", more={"prepare.folds": 2})[0].model.columns} == kept
+
+
+def test_rows_left_out_for_their_gaps_have_no_say_in_the_lassos_choice():
+    rows = confounded(400)[0]
+    rows[list("uvw")] = np.random.default_rng(1).normal(size=(400, 3))
+    # In the rows with a gap, three idle columns give the class away.
+    rows.loc[:150, list("uvw")] += 4 * rows.loc[:150, ["y"]].values - 2
+    rows.loc[:150, "a"] = np.nan
+    assert fitted(rows, choose="lasso", select="1se")[0].model.columns == ["a", "kind"]
+
+
 @pytest.mark.parametrize("choose", ["lasso", "backward"])
 def test_choosing_keeps_whole_columns_and_refits_them(choose):
     rows = confounded(800)[0].drop(columns="b")

@@ -156,7 +156,7 @@ def optimism(results: Results) -> Printed | None:
 def bands(results: Results) -> Printed | None:
     if results.fit.get("incomplete_rows"):  # The model then learnt other bands than these.
         return None
-    rows, lines = rows_of(results.scale.table("bands")), []
+    rows, lines = rows_of(results.train.table("bands")), []
     for column, own in grouped(rows[:MOST_BANDS], "column").items():
         for of_class, part in grouped(own, "class").items():
             value = fixed(sum(row["information_value"] for row in part))

@@ -1,5 +1,6 @@
 """The kinds of term, and a term as JSON."""
 
+from collections.abc import Callable
 from typing import Any
 
 from logitpath.terms.kinds.bands import Bands, Groups
@@ -30,15 +31,15 @@ _NAMES = {kind: name for name, kind in KINDS.items()}
 
 
 def to_json(term: Term) -> dict[str, Any]:
-    inner: dict[str, Any]
-    inner = {"factors": list(map(to_json, term.factors))} if isinstance(term, Pair) else {}
-    inner |= {"of": to_json(term.of)} if isinstance(term, Shape) else {}
-    return {"kind": _NAMES[type(term)], **vars(term), **inner}
+    return {"kind": _NAMES[type(term)], **_with_inner(vars(term), to_json)}
 
 
 def from_json(entry: dict[str, Any]) -> Term:
-    fields = {key: value for key, value in entry.items() if key != "kind"}
-    inner: dict[str, Any]
-    inner = {"factors": list(map(from_json, entry["factors"]))} if "factors" in entry else {}
-    inner |= {"of": from_json(entry["of"])} if "of" in entry else {}
-    return KINDS[entry["kind"]](**fields | inner)
+    fields = _with_inner(entry, from_json)
+    return KINDS[fields.pop("kind")](**fields)
+
+
+def _with_inner(fields: dict[str, Any], convert: Callable[[Any], Any]) -> dict[str, Any]:
+    """A copy, with the terms that a pair or a shape is made of converted."""
+    inner = {"factors": list(map(convert, fields["factors"]))} if "factors" in fields else {}
+    return fields | inner | ({"of": convert(fields["of"])} if "of" in fields else {})

@@ -6,8 +6,8 @@ from functools import partial
 import numpy as np
 
 from logitpath.blocks import Blocks
-from logitpath.columns.column import OTHER, Column
-from logitpath.columns.values import number_text
+from logitpath.columns.column import OTHER
+from logitpath.columns.values import shown
 from logitpath.errors import UserError
 from logitpath.files import Table
 from logitpath.record import Record
@@ -58,7 +58,7 @@ def _table(terms: list[Term], by_term: Sequence[np.ndarray], schema: Schema) -> 
     for term, counts in zip(terms, by_term, strict=True):
         names = term.names()
         if isinstance(term, Bands):
-            names = term.range_names(partial(_shown, columns[term.label])) + term.gap_names()
+            names = term.range_names(partial(shown, columns[term.label])) + term.gap_names()
         used = np.flatnonzero(sizes := counts.sum(axis=1))
         names = [[*names, f"{term.label}={OTHER}"][at] for at in used]
         for label in range(len(classes) == 2, len(classes)):
@@ -71,9 +71,3 @@ def _table(terms: list[Term], by_term: Sequence[np.ndarray], schema: Schema) -> 
                 | {"weight_of_evidence": evidence, "information_value": information}
             )
     return {name: [value for line in lines for value in line[name]] for name in lines[0]}
-
-
-def _shown(column: Column, cut: float) -> str:
-    if column.date_format:
-        return str(np.datetime64(round(cut * 86_400), "s")).removesuffix("T00:00:00")
-    return number_text(cut)
