@@ -20,8 +20,9 @@ from logitpath.preparing.keys import restating, rows_of
 from logitpath.preparing.overview import headline, log_prepared
 from logitpath.preparing.placing import Placed, place_rows
 from logitpath.preparing.roles import named_columns, respelt
-from logitpath.reading.read import Reading
-from logitpath.reading.sources import Sources, file_hash, find_sources
+from logitpath.reading.options import Reading
+from logitpath.reading.sources import Sources, find_sources
+from logitpath.reading.unpack import table_files
 from logitpath.record import Record
 from logitpath.rows.prepared import Prepared
 from logitpath.rows.schema import Schema
@@ -42,20 +43,25 @@ def prepare_files(
     expected = [name for names in named_columns(settings).values() for name in names]
     with TemporaryDirectory(dir=folder) as name:  # here, since Dask's workers must reach it
         sources = find_sources(root, reading, expected, settings.engine, Path(name), piece_bytes)
-        engine = choose_engine(settings.engine, sources.unpacked_bytes)
+        engine = choose_engine(settings.engine, sum(piece.size for piece in sources.pieces))
         if engine != "memory" and settings.engine == "auto":
             record.note("on_dask")
         prepared = prepare(settings, sources, record, Path(name) if engine == "dask" else None)
         prepared.save(folder)
-    record.facts["data_hash"] = data_hash(sources.files, engine)
+    record.facts["data_hash"] = data_hash(table_files(root.absolute()), engine)
     record.facts["made_by"] = maker_of(root, steps())
     record.headline = headline(record)
     return prepared.schema
 
 
 def data_hash(files: list[Path], engine: str = "memory") -> str:
-    hashes = open_blocks(files, engine).collect(file_hash)
+    hashes = open_blocks(files, engine).collect(_file_hash)
     return hashes[0] if len(hashes) == 1 else hashlib.sha256("".join(hashes).encode()).hexdigest()
+
+
+def _file_hash(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
 
 
 def prepare(
@@ -64,7 +70,7 @@ def prepare(
     """In memory, with no files; or on Dask, given a folder that outlasts the use of the rows."""
     engine = "dask" if dask_folder else "memory"
     settings = respelt(settings, sources.names)
-    for code, values in sources.notes:
+    for code, values in sources.notes.items():
         record.note(code, **values)
     table = read_table(settings, sources, open_blocks(sources.pieces, engine), record)
     placed, placements = place_rows(settings, table, record)

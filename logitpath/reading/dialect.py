@@ -5,9 +5,8 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from logitpath.columns.forms import NUMBER_GAPS, PADDING
 from logitpath.columns.values import parse_number
@@ -24,13 +23,10 @@ UNNAMED = "Unnamed: "  # as pandas names them, so that its frames fit the model
 csv.field_size_limit(MAX_ROW_BYTES)
 
 
-@dataclass(frozen=True)
-class Dialect:
+class Dialect(NamedTuple):
     separator: str
     names: list[str]
-    has_header: bool
     lines_above: int  # before the first row of data, the header included
-    skipped_rows: int  # of those, the ones that held something but not the names
 
 
 def split_rows(text: str, separator: str) -> Any:
@@ -42,9 +38,9 @@ def split_rows(text: str, separator: str) -> Any:
     return csv.reader(lines, delimiter=separator, skipinitialspace=padded)
 
 
-def find_dialect(data: bytes, options: Reading, expected: Collection[str]) -> Dialect:
-    """`expected` holds names that the caller will look for; a row that has them is the header."""
-    header, above = options.header, (options.header or 0) + options.skip_rows
+def find_dialect(data: bytes, options: Reading, notes: dict[str, Any]) -> Dialect:
+    expected, header = options.expected, options.header
+    above = (header or 0) + options.skip_rows
     lines = data.split(b"\n", SAMPLE_ROWS + above)[: SAMPLE_ROWS + above]
     while len(lines) > 5 + above and sum(map(len, lines)) > SAMPLE_BYTES:
         lines.pop()
@@ -72,8 +68,11 @@ def find_dialect(data: bytes, options: Reading, expected: Collection[str]) -> Di
     below = rows[top + named :]
     skipped = options.skip_rows or (_more_headings(below) if named and not header else 0)
     names = _names(rows[top], below[skipped:], width) if named else _positions(width)
-    lines_above = ends[min(top + named + skipped, len(rows))]
-    return Dialect(separator, names, named, lines_above, sum(map(any, rows[:top])) + skipped)
+    if header is None and (passed_over := sum(map(any, rows[:top])) + skipped):
+        notes["skipped_rows"] = {"rows": passed_over}
+    if header is None and not named:
+        notes["no_header"] = {}
+    return Dialect(separator, names, ends[min(top + named + skipped, len(rows))])
 
 
 def _more_headings(rows: list[list[str]]) -> int:

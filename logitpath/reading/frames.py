@@ -1,6 +1,6 @@
 """A pandas or polars frame, with only the types of cell that a file can hold."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 from typing import Any
 
 import polars as pl
@@ -32,6 +32,11 @@ def typed_table(frame: Any, expected: Collection[str]) -> tuple[pl.DataFrame, di
             declared[name] = Declared("", tuple(cells.dtype.categories), ordered)
         columns.append(plain_column(cells).alias(name))
     return pl.DataFrame(columns), declared
+
+
+def frame_slices(frame: pl.DataFrame, step: int) -> Iterator[tuple[Callable[[], Any], int]]:
+    for start in range(0, max(frame.height, 1), step):
+        yield (part := frame.slice(start, step)).clone, part.height
 
 
 def plain_column(cells: pl.Series) -> pl.Series:

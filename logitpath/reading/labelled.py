@@ -2,17 +2,16 @@
 
 import io
 import re
-from collections.abc import Collection
 from typing import Any
 
 import polars as pl
 
 from logitpath.columns.series import as_text
 from logitpath.columns.values import text_of
-from logitpath.reading.encoding import encoding_of, may_be_western
 from logitpath.reading.frames import typed_table
 from logitpath.reading.options import Reading
 from logitpath.reading.pieces import Declared
+from logitpath.reading.text import encoding_of, may_be_western
 from logitpath.reading.unpack import decoding
 
 READERS = {"SPSS": "sav", "Stata": "dta", "SAS": "sas7bdat", "SAS transport": "xport"}
@@ -21,37 +20,32 @@ ARFF = re.compile(rb"(?i)(\xef\xbb\xbf)?(\s*%[^\r\n]*+)*+\s*@relation\s")
 
 
 def read_labelled(
-    content: bytes, kind: str, options: Reading, expected: Collection[str]
-) -> tuple[pl.DataFrame, dict[str, Declared], dict[str, dict[str, Any]]]:
-    """Also the notes."""
+    content: bytes, kind: str, options: Reading, notes: dict[str, Any]
+) -> tuple[pl.DataFrame, dict[str, Declared]]:
     frame, meta = _read(content, kind, options.encoding)
-    notes: dict[str, dict[str, Any]] = {}
     # Old files do not say their encoding, and are then taken to be Western.
     unsaid = _OLD_STATA.match(content) or meta.file_encoding == "WINDOWS-1252"
     if unsaid and not options.encoding and not may_be_western(texts := _texts(frame, meta)):
-        encoding = encoding_of(texts, [*expected, *options.known])
-        frame, meta = _read(content, kind, encoding)
+        frame, meta = _read(content, kind, encoding := encoding_of(texts, options))
         notes["guessed_encoding"] = {"encoding": encoding}
-    frame, declared, partly = typed_table(frame, ())[0], {}, []
+    frame, declared = typed_table(frame, ())
     for j, (name, label) in enumerate(zip(meta.column_names, meta.column_labels, strict=True)):
         cells, labels = frame.to_series(j), meta.variable_value_labels.get(name, {})
         codes = {code for code in cells.unique() if text_of(code)} if labels else set()
+        levels, measure = {}, meta.variable_measure[name]
         # Labels on the ends of a scale, or on 99 alone, do not make a category.
-        category = codes <= set(labels) or meta.variable_measure[name] == "nominal"
+        category = codes <= set(labels) or measure == "nominal"
         if options.known:
             category = any(text_of(text) in options.known for text in labels.values())
-        levels = {}
         if labels and category:
             levels = {text_of(c): text_of(labels.get(c) or c) for c in sorted(codes)}
             frame.replace_column(j, as_text(cells).replace(levels).alias(cells.name))
         elif codes & set(labels):
-            partly.append(cells.name)
+            notes.setdefault("partly_labelled", {"columns": []})["columns"].append(cells.name)
         if label or levels:
-            ordered = meta.variable_measure[name] == "ordinal"
-            declared[cells.name] = Declared(
-                label or "", (*dict.fromkeys(levels.values()),), ordered
-            )
-    return frame, declared, notes | ({"partly_labelled": {"columns": partly}} if partly else {})
+            order = tuple(dict.fromkeys(levels.values()))
+            declared[cells.name] = Declared(label or "", order, measure == "ordinal")
+    return frame, declared
 
 
 def _read(content: bytes, kind: str, encoding: str | None) -> tuple[pl.DataFrame, Any]:

@@ -1,7 +1,8 @@
 """A Parquet file. polars reads any slice quickly, and pyarrow the types that polars cannot."""
 
 import io
-from collections.abc import Callable, Collection, Iterator
+import re
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from pyarrow.parquet import ParquetFile
 
 from logitpath.reading.dialect import unique_names
 from logitpath.reading.frames import from_pandas, plain_column
+from logitpath.reading.options import Reading
 from logitpath.reading.pieces import Declared
 from logitpath.reading.unpack import decoding
 
@@ -21,12 +23,10 @@ HIVE_NULL = "__HIVE_DEFAULT_PARTITION__"
 
 
 class Parquet:
-    def __init__(
-        self, source: Path | bytes, folder: Path, expected: Collection[str], scoring: bool
-    ) -> None:
+    def __init__(self, source: Path | bytes, folder: Path, options: Reading) -> None:
         """A folder above it such as year=2024 is a column. A saved index is none, unless it is
         expected or, having a name, may tell scored rows apart."""
-        self.source = source
+        self.source, expected, scoring = source, options.expected, bool(options.known)
         with decoding("Parquet file"), self._open() as file:
             schema, meta = file.schema_arrow, file.metadata
             pandas = schema.pandas_metadata or {}
@@ -49,7 +49,6 @@ class Parquet:
         self.names = [*self.places, *self.added]
 
     def slices(self, step: int) -> Iterator[tuple[Callable[[], pl.DataFrame], int]]:
-        """How to load each, and its number of rows."""
         height = sum(self.groups)
         sizes = [min(step, height - start) for start in range(0, height, step)]
         for number, rows in enumerate((self.groups if self.odd else sizes) or [0]):
@@ -87,6 +86,4 @@ class Parquet:
 def _odd(field: Any) -> bool:
     """Such as a period, a time zone given as +05:30 or a decimal of over 38 digits."""
     extended = b"ARROW:extension:name" in (field.metadata or {})
-    return extended or any(
-        s in str(field.type) for s in ("extension<", "tz=+", "tz=-", "decimal256")
-    )
+    return extended or bool(re.search("extension<|tz=[-+]|decimal256", str(field.type)))

@@ -12,7 +12,7 @@ from logitpath.columns.forms import PADDING
 from logitpath.columns.series import as_text
 from logitpath.columns.values import text_of
 from logitpath.errors import UserError
-from logitpath.reading.chunks import unify_line_ends
+from logitpath.reading.text import unify_line_ends
 from logitpath.reading.delimited import parse_delimited
 from logitpath.reading.dialect import Dialect
 from logitpath.reading.libsvm import parse_libsvm
@@ -29,15 +29,17 @@ class Declared(NamedTuple):
     ordered: bool = False
 
 
-class Content(NamedTuple):
-    frame: pl.DataFrame
+class Batch(NamedTuple):
+    frame: pl.DataFrame  # text as it was typed, or a typed file's own types
     lines: np.ndarray  # each row's number in its file, as an editor or spreadsheet shows it
     sparse: Any = None  # LIBSVM's features, index j in column j; the frame then has the labels
     footer: int = 0  # rows of totals or notes below the table, left out
+    done: int = 0  # bytes of a stream that have been read, as stored
+    total: int | None = None
 
 
 class Source(NamedTuple):
-    parse: Callable[[], tuple[Any, ...]]  # gives the first fields of Content
+    parse: Callable[[], tuple[Any, ...]]  # gives the first fields of Batch
     size: int  # in bytes, unpacked
     names: list[str]  # the table's, in the order of its first file
     file: str = ""  # for messages; empty unless the table is a folder
@@ -46,9 +48,9 @@ class Source(NamedTuple):
     known: Collection[str] = ()  # a model's levels, which are never taken for notes
     number: int = 0
 
-    def read(self) -> Content:
+    def read(self) -> Batch:
         try:
-            frame, lines, sparse, _ = Content(*self.parse())
+            frame, lines, sparse, *_ = Batch(*self.parse())
         except UserError as error:
             raise UserError(f"{self.file}{error}") from None
         finally:
@@ -58,11 +60,11 @@ class Source(NamedTuple):
             frame = pl.DataFrame([frame.get_column(name) for name in self.names])
         footer = _footer(frame, self.known) if self.ends_file and sparse is None else []
         end = min(footer, default=frame.height)
-        return Content(frame.head(end) if footer else frame, lines[:end], sparse, len(footer))
+        return Batch(frame.head(end) if footer else frame, lines[:end], sparse, len(footer))
 
 
 def parse_text(
-    data: bytes | tuple[Path, int, int], dialect: Dialect | None, line: int, keep_uneven: bool
+    data: bytes | tuple[Path, int, int], dialect: Dialect | None, line: int, uneven: bool
 ) -> tuple[Any, ...]:
     """`data` may be a file, with a start and a size. LIBSVM has no dialect."""
     if isinstance(data, tuple):
@@ -70,9 +72,7 @@ def parse_text(
             file.seek(data[1])
             data = file.read(data[2])
     data = unify_line_ends(data)
-    return (
-        parse_delimited(data, dialect, line, keep_uneven) if dialect else parse_libsvm(data, line)
-    )
+    return parse_delimited(data, dialect, line, uneven) if dialect else parse_libsvm(data, line)
 
 
 def parse_typed(load: Callable[[], pl.DataFrame], line: int) -> tuple[Any, ...]:

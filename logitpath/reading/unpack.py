@@ -1,6 +1,7 @@
-"""Find a folder's table files, and open one whatever it is packed in."""
+"""Find a folder's table files, open one whatever it is packed in, and tell its format."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -17,6 +18,29 @@ TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", ".xlsx", ".xls", ".libsvm",
 # Such as Spark's _SUCCESS, macOS's __MACOSX and Excel's lock files.
 HIDDEN = (".", "_", "~$")
 _DOCUMENT_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "content.xml"}
+# How each format starts.
+READ = {
+    "Parquet": rb"PAR1[\x15\x19]",
+    "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
+    "SPSS": rb"\$FL[23]",
+    "Stata": rb"<stata_dta>|[f-s][\x01\x02]\x01",
+    "SAS": rb"\0{12}\xc2\xea\x81\x60",
+    "SAS transport": rb"HEADER RECORD\*{7}LIB",
+}
+NOT_READ = {
+    "JSON": rb'\s*(\{\s*"|\[\s*[\[{])',
+    "HTML or XML": rb"(?i)\s*<(\?xml|!doctype|html|table)",
+    "a Word document": rb"(?s)PK\x03\x04.*word/(_rels/)?document\.xml",
+    "PDF": rb"%PDF",
+    "R data": rb"RD[ABX][23]\n|X\n\0\0\0",
+    "Arrow or Feather": rb"ARROW1|FEA1",
+    "a database": rb"SQLite format 3|.{8}DUCK.\0|\0\x01\0\0Standard ",
+    "MATLAB or HDF5": rb"MATLAB \d\.\d MAT|\x89HDF",
+    "a pickle or NumPy array": rb"\x80[\x02-\x05]|\x93NUMPY",
+    "ORC or Avro": rb"ORC[\0-\x08\n\x11]..?[\0-\x08]|Obj\x01",
+    "a 7z, RAR or tar archive": rb"7z\xbc\xaf|Rar!\x1a|(?s:.{256})\0ustar",
+    "an image": rb"\x89PNG|\xff\xd8\xff",
+}
 
 
 def table_files(path: Path) -> list[Path]:
@@ -84,6 +108,13 @@ class Unpacked(io.RawIOBase):
             size += got
         self.done += size
         return size
+
+    def format(self) -> str:
+        head = self.head.removeprefix("\ufeff".encode())
+        name = next((n for n, start in (NOT_READ | READ).items() if re.match(start, head)), "text")
+        if name in NOT_READ:
+            raise UserError(f"The file is {name}, which is not read. Save it as CSV or Parquet.")
+        return name
 
     def take(self, size: int) -> bytes:
         with decoding("file"):

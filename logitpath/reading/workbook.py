@@ -4,7 +4,7 @@ import csv
 import io
 import re
 import zipfile
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 from xml.etree.ElementTree import fromstring
@@ -21,8 +21,8 @@ from logitpath.reading.unpack import check_unpacked, decoding
 _FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 
 
-def sheet_as_csv(data: bytes, options: Reading, expected: Collection[str]) -> tuple[bytes, str]:
-    """The first sheet with an expected name in its header; and its name, if there was a choice."""
+def sheet_as_csv(data: bytes, options: Reading, notes: dict[str, Any]) -> bytes:
+    """The first sheet with an expected name in its header."""
     with decoding("workbook", "Save it again as .xlsx, without a password."):
         archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
         # Their readers fill a sheet's whole rectangle, whose size cannot be seen beforehand.
@@ -35,7 +35,7 @@ def sheet_as_csv(data: bytes, options: Reading, expected: Collection[str]) -> tu
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         visible = [s.name for s in book.sheets_metadata if s.visible == SheetVisibleEnum.Visible]
         names = [_chosen(book.sheet_names, options.sheet)] if options.sheet else visible
-        chosen, wanted = None, {name.casefold() for name in expected if not name.isdigit()}
+        chosen, wanted = None, {name.casefold() for name in options.expected if not name.isdigit()}
         for name in names:
             if archive:
                 _check_extent(archive, name)
@@ -48,9 +48,11 @@ def sheet_as_csv(data: bytes, options: Reading, expected: Collection[str]) -> tu
                 break
     if chosen is None:
         raise UserError("The sheet is empty. Choose another with prepare.sheet.")
+    if len(names) > 1:
+        notes["chose_sheet"] = {"sheet": chosen.name}
     text = io.StringIO()
     csv.writer(text, lineterminator="\n").writerows(_rows(chosen, options.decimal))
-    return text.getvalue().encode(), chosen.name if len(names) > 1 else ""
+    return text.getvalue().encode()
 
 
 def _check_extent(archive: zipfile.ZipFile, name: str) -> None:

@@ -55,7 +55,7 @@ def test_labels_and_declared_gaps(tmp_path, write):
         "stage": Declared("Tumour stage", ("mild", "grave", "末期")),
         "age": Declared("年龄"),
     }
-    assert sources.notes == [("partly_labelled", {"columns": ["pain"]})]
+    assert sources.notes == {"partly_labelled": {"columns": ["pain"]}}
     with pytest.raises(UserError, match="file is damaged or cut short"):
         list(read_batches(io.BytesIO(path.read_bytes()[:700])))
 

@@ -64,7 +64,7 @@ class Cells:
 
 
 def read_cells(source: Source, wanted: Wanted) -> Cells:
-    frame, lines, sparse, footer = source.read()
+    frame, lines, sparse, footer, *_ = source.read()
     labelled = _filled(frame.to_series(wanted.target))
     real = labelled.copy()
     if not labelled.all():
