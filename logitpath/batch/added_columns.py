@@ -15,7 +15,7 @@ from logitpath.columns.inputs import Inputs
 from logitpath.errors import UserError
 from logitpath.model.model import Model
 from logitpath.model.points import PointScale
-from logitpath.reading.read import Batch
+from logitpath.reading.pieces import Batch
 
 
 @dataclass(frozen=True)

@@ -17,8 +17,7 @@ from logitpath.errors import UserError
 from logitpath.progress import progress
 from logitpath.reading.options import Reading
 from logitpath.reading.pieces import Source
-from logitpath.reading.read import Batch, read_batches
-from logitpath.reading.sources import find_sources
+from logitpath.reading.sources import find_sources, read_batches
 
 MEGABYTE = 1_000_000
 
@@ -74,11 +73,11 @@ class Job:
 
     def _score_piece(self, source: Source, folder: Path) -> Seen:
         seen, part = Seen(), folder / f"part-{source.number:06}.csv"
-        frame, lines, sparse, footer = source.read()
+        batch = source.read()
         try:
             with part.open("wb") as file:
                 writer = self._writer(file, part)
-                for scored, found in self.added.to(Batch(frame, 0, None, sparse, lines, footer)):
+                for scored, found in self.added.to(batch):
                     writer.write(scored)
                     seen += found
         except UserError as error:

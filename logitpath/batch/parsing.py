@@ -14,7 +14,7 @@ from logitpath.columns.series import codes_of, parse_numbers
 from logitpath.columns.values import parse_number, stray_message, text_of
 from logitpath.errors import UserError
 from logitpath.model.model import Model
-from logitpath.reading.read import Batch
+from logitpath.reading.pieces import Batch
 
 CELLS_AT_ONCE = 1 << 16
 # A batch is small as text, but each of its cells has an effect on every class.

@@ -68,7 +68,7 @@ def _predict(arguments: argparse.Namespace) -> None:
     if out and rejects and out.resolve() == rejects.resolve():
         raise UserError("--out and --rejects must be different files.")
     model = options.open_model(arguments.model, arguments.decimal)
-    reading = replace(options.reading_for([model], arguments), keep_uneven=bool(rejects))
+    reading = options.reading_for([model], arguments)._replace(keep_uneven=bool(rejects))
     source, points = str(path or "the input"), options.scale_of(arguments)
     added = AddedColumns(model, source, arguments.reasons, points, arguments.drift, bool(rejects))
     if arguments.reasons_for is not None:

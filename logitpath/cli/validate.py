@@ -11,7 +11,7 @@ from logitpath.errors import UserError
 from logitpath.layout import MODEL, PARAMS, VALIDATION
 from logitpath.params.load import load_params, params_of
 from logitpath.params.settings import Params
-from logitpath.reading.read import read_batches
+from logitpath.reading.sources import read_batches
 from logitpath.validation.page import Validation
 from logitpath.validation.run import Request, judged, outputs, surveyed, write
 

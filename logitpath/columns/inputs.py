@@ -53,9 +53,6 @@ class Reader:
         self._readers = [number_reader(column) for column in numbers]
         self._last_places: tuple[list[Any], list[int]] | None = None
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Reader, (self._numbers, self._categories)
-
     def read(self, rows: Any) -> Inputs:
         if isinstance(rows, Mapping):
             cells = self._pick(list(rows), list(rows.values()))

@@ -224,7 +224,9 @@ class Model:
         return compiled(effects, self.numbers, self.categories)
 
     def __getstate__(self) -> dict[str, Any]:
-        return {key: value for key, value in vars(self).items() if key != "_one_row"}
+        return {
+            key: value for key, value in vars(self).items() if key not in ("_one_row", "_reader")
+        }
 
     @cached_property
     def _reader(self) -> Reader:

@@ -6,17 +6,9 @@ import polars as pl
 from logitpath.columns.forms import PADDING
 from logitpath.errors import UserError
 from logitpath.reading.dialect import Dialect, split_rows
+from logitpath.reading.text import count_lines
 
 WIDE = 50_000  # columns; polars' reader takes some 6 kB for each, however few the rows
-
-
-def count_lines(data: bytes) -> int:
-    """How many line ends of any kind."""
-    text = np.frombuffer(data, np.uint8)
-    lines = np.count_nonzero(text == ord("\n"))
-    if b"\r" in data:
-        lines += np.count_nonzero((text[:-1] == ord("\r")) & (text[1:] != ord("\n")))
-    return int(lines) + data.endswith(b"\r")
 
 
 def parse_delimited(

@@ -12,10 +12,10 @@ from logitpath.columns.forms import PADDING
 from logitpath.columns.series import as_text
 from logitpath.columns.values import text_of
 from logitpath.errors import UserError
-from logitpath.reading.text import unify_line_ends
 from logitpath.reading.delimited import parse_delimited
 from logitpath.reading.dialect import Dialect
 from logitpath.reading.libsvm import parse_libsvm
+from logitpath.reading.text import unify_line_ends
 
 TOTALS = re.compile(r"(?i)(grand )?totals?|sum|summe|gesamt|[合总總共]\s*[计計]|总和|汇总")
 LONGEST_FOOTER = 10

@@ -3,7 +3,7 @@
 import io
 from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterator
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import chain, pairwise
 from pathlib import Path
@@ -11,14 +11,13 @@ from typing import IO, Any
 
 from logitpath.cluster.engine import choose_engine, open_blocks
 from logitpath.errors import UserError
-from logitpath.reading.delimited import count_lines
 from logitpath.reading.dialect import Dialect, find_dialect
 from logitpath.reading.frames import frame_slices, typed_table
 from logitpath.reading.labelled import ARFF, READERS, read_arff, read_labelled
 from logitpath.reading.libsvm import LABEL, is_libsvm
 from logitpath.reading.options import Reading
 from logitpath.reading.pieces import Batch, Declared, Source, parse_text, parse_typed, stamp_of
-from logitpath.reading.text import text_chunks, unify_line_ends
+from logitpath.reading.text import count_lines, text_chunks, unify_line_ends
 from logitpath.reading.unpack import Unpacked, table_files
 
 PIECE_BYTES, LARGEST_PIECE_BYTES, BYTES_IN_A_CELL = 8 * 2**20, 32 * 2**20, 8
@@ -58,11 +57,15 @@ class Sources:
         pieces = self._pieces(content, None if content.packed else path, folder)
         for source, following in pairwise(chain[Any](pieces, [None])):
             self.done = before + content.done
-            yield source._replace(ends_file=not following, known=self.options.known)
+            yield source if following else source._replace(ends_file=True, known=self.options.known)
 
     def frame(self, rows: Any, declared: dict[str, Declared]) -> Iterator[Source]:
         frame, own = typed_table(rows, self.options.expected)
         return self._typed(frame.columns, own | declared, partial(frame_slices, frame))
+
+    def numbered(self, pieces: list[Source]) -> "Sources":
+        self.pieces = [piece._replace(number=i, names=self.names) for i, piece in enumerate(pieces)]
+        return self
 
     def check_names(self, names: list[str], prefix: str = "") -> None:
         self.names = self.names or names
@@ -144,10 +147,10 @@ class Sources:
 
 
 def read_batches(
-    root: Path | IO[bytes], options: Reading = Reading(), names: Collection[str] = ()
+    root: Path | IO[bytes], options: Reading | None = None, names: Collection[str] = ()
 ) -> Iterator[Batch]:
     """Every row, in order, in constant memory. `names` are columns expected in the header."""
-    table, total = Sources(options._replace(expected=names)), None
+    table, total = Sources((options or Reading())._replace(expected=names)), None
     if isinstance(root, Path):
         files = table_files(root)
         total = sum(file.stat().st_size for file in files) or None
@@ -159,7 +162,7 @@ def read_batches(
 
 def frame_sources(frame: Any, expected: Collection[str] = ()) -> Sources:
     *pieces, last = (table := Sources(Reading(expected=expected))).frame(frame, {})
-    return _numbered(table, [*pieces, last._replace(ends_file=True)])
+    return table.numbered([*pieces, last._replace(ends_file=True)])
 
 
 def find_sources(
@@ -176,22 +179,18 @@ def find_sources(
     stored = sum(file.stat().st_size for file in files)
     size = piece_bytes or min(max(PIECE_BYTES, stored // MANY_PIECES), LARGEST_PIECE_BYTES)
     each_file = open_blocks(list(enumerate(files)), choose_engine(engine, stored))
-    table, *others = each_file.collect(_cut, root, options._replace(expected=expected), size, scratch)
+    options = options._replace(expected=expected)
+    table, *others = each_file.collect(_cut, root, options, size, scratch)
     for other in others:
         table.check_names(other.names, other.pieces[0].file)
         table.pieces += other.pieces
         table.notes |= other.notes
         table.encoding = table.encoding or other.encoding
         table.separator = table.separator or other.separator
-    return _numbered(table, table.pieces)
+    return table.numbered(table.pieces)
 
 
 def _cut(file: tuple[int, Path], root: Path, options: Reading, size: int, scratch: Path) -> Sources:
     table = Sources(options, size, scratch / f"text-{file[0]}")
     table.pieces += table.file(file[1], root)
     return table
-
-
-def _numbered(table: Sources, pieces: list[Source]) -> Sources:
-    numbered = [piece._replace(number=i, names=table.names) for i, piece in enumerate(pieces)]
-    return replace(table, pieces=numbered)

@@ -5,6 +5,8 @@ import math
 import re
 from collections.abc import Callable, Iterator
 
+import numpy as np
+
 from logitpath.errors import UserError
 from logitpath.limits import MAX_ROW_BYTES
 from logitpath.reading.options import Reading
@@ -53,6 +55,8 @@ def text_chunks(
                 raise UserError(f"The file is not {encoding} text throughout. {ASK}") from None
             data = data if encoding == "utf-8" else text.encode()
         data = rest + data
+        # Each byte keeps its place in the file. A last \r may be half of \r\n, and so waits.
+        data = re.sub(rb"\r(?=[^\n])", b"\n", data) if b"\r" in data else data
         if cut := len(data) if ended else _last_row_end(data):
             yield data[:cut], encoding
         elif len(data) > MAX_ROW_BYTES:
@@ -82,7 +86,7 @@ def encoding_of(data: bytes, options: Reading) -> str:
     # so UTF-8 wins whatever its score: other encodings are seldom valid as that.
     found = from_bytes(sample, cp_isolation=likely, threshold=math.inf, preemptive_behaviour=False)
     for match in sorted(found, key=lambda match: match.encoding != "utf_8"):
-        if match.encoding == "utf_8" or match.chaos < MOST_CHAOS:
+        if match.encoding == "utf_8" or match.bom or match.chaos < MOST_CHAOS:
             return match.encoding
     raise UserError(f"The file is not text in an encoding that can be told. {ASK}")
 
@@ -107,16 +111,17 @@ def unify_line_ends(data: bytes) -> bytes:
     return data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
 
 
+def count_lines(data: bytes) -> int:
+    return int(np.count_nonzero(np.frombuffer(data, np.uint8) == ord("\n")))
+
+
 def _last_row_end(text: bytes) -> int:
     """Just past the last line end that is outside quotes; 0 if there is none."""
-    end = b"\n" if text.rfind(b"\n") > len(text) // 2 or b"\r" not in text else b"\r"
-    # A final \r may be half of \r\n.
-    last = text.rfind(end, 0, len(text) - (end == b"\r")) + 1
-    last += end == b"\r" and text[last : last + 1] == b"\n"
-    cut, inside = last, b'"' in text and text.count(b'"', 0, last) % 2
+    cut = last = text.rfind(b"\n") + 1
+    inside = b'"' in text and text.count(b'"', 0, last) % 2
     for _ in range(MOST_LINES_IN_A_CELL):
         if not inside:
             return cut
-        earlier = text.rfind(end, 0, cut - 1) + 1
+        earlier = text.rfind(b"\n", 0, cut - 1) + 1
         cut, inside = earlier, (inside + text.count(b'"', earlier, cut)) % 2
     return last  # the odd quote is an inch mark or the like

@@ -15,7 +15,7 @@ from logitpath.evaluation.tables import SMALLEST_SUBGROUP, log_intervals
 from logitpath.files import table_to_csv, write_csv, write_json, write_text
 from logitpath.model.model import Model
 from logitpath.progress import progress
-from logitpath.reading.read import Batch
+from logitpath.reading.pieces import Batch
 from logitpath.record import Record
 from logitpath.report.tables import rows_of
 from logitpath.validation import scoring

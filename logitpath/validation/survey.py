@@ -19,7 +19,7 @@ from logitpath.columns.values import level_reader, text_of
 from logitpath.errors import UserError, listed, nearest
 from logitpath.limits import MAX_SUBGROUPS
 from logitpath.model.model import SCORE, Model
-from logitpath.reading.read import Batch
+from logitpath.reading.pieces import Batch
 from logitpath.validation.periods import UNDATED, Periods
 
 ROWS_IN_A_PERIOD = 50  # on average; with fewer, periods are widened while two are left

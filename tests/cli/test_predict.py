@@ -18,7 +18,7 @@ from logitpath.columns.column import Column
 from logitpath.model.file import save
 from logitpath.model.model import Spread
 from logitpath.model.oddities import FarValueWarning
-from logitpath.reading.read import PIECE_BYTES
+from logitpath.reading.sources import PIECE_BYTES
 from tests.model.examples import category, loan_model, model_of, number, three_class_model
 
 FILE = "id,home,income\n007,own,4.00\n008,租房,\n009,boat,5\n"

@@ -14,7 +14,7 @@ from logitpath.export.scorecard import how_to_read, scorecard
 from logitpath.export.sql.query import to_sql
 from logitpath.model.model import Part
 from logitpath.model.points import PointScale
-from logitpath.reading.read import Batch
+from logitpath.reading.pieces import Batch
 from logitpath.terms import expression
 from logitpath.terms.term import Entry, Term
 from tests.model.examples import (
@@ -75,7 +75,7 @@ def test_the_bands_whole_points_add_up_to_the_score_by_every_route(request):
     for engine in ("sqlite", "duckdb"):
         query = to_sql(model, dialect=engine, points=PointScale())
         assert run_sql(request, engine, query, rows)["points"].tolist() == expected
-    batch = Batch(pl.DataFrame(rows), 0, None, None, np.arange(4))
+    batch = Batch(pl.DataFrame(rows), np.arange(4))
     [(scored, _)] = AddedColumns(model, "rows", 1, PointScale()).to(batch)
     assert scored["points"].to_list() == expected
     assert scored["reason_1"].to_list() == ["debt<20", None, "debt≥35.5", "debt=(missing)"]

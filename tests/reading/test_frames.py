@@ -12,9 +12,9 @@ import pytest
 
 import logitpath
 from logitpath.errors import UserError
+from logitpath.reading.options import Reading
 from logitpath.reading.pieces import Declared
-from logitpath.reading.read import Reading, read_batches
-from logitpath.reading.sources import find_sources, frame_sources
+from logitpath.reading.sources import find_sources, frame_sources, read_batches
 
 JANUARY, FEBRUARY = dt.datetime(2024, 1, 1), dt.datetime(2024, 2, 1)
 WIDE = "1" * 45 + ".5"

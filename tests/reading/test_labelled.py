@@ -5,9 +5,9 @@ import pyreadstat
 import pytest
 
 from logitpath.errors import UserError
+from logitpath.reading.options import Reading
 from logitpath.reading.pieces import Declared
-from logitpath.reading.read import Reading, read_batches
-from logitpath.reading.sources import find_sources
+from logitpath.reading.sources import find_sources, read_batches
 
 ROWS = pd.DataFrame({"stage": [2, 1, 3, 9], "pain": [1, 2, 5, 3], "age": [30, 999, 41.5, 50]})
 LABELS = {

@@ -14,8 +14,8 @@ from xopen import xopen
 
 from logitpath.errors import UserError
 from logitpath.reading import unpack
-from logitpath.reading.read import PIECE_BYTES, Reading, read_batches
-from logitpath.reading.sources import find_sources
+from logitpath.reading.options import Reading
+from logitpath.reading.sources import PIECE_BYTES, find_sources, read_batches
 
 
 def zipped(**members):
@@ -318,6 +318,8 @@ def only_column(content, name, **options):
         ("utf-8", ["Sim", "Não"]),
         ("utf-8", ["é", "±"]),
         ("utf-8", ["未婚", "女"]),
+        ("utf-8", ["½", "“x”", "€"]),
+        ("utf-16", ["½", "“x”", "€"]),
     ],
 )
 def test_a_few_letters_under_a_plain_header(as_csv, encoding, levels):

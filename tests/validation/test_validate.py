@@ -12,7 +12,7 @@ from sklearn.metrics import roc_auc_score
 
 import logitpath
 from logitpath.cli import main
-from logitpath.reading import read
+from logitpath.reading import sources
 
 PLAIN = {"train.penalty": "none", "prepare.test_size": 0}
 
@@ -102,11 +102,9 @@ def test_periods_subgroups_and_drift_do_not_depend_on_the_batches(
     capsys.readouterr()
     main(["predict", "new.csv", "--model", str(models[0]), "--drift", "--out", "scored.csv"])
     assert f"{whole[0]['psi/age']:.4f}  large     age" in capsys.readouterr().err
-    reader, sizes = read.Reader, []
-    monkeypatch.setattr(read, "Reader", lambda *given: reader(*given, piece_bytes=2000))
-    monkeypatch.setattr(
-        read, "Batch", lambda *given, made=read.Batch: sizes.append(1) or made(*given)
-    )
+    cutter, read, sizes = sources.Sources, sources.Source.read, []
+    monkeypatch.setattr(sources, "Sources", lambda options: cutter(options, piece_bytes=2000))
+    monkeypatch.setattr(sources.Source, "read", lambda piece: sizes.append(1) or read(piece))
     assert validate(new, *models, time="day", subgroup="ward") == [pytest.approx(m) for m in whole]
     assert len(sizes) > 5 and list(written("periods")["rows"][:6]) == list(periods["rows"])
 
