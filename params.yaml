@@ -26,7 +26,7 @@ prepare:
   skip_rows: 0         # rows between the header and the data
   sheet: null          # a workbook's sheet, by name or number
   date_format: null    # such as "%d/%m/%Y"
-  missing: []          # more values that mean "not known"
+  missing: []          # more values that mean "not known"; quote a date, as in ["1900-01-01"]
 scale:
   method: standard     # none
   shape: linear        # of every number; smooth: learnt curves; bins: learnt bands; spline

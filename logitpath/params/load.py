@@ -1,13 +1,13 @@
 """Read params.yaml, and refuse in one line whatever is wrong with it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import fields
 from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, ScalarNode, SequenceNode
+from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
 from ruamel.yaml.error import MarkedYAMLError
 from ruamel.yaml.reader import ReaderError
 
@@ -26,6 +26,11 @@ def load_params(path: Path = PARAMS) -> Params:
     document = read_typed(path)
     if not isinstance(document, dict):
         raise UserError(f"{path} must hold the sections {', '.join(SECTIONS)}.")
+    for node, _ in scalars(compose(path)):
+        # DVC fails on it before any stage runs, so every command of ours says this.
+        if str(node.tag).endswith(":timestamp"):
+            place = f"{path}, line {node.start_mark.line + 1}"
+            raise UserError(f'DVC cannot read a date in {place}, so quote it: "{node.value}"')
     for name in document:
         if name not in SECTIONS:
             _refuse_misspelt_section(name)
@@ -83,6 +88,18 @@ def _composed(text: str) -> Any:
     return YAML(typ="safe", pure=True).compose(text)
 
 
+def scalars(node: Node, is_key: bool = False) -> Iterator[tuple[ScalarNode, bool]]:
+    if isinstance(node, ScalarNode):
+        yield node, is_key
+    elif isinstance(node, MappingNode):
+        for key, value in node.value:
+            yield from scalars(key, is_key=True)
+            yield from scalars(value)
+    else:
+        for item in node.value:
+            yield from scalars(item)
+
+
 def _refuse_misspelt_section(name: str) -> None:
     """A section is allowed for each stage that the user has added, and for what those depend on."""
     stages = read_typed(PIPELINE)["stages"] if PIPELINE.exists() else {}
@@ -131,10 +148,7 @@ def unfolded(setting: str, value: Any) -> Any:
 
 def _suggestion(key: str) -> str:
     """The right place for a key that was typed in the wrong one."""
-    for name, section in SECTIONS.items():
-        if key in (known.name for known in fields(section)):
-            return f' Did you mean "{name}.{key}"?'
-    return ""
+    return next((f' Did you mean "{name}"?' for name in KEYS if name.endswith(f".{key}")), "")
 
 
 def _as_typed(node: Any) -> Any:

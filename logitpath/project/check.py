@@ -7,7 +7,7 @@ from pathlib import Path
 from logitpath.files import write_text
 from logitpath.layout import CODE, UNFINISHED
 from logitpath.params.load import load_params
-from logitpath.params.quoting import check_quoting
+from logitpath.params.quoting import check_quoting, warn_of_variables
 from logitpath.pipeline import watch
 from logitpath.pipeline.steps import maker_of, steps
 from logitpath.project import tables
@@ -22,6 +22,7 @@ def check() -> None:
         hashes = fingerprints()
         settings, pipeline = load_params().prepare, steps()
         check_quoting()
+        warn_of_variables()
         if not maker_of(Path(settings.data), pipeline):
             settings.check_data_exists()
         ensure_ascii_cache(Path.cwd())

@@ -15,7 +15,7 @@ from ruamel.yaml.scalarstring import SingleQuotedScalarString
 from logitpath.errors import UserError, nearest
 from logitpath.files import write_text
 from logitpath.params.load import is_mapping, parsed, read_typed, unfolded
-from logitpath.params.quoting import is_plain_number
+from logitpath.params.quoting import is_plain_number, is_variable, tagged
 from logitpath.params.settings import SECTIONS, known_settings
 from logitpath.params.syntax import alternatives, spelt, split, word
 from logitpath.params.values import Bare
@@ -152,6 +152,10 @@ def _for_yaml(value: Any, flow: bool = True) -> Any:
         if flow:
             collection.fa.set_flow_style()
         return collection
+    if isinstance(value, str) and is_variable(value):
+        return YAML().load(tagged(value))
+    if isinstance(value, str) and value.startswith("?"):  # ruamel cannot read its own bare ??
+        return SingleQuotedScalarString(value)
     if isinstance(value, Bare) and is_plain_number(value):
         return float(value) if "." in value else int(value)
     if isinstance(value, Bare):

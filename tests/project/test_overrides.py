@@ -37,6 +37,7 @@ def test_a_log_range_crosses_with_a_list():
         ('positive="None"', "None"),
         ("positive=null", None),
         ("test_size=1e-1", 0.1),
+        ("missing=[?,??,???]", ("?", "??", "???")),
         ("missing=[NULL,-999,1900-01-01,~]", ("NULL", "-999", "1900-01-01", "~")),
         ("reference.Sepal.Length=01", {"Sepal.Length": "01"}),
         ('reference."a=b"=a:b', {"a=b": "a:b"}),
