@@ -152,10 +152,9 @@ def _for_yaml(value: Any, flow: bool = True) -> Any:
         if flow:
             collection.fa.set_flow_style()
         return collection
-    if isinstance(value, str) and is_variable(value):
+    # ruamel would also write ?? bare, which it cannot read back.
+    if isinstance(value, str) and (is_variable(value) or re.match(r"\?.", value)):
         return YAML().load(tagged(value))
-    if isinstance(value, str) and value.startswith("?"):  # ruamel cannot read its own bare ??
-        return SingleQuotedScalarString(value)
     if isinstance(value, Bare) and is_plain_number(value):
         return float(value) if "." in value else int(value)
     if isinstance(value, Bare):
