@@ -1,18 +1,14 @@
 """Read params.yaml, and refuse in one line whatever is wrong with it."""
 
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import fields
-from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import YAML, MappingNode, Node, ScalarNode, SequenceNode
-from ruamel.yaml.error import MarkedYAMLError
-from ruamel.yaml.reader import ReaderError
-
 from logitpath.errors import UserError, nearest
 from logitpath.layout import PARAMS, PIPELINE
+from logitpath.params.document import read_typed
 from logitpath.params.settings import SECTIONS, Params
 from logitpath.params.syntax import alternatives, spelt, split, word
 from logitpath.params.values import Bare
@@ -26,11 +22,6 @@ def load_params(path: Path = PARAMS) -> Params:
     document = read_typed(path)
     if not isinstance(document, dict):
         raise UserError(f"{path} must hold the sections {', '.join(SECTIONS)}.")
-    for node, _ in scalars(compose(path)):
-        # DVC fails on it before any stage runs, so every command of ours says this.
-        if str(node.tag).endswith(":timestamp"):
-            place = f"{path}, line {node.start_mark.line + 1}"
-            raise UserError(f'DVC cannot read a date in {place}, so quote it: "{node.value}"')
     for name in document:
         if name not in SECTIONS:
             _refuse_misspelt_section(name)
@@ -60,44 +51,6 @@ def _from_python(value: Any) -> Any:
     if isinstance(value, Iterable):
         return [_from_python(item) for item in value]
     return Bare("null" if value is None else value)
-
-
-def read_typed(path: Path) -> Any:
-    """A YAML file as mappings, lists and text: no word is given a type."""
-    return _as_typed(compose(path))
-
-
-def compose(path: Path) -> Any:
-    """The file's nodes, by the parser that DVC uses."""
-    try:
-        return _composed(path.read_bytes().decode("utf-8"))
-    except FileNotFoundError:
-        raise UserError(f"There is no {path} here; run this in a project's folder.") from None
-    except (UnicodeDecodeError, ReaderError):
-        raise UserError(f"{path} is not UTF-8 text; save it as UTF-8.") from None
-    except MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        cure = " Put a path in single quotes." if "double-quoted" in str(error.context) else ""
-        if re.search(r"^ *\w+(：|:[^ \r\n])", path.read_text("utf-8"), re.MULTILINE):
-            cure += " Each key needs a plain colon and a plain space after it."
-        raise UserError(f"{path}, line {line}, is not valid YAML: {error.problem}.{cure}") from None
-
-
-@lru_cache(maxsize=4)
-def _composed(text: str) -> Any:
-    return YAML(typ="safe", pure=True).compose(text)
-
-
-def scalars(node: Node, is_key: bool = False) -> Iterator[tuple[ScalarNode, bool]]:
-    if isinstance(node, ScalarNode):
-        yield node, is_key
-    elif isinstance(node, MappingNode):
-        for key, value in node.value:
-            yield from scalars(key, is_key=True)
-            yield from scalars(value)
-    else:
-        for item in node.value:
-            yield from scalars(item)
 
 
 def _refuse_misspelt_section(name: str) -> None:
@@ -149,22 +102,3 @@ def unfolded(setting: str, value: Any) -> Any:
 def _suggestion(key: str) -> str:
     """The right place for a key that was typed in the wrong one."""
     return next((f' Did you mean "{name}"?' for name in KEYS if name.endswith(f".{key}")), "")
-
-
-def _as_typed(node: Any) -> Any:
-    if node is None:
-        return None
-    if isinstance(node, ScalarNode):
-        return node.value if node.style else Bare(node.value)
-    if isinstance(node, SequenceNode):
-        return [_as_typed(item) for item in node.value]
-    mapping = {}
-    for key, value in node.value:
-        name, item = str(_as_typed(key)), _as_typed(value)
-        if node.flow_style and item == "" and isinstance(key, ScalarNode) and not key.style:
-            # With no space after its colon, YAML takes a whole pair for a key.
-            name, item = (Bare(part) for part in [*re.split("[:：]", name, maxsplit=1), ""][:2])
-        if name in mapping:
-            raise UserError(f"{name} is set again on line {key.start_mark.line + 1}; keep one.")
-        mapping[str(name)] = item
-    return mapping

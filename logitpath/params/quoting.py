@@ -12,11 +12,12 @@ from dataclasses import is_dataclass
 from pathlib import Path
 from typing import Any
 
-from ruamel.yaml import MappingNode, ScalarNode
+from ruamel.yaml import MappingNode, Node, ScalarNode
 
 from logitpath.errors import UserError
 from logitpath.layout import PARAMS
-from logitpath.params.load import compose, load_params, scalars
+from logitpath.params.document import compose
+from logitpath.params.load import load_params
 
 # A label is matched by its meaning, so DVC may respell these.
 LABEL = re.compile(r"true|false|-?\d+\.0", re.IGNORECASE)
@@ -43,7 +44,7 @@ def tagged(text: str) -> str:
 
 def warn_of_variables(path: Path = PARAMS) -> None:
     """No error, since only the next -S is harmed, and -S itself writes them so."""
-    for node, is_key in scalars(compose(path)):
+    for node, is_key in _scalars(compose(path)):
         if is_variable(node.value) and not is_key and not node.ctag.handle:
             place = f"{path}, line {node.start_mark.line + 1}"
             fault = f"`dvc exp run -S` would take a name in {place}, for a variable"
@@ -58,7 +59,7 @@ def unquoted_names(path: Path = PARAMS) -> Iterator[tuple[str, ScalarNode]]:
         for key, value in keys.value:
             setting = f"{section.value}.{key.value}"
             names = set(_texts(getattr(sections[section.value], key.value)))
-            for node, is_key in scalars(value):
+            for node, is_key in _scalars(value):
                 if setting == "prepare.positive" and LABEL.fullmatch(node.value):
                     continue
                 retyped = not str(node.tag).endswith(":str")
@@ -70,6 +71,18 @@ def is_plain_number(text: str) -> bool:
     """Whether DVC writes this back as it is, and takes no other accepted word for its equal."""
     number = re.fullmatch(r"0|-?[1-9]\d*|(-?(0|[1-9]\d*)\.\d*[1-9])", text, re.ASCII)
     return bool(number and (not number[1] or repr(float(text)) == text))
+
+
+def _scalars(node: Node, is_key: bool = False) -> Iterator[tuple[ScalarNode, bool]]:
+    if isinstance(node, ScalarNode):
+        yield node, is_key
+    elif isinstance(node, MappingNode):
+        for key, value in node.value:
+            yield from _scalars(key, is_key=True)
+            yield from _scalars(value)
+    else:
+        for item in node.value:
+            yield from _scalars(item)
 
 
 def _texts(value: Any) -> Iterator[str]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from logitpath.layout import PARAMS, PIPELINE
-from logitpath.params.load import read_typed
+from logitpath.params.document import read_typed
 
 VARIABLE = re.compile(r"\$\{(.*?)\}")
 

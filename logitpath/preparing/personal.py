@@ -15,18 +15,19 @@ FEW = 10  # different values; so few are a flag or a kind, as in phone: yes, no
 RECURS = 1.2  # rows for each value, beyond the odd namesake
 LOOKED_AT = 1000
 
-# These are matched against a column's name as `spaced` writes it.
+# These are matched against a column's name as `spaced` writes it. Compiling them takes
+# 7 ms, so that is left to their first use.
 _PERSON = (
     "patient|pat|pt|customer|cust|client|user|member|employee|staff|student|pupil|borrower|"
     "applicant|person|participant|respondent|subject|passenger|holder|cardholder|owner|contact|"
     "doctor|physician|surgeon|nurse|teacher|driver|mother|father|spouse|child|guarantor"
 )
-_NAME_PART = re.compile(
+_NAME_PART = (
     r"\b((first|last|given|family|middle|maiden|sur|fore|nick|f|l) ?name|(vor|nach|familien)name|"
     r"prenom|prénom|apellidos?|cognome|sobrenome|(voor|achter)naam)$|^[姓名]$|姓氏"
 )
-_FULL_NAME = re.compile(rf"\b({_PERSON}|full|real|legal)( s)? ?name$|姓名|(患者|病人|客户|用户)名")
-_KEY = re.compile(
+_FULL_NAME = rf"\b({_PERSON}|full|real|legal)( s)? ?name$|姓名|(患者|病人|客户|用户)名"
+_KEY = (
     r"\b(id|uuid|guid|[cpu]id|ssn|mrn|iban|dni|cpf|passport|seqn)( ?(no|nr|num|number))?$"
     rf"|^id\b|({_PERSON}|row|record|case|account|loan|order)id$"
     r"|(kunden|patienten|konto|fall|personal|versicherten) ?(nr|nummer)$"
@@ -34,22 +35,22 @@ _KEY = re.compile(
     r"档案|客户|会员|社保|医保|合同|流水|标本)[号號]"
 )
 # The number of a customer, or else a number of customers.
-_NUMBERED = re.compile(
+_NUMBERED = (
     rf"\b({_PERSON}|record|case|chart|account|acct|card|policy|hospital|admission|nhs|loan|"
     r"licen[cs]e|insurance|identity|social security) ?(no|nr|num|number)$"
     r"|^(patient|subject|participant|respondent|person|customer|client|account)$"
 )
-_CONTACT = re.compile(
+_CONTACT = (
     r"\b(e ?mail|(tele|cell ?|mobile ?)?phone|mobile|cell|tel|fax|telefon|telefono|teléfono|"
     r"téléphone|handy|celular|courriel|correo)( ?(no|nr|num|number|nummer|address))?( \d)?$"
     r"|(手机|手機|电话|電話|邮箱|郵箱|邮件|微信|qq)(号码?|號碼?|地址)?$|联系方式"
 )
-_MAYBE_PERSON = re.compile(
+_MAYBE_PERSON = (
     rf"^(names?|nom|nombre|nome|naam|login|{_PERSON})$|\b(address|adresse|street)( \d)?$"
     "|^(名字|患者|病人|客户|借款人|联系人|医生)$|[地住]址$"
 )
 
-_DETAIL = re.compile(
+_DETAIL = (
     r"[^@\s]+@[^@\s]+\.[^@\s\d]{2,}>?"  # an email address
     r"|\+[1-9]([ ()-]{0,2}\d){8,14}|(1[ .-])?(\(\d{3}\) ?|\d{3}[ .-])\d{3}[ .-]\d{4}"  # phones
     r"|1[3-9]\d([ -]\d{4}[ -]|\*{4})\d{4}|0\d{1,4}[ /-]\d{3,4} ?\d{3,4}|0\d([ .]\d\d){4}"
@@ -57,8 +58,8 @@ _DETAIL = re.compile(
     r"|(?!\d+(\.\d{3})+$)(\d{1,3}\.){3}\d{1,3}"  # an IP address, unless it may be an amount
     r"|(\d{4}[ -]){3}\d{4}|[A-Z]{2}\d\d( ?[A-Z\d]{4}){3,7} ?[A-Z\d]{0,3}"  # cards and accounts
 )
-_LONG_NUMBER = re.compile(r"\d{9,15}")
-_CHINESE_NAME = re.compile(
+_LONG_NUMBER = r"\d{9,15}"
+_CHINESE_NAME = (
     "[王李张刘陈杨黄赵吴周徐孙马朱胡郭何林罗高郑梁谢宋唐许韩邓冯曹彭曾肖田董潘袁蔡蒋余于杜叶程魏苏吕丁任"
     "卢姚沈钟姜崔谭陆范汪廖石金韦贾夏付方邹熊白孟秦邱侯江尹薛闫段雷龙黎史陶贺毛郝顾龚邵万钱戴严莫孔"
     "張劉陳楊黃趙吳孫馬羅鄭謝許韓鄧馮葉蘇呂盧鍾賴洪][一-鿿*]{0,1}(?![省市县区镇村州路店行院科])[一-鿿*]"
@@ -88,16 +89,16 @@ def identifying(name: str, words: Counter[str]) -> str | None:
     name, filled = spaced(name), sorted(word for word in words if word)
     sample = filled[:: len(filled) // LOOKED_AT + 1]
     many = len(filled) > FEW
-    if _NAME_PART.search(name):
+    if re.search(_NAME_PART, name):
         return IDENTIFIER if len(filled) > 2 else None  # strangers share these
     # Counts, as of the emails sent or the patients seen, may go by the same names.
-    unlike_counts = _share(re.compile(r"[-+]?\d{0,5}([.,]\d+)*"), sample) < 0.5
+    unlike_counts = _share(r"[-+]?\d{0,5}([.,]\d+)*", sample) < 0.5
     doubtful = _CONTACT, _MAYBE_PERSON, _NUMBERED
     if (
-        (_FULL_NAME.search(name) and len(filled) > 2)
-        or (many and _KEY.search(name))
-        or (many and unlike_counts and any(p.search(name) for p in doubtful))
-        or (_CONTACT.search(name) and _share(_LONG_NUMBER, sample) >= 0.5)
+        (re.search(_FULL_NAME, name) and len(filled) > 2)
+        or (many and re.search(_KEY, name))
+        or (many and unlike_counts and any(re.search(p, name) for p in doubtful))
+        or (re.search(_CONTACT, name) and _share(_LONG_NUMBER, sample) >= 0.5)
         or _share(_DETAIL, sample) >= 0.5
         or (many and _are_names(sample))
     ):
@@ -108,18 +109,18 @@ def identifying(name: str, words: Counter[str]) -> str | None:
 
 def may_identify(name: str) -> bool:
     name = spaced(name)
-    return any(pattern.search(name) for pattern in (_KEY, _NUMBERED, _CONTACT))
+    return any(re.search(pattern, name) for pattern in (_KEY, _NUMBERED, _CONTACT))
 
 
 def identifying_numbers(name: str, values: np.ndarray) -> bool:
     """Given some of a column's different values, in order, which are all whole."""
     name, many = spaced(name), len(values) > FEW
-    if _KEY.search(name):
+    if re.search(_KEY, name):
         return many or values[0] >= 1e5
-    if _NUMBERED.search(name):
+    if re.search(_NUMBERED, name):
         unbroken = len(values) > 2 * FEW and 0 < values[0] == values[-1] - len(values) + 1
         return unbroken or values[0] >= 1000
-    if _CONTACT.search(name):
+    if re.search(_CONTACT, name):
         return bool(np.median(values) >= 1e6)
     # Amounts of nine digits or more are round, or else differ in length.
     return many and values[0] >= 1e8 and (values % 100 > 0).mean() > 0.8
@@ -130,8 +131,8 @@ def keyed(counts: np.ndarray) -> str:
     return RECURRING if counts.mean() >= RECURS else IDENTIFIER
 
 
-def _share(pattern: re.Pattern[str], words: Collection[str]) -> float:
-    return sum(bool(pattern.fullmatch(word)) for word in words) / max(len(words), 1)
+def _share(pattern: str, words: Collection[str]) -> float:
+    return sum(bool(re.fullmatch(pattern, word)) for word in words) / max(len(words), 1)
 
 
 def _are_names(words: list[str]) -> bool:

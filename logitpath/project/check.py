@@ -6,6 +6,7 @@ from pathlib import Path
 
 from logitpath.files import write_text
 from logitpath.layout import CODE, UNFINISHED
+from logitpath.params.document import read_ahead
 from logitpath.params.load import load_params
 from logitpath.params.quoting import check_quoting, warn_of_variables
 from logitpath.pipeline import watch
@@ -32,6 +33,7 @@ def check() -> None:
         with suppress(FileNotFoundError):
             if (project / UNFINISHED).read_text() != str(os.getpid()):
                 (project / UNFINISHED).unlink()  # The user goes on from where `new` stopped.
+        read_ahead()
         watch.start_run()
         for stage, fingerprint in hashes.items():
             write_text(CODE / stage, fingerprint + "\n")

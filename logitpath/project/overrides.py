@@ -14,7 +14,8 @@ from ruamel.yaml.scalarstring import SingleQuotedScalarString
 
 from logitpath.errors import UserError, nearest
 from logitpath.files import write_text
-from logitpath.params.load import is_mapping, parsed, read_typed, unfolded
+from logitpath.params.document import read_typed
+from logitpath.params.load import is_mapping, parsed, unfolded
 from logitpath.params.quoting import is_plain_number, is_variable, tagged
 from logitpath.params.settings import SECTIONS, known_settings
 from logitpath.params.syntax import alternatives, spelt, split, word

@@ -5,7 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Collection, Iterator
-from itertools import islice
+from itertools import islice, repeat
 from typing import Any, NamedTuple
 
 from logitpath.columns.forms import NUMBER_GAPS, PADDING
@@ -54,7 +54,7 @@ def find_dialect(data: bytes, options: Reading, notes: dict[str, Any]) -> Dialec
     reader = split_rows(text, separator)
     rows, ends = [], [0]
     for row in reader:
-        rows.append([cell.strip(PADDING) for cell in row])
+        rows.append(list(map(str.strip, row, repeat(PADDING))))
         ends.append(reader.line_num)
     if declared:
         rows[0] = []
@@ -82,9 +82,13 @@ def _more_headings(rows: list[list[str]]) -> int:
             return count
     whole = (row[:SAMPLE_COLUMNS] for row in rows if len(row) == len(rows[0]))
     columns = [list(cells) for cells in zip(*whole, strict=True)]
-    regular = [c for c in columns if len(c) > 20 and (len(set(c)) < len(c) / 4 or _numeric(c))]
-    words = [c[0] for c in regular if c.count(c[0]) == 1 and not _is_number(c[0])]
-    if len(regular) > 1 and len(set(words) - set(NUMBER_GAPS)) == len(regular):
+    regular = (c for c in columns if len(c) > 20 and (len(set(c)) < len(c) / 4 or _numeric(c)))
+    words: list[str] = []
+    for top, *below in regular:
+        if top in (*below, *words, *NUMBER_GAPS) or _is_number(top):
+            return 0
+        words.append(top)
+    if len(words) > 1:
         raise UserError(
             f'The row under the header ("{words[0][:60]}", …) looks like more headings. Set '
             "prepare.skip_rows to the number of such rows; if it is data, set prepare.header."

@@ -9,8 +9,6 @@ from pathlib import Path
 from typing import IO, Any
 from unicodedata import normalize
 
-from xopen import xopen
-
 from logitpath.errors import UserError, nearest
 from logitpath.limits import FREELY_UNPACKED_BYTES, MAX_PACKING_RATIO
 
@@ -19,6 +17,7 @@ TABLE_SUFFIXES = {".csv", ".tsv", ".parquet", ".pq", ".xlsx", ".xls", ".libsvm",
 HIDDEN = (".", "_", "~$")
 _DOCUMENT_PARTS = {"[Content_Types].xml", "xl/workbook.xml", "content.xml"}
 # How each format starts.
+_PACKED = rb"\x1f\x8b|BZh|\xfd7zXZ|\x28\xb5\x2f\xfd"
 READ = {
     "Parquet": rb"PAR1[\x15\x19]",
     "workbook": rb"PK\x03\x04|\xd0\xcf\x11\xe0",
@@ -90,13 +89,17 @@ class Unpacked(io.RawIOBase):
     def __init__(self, stream: IO[bytes]) -> None:
         self._stored, self._given = stream, 0
         self.done = 0  # bytes of the file as stored that have been read
-        buffered = io.BufferedReader(self)
+        self._content: Any = io.BufferedReader(self)
         with decoding("file"):
-            self._content: Any = xopen(buffered, "rb", threads=0)
-            self.head = self._content.peek(4096)  # type: ignore[attr-defined]
-            self.packed = self._content is not buffered
-            if self.head.startswith(b"PK\x03\x04") and not self.packed:
-                self._open_archive(stream if stream.seekable() else io.BytesIO(buffered.read()))
+            start = self._content.peek(8)
+            self.packed = bool(re.match(_PACKED, start))
+            if self.packed:
+                from xopen import xopen  # 15 ms, which a plain file is spared
+
+                self._content = xopen(self._content, "rb", threads=0)
+            self.head = self._content.peek(4096)
+            if start.startswith(b"PK\x03\x04"):
+                self._open_archive(stream if stream.seekable() else io.BytesIO(self.whole()))
 
     def readable(self) -> bool:
         return True

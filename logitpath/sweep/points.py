@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from logitpath.errors import UserError
-from logitpath.params.load import load_params, read_typed
+from logitpath.params.document import read_typed
+from logitpath.params.load import load_params
 from logitpath.params.quoting import check_quoting
 from logitpath.params.settings import SECTIONS
 from logitpath.project import overrides

@@ -27,9 +27,8 @@ class Told:
         return self.declared.get(name, _NOTHING).levels
 
     def gaps(self, name: str) -> list[str]:
-        return [
-            text_of(t).lower() for t in (*self.settings.missing, *(self.of(name, "missing") or ()))
-        ]
+        own = self.of(name, "missing") or ()
+        return [text_of(text).lower() for text in (*self.settings.missing, *own)]
 
     def coded(self) -> set[str | None]:
         """The columns whose spelling matters, though they may look like numbers."""
