@@ -47,7 +47,7 @@ class Reader:
     """Reads each value by its column's rules from training."""
 
     def __init__(self, numbers: list[Column], categories: list[Column]) -> None:
-        self._numbers, self._categories = numbers, categories
+        self._numbers = numbers
         self._names = [column.name for column in (*numbers, *categories)]
         self._coders = [code_reader(column) for column in categories]
         self._readers = [number_reader(column) for column in numbers]

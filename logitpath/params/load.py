@@ -9,13 +9,9 @@ from typing import Any
 from logitpath.errors import UserError, nearest
 from logitpath.layout import PARAMS, PIPELINE
 from logitpath.params.document import read_typed
-from logitpath.params.settings import SECTIONS, Params
+from logitpath.params.settings import KEYS, SECTIONS, Params
 from logitpath.params.syntax import alternatives, spelt, split, word
 from logitpath.params.values import Bare
-
-KEYS: dict[str, Any] = {
-    f"{name}.{key.name}": key for name, section in SECTIONS.items() for key in fields(section)
-}
 
 
 def load_params(path: Path = PARAMS) -> Params:

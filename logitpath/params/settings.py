@@ -241,7 +241,6 @@ class Params:
 
 
 SECTIONS: dict[str, Any] = {section.name: section.type for section in fields(Params)}
-
-
-def known_settings() -> list[str]:
-    return [f"{name}.{key.name}" for name, kind in SECTIONS.items() for key in fields(kind)]
+KEYS: dict[str, Any] = {
+    f"{name}.{key.name}": key for name, section in SECTIONS.items() for key in fields(section)
+}

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from logitpath.blocks import Blocks
-from logitpath.columns.column import MISSING
+from logitpath.columns.column import MISSING, Column
 from logitpath.errors import UserError
 from logitpath.limits import MAX_MAGNITUDE, MAX_SUBGROUPS
 from logitpath.preparing.guessing.columns import Table
@@ -18,20 +18,17 @@ from logitpath.record import Record
 from logitpath.rows.block import Rows
 
 
-class Selection(NamedTuple):
-    """Positions in a block's numbers and codes."""
-
-    numbers: np.ndarray
-    categories: np.ndarray
-    spare_numbers: np.ndarray
-    spare_categories: np.ndarray
+class Chosen(NamedTuple):
+    columns: list[Column]
+    spare: list[Column]
+    rows: Blocks[Rows]  # with only those
+    spread: Extent  # of the columns that are numbers
 
 
 def choose_features(
     table: Table, rows: Blocks[Rows], placed: Placed, restated: list[int], record: Record
-) -> tuple[Selection, Extent]:
-    """The features and the spare columns, and the extent of the features that are numbers."""
-    numbers, categories, roles = table.types.numbers, table.types.categories, table.roles
+) -> Chosen:
+    numbers, categories, roles = table.numbers, table.categories, table.roles
     spread, level_counts = summarise(rows, list(categories.values()))
     count, sparse = placed.table_rows, table.sparse_width > 0
     useless = useless_numbers(rows, list(numbers.values()), spread, count, sparse)
@@ -66,16 +63,15 @@ def choose_features(
             f"{MAX_MAGNITUDE:g}. Rescale it or, if they stand for gaps, use prepare.missing."
         )
     others = np.flatnonzero(~is_number & ~np.isin(list(numbers), list(personal)) & (not sparse))
-    few_levels = np.array(
-        [len(c.levels) <= MAX_SUBGROUPS and i not in personal for i, c in categories.items()], bool
-    )
-    selection = Selection(
-        np.flatnonzero(is_number),
-        np.flatnonzero(is_category),
-        others[rows.sum(_has_many_values, others) == 0] if len(others) else others,
-        np.flatnonzero(~is_category & few_levels),
-    )
-    return selection, spread.of(selection.numbers)
+    others = others[rows.sum(_has_many_values, others) == 0] if len(others) else others
+    few = [len(c.levels) <= MAX_SUBGROUPS and i not in personal for i, c in categories.items()]
+    other_categories = np.flatnonzero(~is_category & np.array(few, bool))
+    places = np.flatnonzero(is_number), np.flatnonzero(is_category), others, other_categories
+    spare = [*np.take(list(numbers), others), *np.take(list(categories), other_categories)]
+    typed = numbers | categories
+    columns = [typed[index] for index in sorted(features & typed.keys())]
+    kept = rows.map(_only_selected, places)
+    return Chosen(columns, [typed[index] for index in spare], kept, spread.of(places[0]))
 
 
 def _say_left_out(table: Table, record: Record) -> None:
@@ -94,12 +90,14 @@ def _has_many_values(rows: Rows, columns: np.ndarray) -> np.ndarray:
     return ((ordered[1:] > ordered[:-1]).sum(axis=0) >= MAX_SUBGROUPS).astype(int)
 
 
-def only_selected(rows: Rows, selection: Selection) -> Rows:
+def _only_selected(rows: Rows, places: tuple[np.ndarray, ...]) -> Rows:
+    """The places of the numbers and of the codes that are features, then of the spare ones."""
+
     def columns(array: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         if len(chosen) == array.shape[1]:
             return array
         return array.take(chosen, axis=1) if isinstance(array, np.ndarray) else array[:, chosen]
 
-    numbers, codes, *spare = map(columns, [rows.numbers, rows.codes] * 2, selection)
+    numbers, codes, *spare = map(columns, [rows.numbers, rows.codes] * 2, places)
     kept = np.hstack(spare, dtype=float) if any(array.shape[1] for array in spare) else None
     return replace(rows, numbers=numbers, codes=codes, spare=kept)

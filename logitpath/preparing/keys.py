@@ -3,17 +3,17 @@
 import pickle
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from logitpath.columns.column import MISSING, Column
+from logitpath.blocks import Blocks
+from logitpath.columns.column import MISSING
 from logitpath.columns.values import parse_number
 from logitpath.errors import UserError
 from logitpath.preparing.guessing.cells import Cells
 from logitpath.preparing.guessing.columns import Table
-from logitpath.preparing.guessing.typed import Types, codes_of, numbers_of
-from logitpath.preparing.roles import Roles
+from logitpath.preparing.guessing.typed import codes_of, numbers_of
 from logitpath.rows.block import Rows
 
 
@@ -44,8 +44,9 @@ class Placement(NamedTuple):
         return path
 
 
-def keys_of(cells: Cells, types: Types, roles: Roles, names: list[str], labels: Column) -> Keys:
-    level = codes_of(cells, {roles.target: types.codes[roles.target]})[0]
+def keys_of(cells: Cells, table: Table) -> Keys:
+    roles, names, labels = table.roles, table.names, table.labels
+    level = codes_of(cells, {roles.target: table.codes[roles.target]})[0]
     if MISSING in labels.levels:
         level[level == labels.levels.index(MISSING)] = -1
 
@@ -57,14 +58,15 @@ def keys_of(cells: Cells, types: Types, roles: Roles, names: list[str], labels: 
             )
 
     def numbers(index: int) -> np.ndarray:
-        return numbers_of(cells, {index: types.numbers[index]})[0]
+        return numbers_of(cells, {index: table.numbers[index]})[0]
 
     weight = group = time = successes = None
     if roles.weight is not None:
         weight = numbers(roles.weight)
         require(weight >= 0, roles.weight, "a weight of 0 or more")
     if roles.trials is not None:
-        weight, successes = numbers(roles.trials), successes_of(labels)[level]
+        weight = numbers(roles.trials)
+        successes = np.array([parse_number(text, ".") for text in labels.levels], float)[level]
         require((weight >= 0) & (weight % 1 == 0), roles.trials, "a whole number of trials")
         sound = (successes >= 0) & (successes <= weight) & (successes % 1 == 0)
         require(sound, roles.target, f'a whole number of successes, up to "{names[roles.trials]}"')
@@ -83,52 +85,39 @@ def keys_of(cells: Cells, types: Types, roles: Roles, names: list[str], labels: 
     return Keys(level, weight, group, time, successes)
 
 
-def successes_of(labels: Column) -> np.ndarray:
-    """The number that each of the target's levels is; NaN if it is none."""
-    return np.array([parse_number(level, ".") for level in labels.levels], float)
-
-
-def restating(table: Table) -> list[int]:
+def restating(table: Table, cells: Blocks[Cells]) -> list[int]:
     """Beside trials: the columns that are the failures, or the share of successes or failures."""
-    unlike = table.cells.sum(_unlike_outcome, table.types, table.roles, table.names, table.labels)
-    found = np.array(list(table.types.numbers))[(unlike == 0).any(axis=0)]
+    found = np.array(list(table.numbers))[(cells.sum(_unlike_outcome, table) == 0).any(axis=0)]
     return [index for index in found.tolist() if index != table.roles.trials]
 
 
-def _unlike_outcome(cells: Cells, types: Types, *described: Any) -> np.ndarray:
+def _unlike_outcome(cells: Cells, table: Table) -> np.ndarray:
     """(forms, columns): the rows in which a column is not that form of the outcome."""
-    keys = keys_of(cells, types, *described)
+    keys = keys_of(cells, table)
     used = (keys.level >= 0) & (np.asarray(keys.weight) > 0)
     yes, trials = np.asarray(keys.successes)[used], np.asarray(keys.weight)[used]
-    numbers = numbers_of(cells, types.numbers)[:, used]
+    numbers = numbers_of(cells, table.numbers)[:, used]
     # A share is taken to have two decimals or more, and a percentage any number.
     slack = np.full(numbers.shape, 1e-6)
     for decimals in range(5, -1, -1):
         slack[numbers == numbers.round(decimals)] = 0.51 / 10**decimals
     slack[np.isin(numbers, (0, 1))] = 0.0051  # or a flag would pass for a rare event's percentage
-    forms = [
-        abs(numbers - form) <= most
-        for count in (yes, trials - yes)
-        for form, most in (
-            (count, 0),
-            (count / trials, slack.clip(0, 0.0051)),
-            (100 * count / trials, slack),
-        )
-    ]
+    forms = []
+    for count in (yes, trials - yes):
+        forms += [numbers == count, abs(numbers - count / trials) <= slack.clip(0, 0.0051)]
+        forms.append(abs(numbers - 100 * count / trials) <= slack)
     return (~np.array(forms)).sum(axis=2)
 
 
-def rows_of(
-    cells: Cells, types: Types, placements: Sequence[Placement | Path], sparse_width: int
-) -> Rows:
+def rows_of(cells: Cells, table: Table, placements: Sequence[Placement | Path]) -> Rows:
     own = placements[cells.number]
     placement = pickle.loads(own.read_bytes()) if isinstance(own, Path) else own
     start, source, label, weight, fold, group = placement
     if cells.sparse is None:
-        numbers = numbers_of(cells, types.numbers).T
+        numbers = numbers_of(cells, table.numbers).T
     else:
         numbers = cells.sparse.copy()
-        numbers.resize(len(cells.lines), sparse_width)
-    codes = codes_of(cells, {index: types.codes[index] for index in types.categories}).T
+        numbers.resize(len(cells.lines), table.sparse_width)
+    codes = codes_of(cells, {index: table.codes[index] for index in table.categories}).T
     position = cells.position[source] + start
     return Rows(numbers[source], codes[source], label, weight, fold, group, position=position)

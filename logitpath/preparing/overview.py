@@ -64,7 +64,7 @@ def log_prepared(record: Record, schema: Schema, table: Table, placed: Placed) -
     }
     used_as |= {getattr(roles, role): role for role in ("target", *SINGLE)}
     features = {column.name for column in schema.columns} - {schema.offset}
-    typed = table.types.numbers | table.types.categories | {roles.target: table.labels}
+    typed = table.numbers | table.categories | {roles.target: table.labels}
     columns = [typed.get(index) for index in range(len(table.names))]
     record.log_table(
         "columns",

@@ -1,17 +1,18 @@
 """Decide each row's class, side and fold, from a label and a key or two for each row."""
 
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import pairwise
 
 import numpy as np
 
-from logitpath.blocks import joined
+from logitpath.blocks import Blocks, joined
 from logitpath.columns.column import Column
 from logitpath.columns.values import parse_date, parse_number
 from logitpath.errors import UserError
 from logitpath.params.settings import Prepare
 from logitpath.preparing import split
+from logitpath.preparing.guessing.cells import Cells
 from logitpath.preparing.guessing.columns import Table
 from logitpath.preparing.keys import Keys, Placement, keys_of
 from logitpath.preparing.labels import Classes, choose_classes
@@ -34,16 +35,16 @@ class Placed:
     split_hash: str
 
 
-def place_rows(settings: Prepare, table: Table, record: Record) -> tuple[Placed, list[Placement]]:
-    pieces = table.cells.collect(keys_of, table.types, table.roles, table.names, table.labels)
+def place_rows(
+    settings: Prepare, table: Table, cells: Blocks[Cells], record: Record
+) -> tuple[Placed, list[Placement]]:
+    pieces = cells.collect(keys_of, table)
     keys = Keys(*joined(pieces))
     row, level, weight = _rows_in_use(settings, keys, int(table.rows_by_piece.sum()), record)
     kind = kind_of_weights(settings, weight)
     if kind == SAMPLING:
         weight = weight / weight.mean()
-    labels = replace(table.labels, name=table.names[table.roles.target])
-    if settings.trials:
-        labels = Column(labels.name, "category", ["no", "yes"])
+    labels = Column(settings.target, "category", ["no", "yes"]) if settings.trials else table.labels
     cases = np.bincount(level, weight if kind == COUNTS else None)
     classes = choose_classes(settings, labels, cases, np.bincount(level, weight), record)
     label = classes.of_level[level]
@@ -112,7 +113,7 @@ def _split(
     group = None if keys.group is None else split.by_first_appearance(keys.group[row])
     cause = "Too few rows to split. Lower prepare.test_size, or set it to 0."
     if keys.time is not None and table.roles.time is not None:
-        first = _first_test_time(settings, table.types.numbers[table.roles.time], keys.time[row])
+        first = _first_test_time(settings, table.numbers[table.roles.time], keys.time[row])
         fold = split.timed(keys.time[row], label, size, folds, first)
         cure = "Set a later prepare.test_from" if settings.test_from else "Lower prepare.test_size"
         cause = (
@@ -147,11 +148,7 @@ def _first_test_time(settings: Prepare, column: Column, time: np.ndarray) -> flo
     text = settings.test_from
     if text is None:
         return None
-    if column.date_format:
-        readings = (parse_date(text, form) for form in (column.date_format, "%Y-%m-%d"))
-        first = next((days for days in readings if days is not None), None)
-    else:
-        first = parse_number(text, ".")
+    first = parse_date(text, column.date_format) if column.date_format else parse_number(text, ".")
     if first is None:
         kind = 'a date such as "2024-07-01"' if column.date_format else "a number"
         raise UserError(f'prepare.test_from must be {kind}, as "{column.name}" holds, not {text}.')

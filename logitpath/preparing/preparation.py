@@ -14,12 +14,12 @@ from logitpath.layout import PREPARED
 from logitpath.params.settings import Prepare
 from logitpath.pipeline.steps import maker_of, steps
 from logitpath.preparing.checks.run import check_rows
-from logitpath.preparing.features import Selection, choose_features, only_selected
-from logitpath.preparing.guessing.columns import Table, read_table
+from logitpath.preparing.features import choose_features
+from logitpath.preparing.guessing.columns import read_table
 from logitpath.preparing.keys import restating, rows_of
 from logitpath.preparing.overview import headline, log_prepared
-from logitpath.preparing.placing import Placed, place_rows
-from logitpath.preparing.roles import named_columns, respelt
+from logitpath.preparing.placing import place_rows
+from logitpath.preparing.roles import SINGLE, named_columns, respelt
 from logitpath.reading.options import Reading
 from logitpath.reading.sources import Sources, find_sources
 from logitpath.reading.unpack import table_files
@@ -72,39 +72,28 @@ def prepare(
     settings = respelt(settings, sources.names)
     for code, values in sources.notes.items():
         record.note(code, **values)
-    table = read_table(settings, sources, open_blocks(sources.pieces, engine), record)
-    placed, placements = place_rows(settings, table, record)
+    table, cells = read_table(settings, sources, open_blocks(sources.pieces, engine), record)
+    placed, placements = place_rows(settings, table, cells, record)
     handed = [p.parked(dask_folder, i) if dask_folder else p for i, p in enumerate(placements)]
-    rows = table.cells.map(rows_of, table.types, handed, table.sparse_width)
-    restated = restating(table) if settings.trials else []
-    del table.cells, placements, handed  # their memory is needed
+    rows = cells.map(rows_of, table, handed)
+    restated = restating(table, cells) if settings.trials else []
+    del cells, placements, handed  # their memory is needed
 
-    selection, spread = choose_features(table, rows, placed, restated, record)
-    schema = _schema(settings, table, placed, selection)
-    schema.encoding = sources.encoding
-    rows = rows.map(only_selected, selection)
+    columns, spare, rows, spread = choose_features(table, rows, placed, restated, record)
+    schema = Schema(
+        columns,
+        table.labels.name,
+        placed.classes.names,
+        **{role: getattr(settings, role) for role in SINGLE},
+        folds=placed.folds,
+        has_test=placed.test_cases > 0,
+        sparse=table.sparse_width > 0,
+        labels=placed.labels,
+        spare=spare,
+        weight_kind=placed.weight_kind,
+        encoding=sources.encoding,
+    )
     check_rows(settings, schema, rows, spread, placed, record)
     record.facts |= {"data": settings.data, "data_hash": "", "engine": engine}
     log_prepared(record, schema, table, placed)
     return Prepared(schema, rows, engine)
-
-
-def _schema(settings: Prepare, table: Table, placed: Placed, selection: Selection) -> Schema:
-    kinds = [list(table.types.numbers.items()), list(table.types.categories.items())] * 2
-    chosen = [[kind[i] for i in places] for kind, places in zip(kinds, selection, strict=True)]
-    return Schema(
-        [column for _, column in sorted(chosen[0] + chosen[1])],
-        table.names[table.roles.target],
-        placed.classes.names,
-        settings.weight,
-        settings.group,
-        settings.time,
-        placed.folds,
-        has_test=placed.test_cases > 0,
-        sparse=table.sparse_width > 0,
-        labels=placed.labels,
-        spare=[column for _, column in chosen[2] + chosen[3]],
-        weight_kind=placed.weight_kind,
-        trials=settings.trials,
-        offset=settings.offset,
-    )

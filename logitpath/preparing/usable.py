@@ -6,21 +6,16 @@ import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import islice, pairwise
+from typing import Any
 
 import numpy as np
 
 from logitpath.blocks import Blocks
 from logitpath.columns.column import Column
 from logitpath.limits import MAX_LEVELS
-from logitpath.preparing.personal import (
-    FEW,
-    IDENTIFIER,
-    LOOKED_AT,
-    identifying_numbers,
-    keyed,
-    may_identify,
-    spaced,
-)
+from logitpath.preparing import personal
+from logitpath.preparing.guessing.cells import ends
+from logitpath.preparing.personal import FEW, IDENTIFIER, LOOKED_AT, keyed, may_identify, spaced
 from logitpath.reading.dialect import UNNAMED
 from logitpath.rows.block import Rows
 from logitpath.rows.moments import level_starts, level_weights
@@ -81,15 +76,14 @@ class Extent:
         return Extent(self.low[columns], self.high[columns], self.gaps[columns])
 
 
-def extent(numbers: np.ndarray) -> Extent:
-    if not isinstance(numbers, np.ndarray):
-        width = numbers.shape[1]
-        if not numbers.shape[0]:
-            return extent(np.empty((0, width)))
-        return Extent(numbers.min(axis=0).toarray(), numbers.max(axis=0).toarray(), np.zeros(width))
-    low = np.fmin.reduce(numbers, axis=0, initial=np.nan)
-    high = np.fmax.reduce(numbers, axis=0, initial=np.nan)
-    return Extent(low, high, np.isnan(numbers).sum(axis=0))
+def extent(numbers: Any) -> Extent:
+    if isinstance(numbers, np.ndarray):
+        low, high = ends(numbers, 0)
+        return Extent(low, high, np.isnan(numbers).sum(axis=0))
+    if not numbers.shape[0]:
+        return extent(numbers.toarray())
+    low, high = numbers.min(axis=0).toarray(), numbers.max(axis=0).toarray()
+    return Extent(low, high, np.zeros(len(low)))
 
 
 def _summary(rows: Rows, starts: np.ndarray) -> tuple[Extent, np.ndarray]:
@@ -153,11 +147,8 @@ def useless_numbers(
     if sparse:
         return reasons
     # A mean or a coefficient would tell the one row's value, unless that is only a flag.
-    lone = (
-        (rows.sum(_off_each_end, low, high).min(axis=0) == 1)
-        & (high - low != 1)
-        & (spread.gaps == 0)
-    )
+    lone = rows.sum(_off_each_end, low, high).min(axis=0) == 1
+    lone &= (high - low != 1) & (spread.gaps == 0)
     reasons = dict.fromkeys(np.flatnonzero(lone).tolist(), CONSTANT) | reasons
     # PRE_1 may also be a question of a pre-test, but then its answers are round.
     for index, column in enumerate(columns):
@@ -167,17 +158,12 @@ def useless_numbers(
     may_count = (high + 1 >= low + count) & (high < 2 * count)
     may_be_date = (low >= 190001) & (high < 210000) | (low >= 19000101) & (high < 21000000)
     same_length = (low >= 1e8) & (np.log10(abs(low) + 0.5) // 1 == np.log10(abs(high) + 0.5) // 1)
+    by_values = may_count | may_be_date | same_length
     suspects = [
         index
         for index in np.flatnonzero((low % 1 == 0) & (high % 1 == 0) & (low < high)).tolist()
         if index not in reasons
-        and (
-            may_count[index]
-            or may_be_date[index]
-            or same_length[index]
-            or may_identify(columns[index].name)
-            or _is_serial(columns[index].name)
-        )
+        if by_values[index] or may_identify(name := columns[index].name) or _is_serial(name)
     ]
     if not suspects:
         return reasons
@@ -187,12 +173,11 @@ def useless_numbers(
             continue
         name, smallest = columns[index].name, values.smallest
         serial = _is_serial(name) and len(smallest) >= 0.95 * values.counts.sum()
+        suspect = same_length[index] or may_identify(name)
         long_count = count > (SHORT_COUNT if name.isdigit() else LONG_COUNT)
         if counts_up and (serial or (long_count and not _MEASURE_NAME.search(name))):
             reasons[index] = ROW_NUMBER
-        elif serial or (
-            (same_length[index] or may_identify(name)) and identifying_numbers(name, smallest)
-        ):
+        elif serial or (suspect and personal.identifying_numbers(name, smallest)):
             reasons[index] = keyed(values.counts)
         elif may_be_date[index] and all(_DIGITS_OF_DATE.fullmatch(f"{v:.0f}") for v in smallest):
             reasons[index] = DATE

@@ -17,7 +17,7 @@ from logitpath.files import write_text
 from logitpath.params.document import read_typed
 from logitpath.params.load import is_mapping, parsed, unfolded
 from logitpath.params.quoting import is_plain_number, is_variable, tagged
-from logitpath.params.settings import SECTIONS, known_settings
+from logitpath.params.settings import KEYS, SECTIONS
 from logitpath.params.syntax import alternatives, spelt, split, word
 from logitpath.params.values import Bare
 
@@ -121,8 +121,8 @@ def _path(name: str, value: Any, content: dict[str, Any]) -> list[str]:
         if keys and isinstance(content[section], dict) and keys[0] not in content[section]:
             raise UserError(f"Unknown key {setting}.{nearest(keys[0], content[section])}")
         return [section, *keys]
-    if setting not in known_settings() or (keys[1:] and not is_mapping(setting)):
-        raise UserError(f"Unknown key {name}.{nearest(name, known_settings())}")
+    if setting not in KEYS or (keys[1:] and not is_mapping(setting)):
+        raise UserError(f"Unknown key {name}.{nearest(name, KEYS)}")
     key, *inner = keys
     if len(inner) > 1 and setting != "prepare.reference" and not isinstance(value, dict):
         return [section, key, str(word(".".join(inner[:-1]))), inner[-1]]
@@ -135,7 +135,7 @@ def _meant(setting: str, value: Any) -> Any:
         value = unfolded(setting, value)
     if isinstance(value, Bare) and not is_plain_number(value):
         with suppress(ValueError, YAMLError):
-            own = setting not in known_settings()
+            own = setting not in KEYS
             meant = YAML(typ="safe").load(value) if own else parsed(setting, value)
             return meant if isinstance(meant, int | float) else value
     return value

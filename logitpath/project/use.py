@@ -8,7 +8,8 @@ from logitpath.errors import listed
 from logitpath.files import replacing
 from logitpath.layout import CODE, PARAMS, RAW
 from logitpath.params.document import read_typed
-from logitpath.params.load import KEYS, load_params
+from logitpath.params.load import load_params
+from logitpath.params.settings import KEYS
 from logitpath.params.syntax import spelt
 from logitpath.project import overrides, tables, warm
 from logitpath.project.template import require_current

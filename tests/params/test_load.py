@@ -5,7 +5,7 @@ import yaml
 
 from logitpath.errors import UserError
 from logitpath.params.load import load_params
-from logitpath.params.settings import known_settings
+from logitpath.params.settings import KEYS
 from logitpath.params.values import Costs
 
 ROOT = Path(__file__).resolve().parents[2]
@@ -92,6 +92,6 @@ def test_only_settings_that_take_effect_tell_experiments_apart(load):
 
 def test_the_shipped_file_and_the_manual_list_every_key():
     content = yaml.safe_load((ROOT / "params.yaml").read_bytes())
-    assert [f"{name}.{key}" for name, keys in content.items() for key in keys] == known_settings()
+    assert [f"{name}.{key}" for name, keys in content.items() for key in keys] == [*KEYS]
     manual = (ROOT / "docs/parameters.md").read_text("utf-8")
-    assert [name for name in known_settings() if f"`{name.split('.')[1]}`" not in manual] == []
+    assert [name for name in KEYS if f"`{name.split('.')[1]}`" not in manual] == []

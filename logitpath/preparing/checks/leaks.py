@@ -7,9 +7,10 @@ import numpy as np
 from logitpath.blocks import Blocks
 from logitpath.columns.column import MISSING
 from logitpath.errors import UserError, listed
+from logitpath.preparing.checks.repeats import row_moments
 from logitpath.preparing.usable import Extent, extent
 from logitpath.rows.block import Rows
-from logitpath.rows.moments import Moments, level_starts
+from logitpath.rows.moments import level_starts
 from logitpath.rows.schema import Schema
 
 # The share of the base rate's Brier score that one column must remove, alone and out of sample.
@@ -22,21 +23,20 @@ GAP, LOWEST, FIRST_BIN = range(3)  # a number's slots
 
 
 def find_leaks(
-    schema: Schema, rows: Blocks[Rows], sample: Blocks[Rows], moments: Moments, spread: Extent
+    schema: Schema, rows: Blocks[Rows], sample: Blocks[Rows], spread: Extent
 ) -> dict[str, str]:
-    """Each suspect's warning; the target recoded is an error. `moments` are the sample's."""
+    """Each suspect's warning; the target recoded is an error."""
     classes, numbers, categories = len(schema.classes), schema.numbers, schema.categories
+    moments = sample.sum(row_moments)
     room = MOST_COUNTS // (max(len(numbers), 1) * classes)
     bins = max(2, min(MOST_BINS, room, int(moments.known.max(initial=0)) // 10))
     sizes = [FIRST_BIN + bins] * len(numbers) + [len(column.levels) for column in categories]
     starts = level_starts(sizes)
     reach = 3 * np.sqrt(moments.squares / np.maximum(moments.known, 1))
-    low, high = (
-        np.fmax(spread.low, moments.mean - reach),
-        np.fmin(spread.high, moments.mean + reach),
-    )
+    low = np.fmax(spread.low, moments.mean - reach)
+    high = np.fmin(spread.high, moments.mean + reach)
     step = np.where(high > low, high - low, 1) / bins
-    counts = sample.sum(_class_counts, starts, classes, spread.low, low, step, bins)
+    counts = sample.sum(_class_counts, starts, classes, (spread.low, low, step), bins)
 
     columns = numbers + categories
     totals = counts[: starts[1]].sum(axis=0)
@@ -66,17 +66,11 @@ def find_leaks(
 
 
 def _class_counts(
-    rows: Rows,
-    starts: np.ndarray,
-    classes: int,
-    lowest: np.ndarray,
-    low: np.ndarray,
-    step: np.ndarray,
-    bins: int,
+    rows: Rows, starts: np.ndarray, classes: int, grid: tuple[np.ndarray, ...], bins: int
 ) -> np.ndarray:
     """(slots, classes): the rows of each class in each column's each bin or level."""
-    width = len(low)
-    first = starts[:-1] + 1
+    lowest, low, step = grid
+    width, first = len(low), starts[:-1] + 1
 
     def slots(values: np.ndarray, columns: np.ndarray | slice) -> np.ndarray:
         place = np.clip((values - low[columns]) / step[columns], 0, bins - 1) + FIRST_BIN

@@ -1,6 +1,7 @@
 """Find columns that nearly repeat one another, and levels that mark the very same rows."""
 
 from collections import defaultdict
+from dataclasses import replace
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from logitpath.rows.schema import Schema
 
 NEAR_DUPLICATE = 0.99  # correlation
 # Beyond this many columns not every pair is compared, only those that a projection sorts together.
-ALL_PAIRS_COLUMNS, NEIGHBOURS = 500, 4
+ALL_PAIRS_COLUMNS, NEIGHBOURS = 500, (1, 2, 3, 4)
 
 
 def near_duplicates(schema: Schema, sample: Blocks[Rows]) -> list[tuple[str, str]]:
@@ -25,56 +26,51 @@ def near_duplicates(schema: Schema, sample: Blocks[Rows]) -> list[tuple[str, str
     totals = sample.sum(_position_totals, starts)
     ranks = np.argsort(np.lexsort((totals, np.repeat(starts[:-1], np.diff(starts)))))
     values = sample.map(_as_numbers, ranks, starts)
-    spread = values.sum(_moments)
+    spread = values.sum(row_moments)
     if len(names) <= ALL_PAIRS_COLUMNS:
         left, right = np.triu_indices(len(names), 1)
         correlation = values.sum(_all_products, spread)[left, right]
     else:
         order = np.argsort(np.abs(values.sum(_projection, spread)).round(9), kind="stable")
-        steps = range(1, NEIGHBOURS + 1)
-        left = np.concatenate([order[:-step] for step in steps])
-        right = np.concatenate([order[step:] for step in steps])
+        left = np.concatenate([order[:-step] for step in NEIGHBOURS])
+        right = np.concatenate([order[step:] for step in NEIGHBOURS])
         correlation = values.sum(_neighbour_products, spread, order)
     close = np.abs(correlation) > NEAR_DUPLICATE
     pairs = np.sort(np.stack([left[close], right[close]], axis=1)).tolist()
     return [(names[first], names[second]) for first, second in sorted(pairs)]
 
 
-Values = tuple[np.ndarray, np.ndarray]  # (n, columns), and each row's position in the table
-
-
 def _position_totals(rows: Rows, starts: np.ndarray) -> np.ndarray:
     return level_weights(rows.codes, np.asarray(rows.position) + 1, starts)
 
 
-def _as_numbers(rows: Rows, ranks: np.ndarray, starts: np.ndarray) -> Values:
+def _as_numbers(rows: Rows, ranks: np.ndarray, starts: np.ndarray) -> Rows:
     numbers = rows.numbers if isinstance(rows.numbers, np.ndarray) else rows.numbers.toarray()
-    return np.hstack([numbers, ranks[rows.codes + (starts[:-1] + 1)]]), np.asarray(rows.position)
+    return replace(rows, numbers=np.hstack([numbers, ranks[rows.codes + (starts[:-1] + 1)]]))
 
 
-def _moments(block: Values) -> Moments:
-    return moments(block[0], np.ones(len(block[0])))
+def row_moments(rows: Rows) -> Moments:
+    return moments(rows.numbers, np.ones(len(rows)))
 
 
-def _unit_columns(block: Values, spread: Moments) -> np.ndarray:
+def _unit_columns(rows: Rows, spread: Moments) -> np.ndarray:
     length = np.sqrt(np.where(spread.squares > 0, spread.squares, np.inf))
-    unit = (block[0] - spread.mean) / length
+    unit = (rows.numbers - spread.mean) / length
     return np.where(np.isnan(unit), 0, unit)
 
 
-def _all_products(block: Values, spread: Moments) -> np.ndarray:
-    unit = _unit_columns(block, spread)
+def _all_products(rows: Rows, spread: Moments) -> np.ndarray:
+    unit = _unit_columns(rows, spread)
     return unit.T @ unit
 
 
-def _projection(block: Values, spread: Moments) -> np.ndarray:
-    return (scrambled(~block[1]) / 2.0**64 - 0.5) @ _unit_columns(block, spread)
+def _projection(rows: Rows, spread: Moments) -> np.ndarray:
+    return (scrambled(~np.asarray(rows.position)) / 2.0**64 - 0.5) @ _unit_columns(rows, spread)
 
 
-def _neighbour_products(block: Values, spread: Moments, order: np.ndarray) -> np.ndarray:
-    unit = _unit_columns(block, spread).take(order, axis=1)
-    steps = range(1, NEIGHBOURS + 1)
-    return np.concatenate([np.einsum("ij,ij->j", unit[:, :-s], unit[:, s:]) for s in steps])
+def _neighbour_products(rows: Rows, spread: Moments, order: np.ndarray) -> np.ndarray:
+    unit = _unit_columns(rows, spread).take(order, axis=1)
+    return np.concatenate([np.einsum("ij,ij->j", unit[:, :-s], unit[:, s:]) for s in NEIGHBOURS])
 
 
 def identical_indicators(schema: Schema, rows: Blocks[Rows]) -> list[list[tuple[str, str]]]:

@@ -9,15 +9,14 @@ from logitpath.blocks import Blocks
 from logitpath.columns.column import MISSING
 from logitpath.params.settings import Prepare
 from logitpath.preparing.checks.leaks import find_leaks
-from logitpath.preparing.checks.repeats import identical_indicators, near_duplicates, scrambled
+from logitpath.preparing.checks.repeats import identical_indicators, near_duplicates
 from logitpath.preparing.checks.twins import copied_rows
 from logitpath.preparing.guessing.levels import spelt_twice
 from logitpath.preparing.placing import Placed
 from logitpath.preparing.usable import RARE_ROWS, Extent
 from logitpath.preparing.weights import COUNTS
 from logitpath.record import Record
-from logitpath.rows.block import Rows
-from logitpath.rows.moments import Moments, moments
+from logitpath.rows.block import Rows, scrambled
 from logitpath.rows.schema import Schema
 
 SAMPLED_ROWS = 40_000  # over all classes; a rare class is not thinned
@@ -38,7 +37,7 @@ def check_rows(
     thinned = kept_shares.min() < 1
     sample = rows.map(_as_cases, kept_shares, counted).kept()
 
-    leaks = find_leaks(schema, rows, sample, sample.sum(_moments), spread)
+    leaks = find_leaks(schema, rows, sample, spread)
     for column, code in islice(leaks.items(), SHOWN):
         record.warn(code, column=column)
     if len(leaks) > SHOWN:
@@ -73,10 +72,6 @@ def _as_cases(rows: Rows, kept_shares: np.ndarray, counted: bool) -> Rows:
     """A sample of the rows, each weighing as many cases as were observed in it."""
     rows = rows.where(scrambled(np.asarray(rows.position)) / 2.0**64 < kept_shares[rows.label])
     return rows if counted else replace(rows, weight=np.ones(len(rows)))
-
-
-def _moments(rows: Rows) -> Moments:
-    return moments(rows.numbers, np.ones(len(rows)))
 
 
 def _maybe_codes(schema: Schema, sample: Blocks[Rows], spread: Extent) -> list[str]:

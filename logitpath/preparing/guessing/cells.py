@@ -87,13 +87,11 @@ def read_cells(source: Source, wanted: Wanted) -> Cells:
     values, exported = _cast(stacked, (len(texts), height), wanted)
     rest = set(range(frame.width)).difference(texts.tolist(), wanted.as_words)
     if typed := [i for i in rest if dtypes[i].is_numeric()]:
-        values = np.array(
-            [*values, *(series[i].alias("").cast(pl.Float64).to_numpy() for i in typed)]
-        )
+        numbers = (series[i].alias("").cast(pl.Float64).to_numpy() for i in typed)
+        values = np.array([*values, *numbers])
         plain = np.r_[texts, typed]
-    low, high = (end.reduce(values, axis=1, initial=0) for end in (np.fmin, np.fmax))
     order = np.argsort(plain)
-    order = order[np.fmax(-low, high)[order] < EXACT]
+    order = order[~(np.abs(ends(values, 1)) >= EXACT).any(axis=0)[order]]
     if typed or len(order) < len(plain):
         plain, values = plain[order], values[order]
 
@@ -102,6 +100,11 @@ def read_cells(source: Source, wanted: Wanted) -> Cells:
     rows = lines[labelled], np.flatnonzero(labelled[real]), int(real.sum()), footer
     exports = bool(np.isin(texts[exported], plain).any())
     return Cells(source.number, source.file, *rows, plain, values, words, exports, marks, sparse)
+
+
+def ends(numbers: np.ndarray, axis: int) -> list[np.ndarray]:
+    """The least and the greatest; NaN where there are only gaps."""
+    return [end.reduce(numbers, axis, initial=np.nan) for end in (np.fmin, np.fmax)]
 
 
 def _filled(cells: pl.Series) -> np.ndarray:

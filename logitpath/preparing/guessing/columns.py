@@ -20,7 +20,7 @@ from logitpath.preparing.guessing.survey import Survey, survey
 from logitpath.preparing.guessing.told import Told
 from logitpath.preparing.labels import check_countable, check_target
 from logitpath.preparing.personal import identifying
-from logitpath.preparing.roles import SINGLE, Roles, find_roles
+from logitpath.preparing.roles import SINGLE, Roles, find_roles, named_columns
 from logitpath.preparing.usable import DATE, useless_text
 from logitpath.reading.libsvm import LABEL
 from logitpath.reading.pieces import Source
@@ -33,46 +33,47 @@ FEW_TIMES = 60  # So few dates or times, in no known form, may be the levels of 
 
 @dataclass
 class Table:
-    cells: Blocks[Cells]
+    """Columns go by their position in it, and are kept in that order."""
+
     names: list[str]
     roles: Roles
     labels: Column
     rows_by_piece: np.ndarray  # with or without a label
     sparse_width: int  # 0 unless the table is LIBSVM
-    types: typed.Types = field(default_factory=typed.Types)
+    numbers: dict[int, Column] = field(default_factory=dict)
+    categories: dict[int, Column] = field(default_factory=dict)
+    codes: dict[int, dict[str, int]] = field(default_factory=dict)  # of each word; the target's too
     left_out: dict[int, str] = field(default_factory=dict)  # why, for what could be features
     why: dict[int, str] = field(default_factory=dict)  # each column has its type
 
 
 def read_table(
     settings: Prepare, sources: Sources, pieces: Blocks[Source], record: Record
-) -> Table:
+) -> tuple[Table, Blocks[Cells]]:
     if sources.sparse:
         return _read_libsvm(settings, pieces)
     names, told = sources.names, Told(settings, sources.declared)
     roles = find_roles(settings, names)
-    coded = told.coded() | {names[index] for index in roles.categorical}
-    as_words = {index for index, name in enumerate(names) if name in coded}
-    found = survey(settings, pieces, roles.target, as_words, sources.separator)
-    if found.footers:
-        record.note("footer_rows", rows=found.footers)
+    coded = told.coded()
+    as_words = {index for index, name in enumerate(names) if name in coded} | roles.categorical
+    found, cells = survey(settings, pieces, roles.target, as_words, sources.separator)
+    if footers := int(found.footers.sum()):
+        record.note("footer_rows", rows=footers)
     table = _with_target(told, found, names, roles)
-    _Guess(table, told, found, Problems(settings)).settle(record)
-    return table
+    return table, _Guess(table, told, found, Problems(settings)).settle(cells, record)
 
 
-def _read_libsvm(settings: Prepare, pieces: Blocks[Source]) -> Table:
+def _read_libsvm(settings: Prepare, pieces: Blocks[Source]) -> tuple[Table, Blocks[Cells]]:
     """Column j of the matrix is named j, and the label, whatever the user calls it, comes first."""
-    for key in (*SINGLE, "categorical", "columns"):
-        named = getattr(settings, key) or ()
-        if ({named} if isinstance(named, str) else set(named)) - {settings.target}:
+    for key, named in named_columns(settings).items():
+        if key in (*SINGLE, "categorical", "columns") and set(named) - {settings.target}:
             raise UserError(f"prepare.{key} cannot be used with a LIBSVM file; save it as CSV.")
-    found = survey(settings, pieces, 0, {0}, None)
-    names = [LABEL, *map(str, range(found.sparse_width))]
+    found, cells = survey(settings, pieces, 0, {0}, None)
+    names = [LABEL, *map(str, range(found.sparse_widths.max()))]
     plain = replace(settings, target=LABEL, categorical=(), reference={}, columns={})
     table = _with_target(Told(settings, {}), found, names, find_roles(plain, names))
-    table.types.numbers = {i: Column(name, "number") for i, name in enumerate(names) if i}
-    return table
+    table.numbers = {i: Column(name, "number") for i, name in enumerate(names) if i}
+    return table, cells
 
 
 def _with_target(told: Told, found: Survey, names: list[str], roles: Roles) -> Table:
@@ -80,8 +81,9 @@ def _with_target(told: Told, found: Survey, names: list[str], roles: Roles) -> T
     check_countable(told.settings, len(words))
     labels, codes = told.category(told.settings.target, words, found, label=True)
     check_target(told.settings, labels, words.total())
-    table = Table(found.cells, names, roles, labels, found.rows, found.sparse_width)
-    table.types.codes[roles.target], table.why[roles.target] = codes, "the target"
+    labels.name = names[roles.target]
+    table = Table(names, roles, labels, found.rows, int(found.sparse_widths.max()))
+    table.codes[roles.target], table.why[roles.target] = codes, "the target"
     return table
 
 
@@ -94,14 +96,14 @@ class _Guess:
     found: Survey
     problems: Problems
 
-    def settle(self, record: Record) -> None:
+    def settle(self, cells: Blocks[Cells], record: Record) -> Blocks[Cells]:
         table, words, roles = self.table, self.found.words, self.table.roles
         texts = [index for index in words if index != roles.target and not self._settled(index)]
-        worded, types = table.types.numbers, table.types
+        worded = table.numbers
         plain = [index for index in range(len(table.names)) if index not in words]
         table.why |= dict.fromkeys(plain, "every cell is a number or a gap")
-        types.numbers = {i: self.told.number(table.names[i], self.found.decimal) for i in plain}
-        types.numbers = dict(sorted((types.numbers | worded).items()))
+        numbers = {i: self.told.number(table.names[i], self.found.decimal) for i in plain}
+        table.numbers = dict(sorted((numbers | worded).items()))
         self.found.exported |= any(w.lower() in EXPORTED_GAPS for i in worded for w in words[i])
         for index in texts:
             try:
@@ -109,21 +111,23 @@ class _Guess:
             except UserError as error:
                 self.problems.lines.append(str(error))
         if worded:
-            self._read_numbers(worded)
+            cells = cells.map(typed.with_numbers, worded).kept()
+            self._find_strays(cells, worded)
         self.problems.stop_if_any()
 
         noted = defaultdict(list)
         for index in filter(roles.candidates.__contains__, texts):
             noted[kinds.NOTES.get(table.why[index], "")].append(table.names[index])
-            codes = types.codes.get(index, {})
+            codes = table.codes.get(index, {})
             if any(codes[a] == codes[b] for a, b, *_ in spelt_twice(codes)):
                 noted["cases_merged"].append(table.names[index])
         for code in filter(None, noted):
             record.note(code, columns=noted[code])
         free = roles.candidates - roles.measured.keys()
-        untold = {i: c for i, c in types.numbers.items() if i in free and self.told.lacks_codes(c)}
-        for name, counts in typed.find_gap_codes(table.cells, untold).items():
+        untold = {i: c for i, c in table.numbers.items() if i in free and self.told.lacks_codes(c)}
+        for name, counts in typed.find_gap_codes(cells, untold).items():
             record.note("gap_codes", column=name, codes=list(counts), cells=counts.total())
+        return cells
 
     def _settled(self, index: int) -> bool:
         """Whether a column of words is anything but text."""
@@ -160,7 +164,7 @@ class _Guess:
         if not wanted:
             return self._leave_out(index, DATE, DATED)
         if form:
-            table.types.numbers[index] = replace(self.told.number(name, "."), date_format=form)
+            table.numbers[index] = replace(self.told.number(name, "."), date_format=form)
         else:
             self.problems.lines.append(
                 f'Column "{name}" holds dates or times, such as "{self._example(index)}", in a '
@@ -183,7 +187,7 @@ class _Guess:
         numeric = not reason or self.told.of(name, "type") == "number"
         if not key and not (numeric and index in table.roles.candidates):
             return False
-        table.types.numbers[index] = self.told.number(name, mark)
+        table.numbers[index] = self.told.number(name, mark)
         if doubtful:
             line = f'Column "{name}" holds numbers like {doubtful}: decimals, or thousands?'
             meanings = {".": "one and a half is 1.500", ",": "one and a half is 1,500"}
@@ -204,15 +208,14 @@ class _Guess:
                 f"of them or {cure(drop=[*self.told.settings.drop, name])}"
             )
         elif used or len(words) <= 2 * MAX_SUBGROUPS:
-            column, table.types.codes[index] = self.told.category(name, words, self.found)
-            table.types.categories[index] = column
+            column, table.codes[index] = self.told.category(name, words, self.found)
+            table.categories[index] = column
 
-    def _read_numbers(self, worded: dict[int, Column]) -> None:
+    def _find_strays(self, cells: Blocks[Cells], worded: dict[int, Column]) -> None:
         table, target = self.table, self.table.roles.target
-        table.cells = table.cells.map(typed.with_numbers, worded).kept()
-        labels = {target: table.types.codes[target]}
+        labels = {target: table.codes[target]}
         classes = len(table.labels.levels) - (MISSING in table.labels.levels)
-        strays = table.cells.sum(typed.strays_of, list(worded), labels, classes)
+        strays = cells.sum(typed.strays_of, list(worded), labels, classes)
         for index, (rows, words) in sorted(strays.items()):
             needed = index in table.roles.measured
             self.problems.add_strays(worded[index], rows[0], sorted(set(words)), needed)

@@ -12,7 +12,7 @@ FEW_VALUES = 20  # With more different numbers, a column with some words is not 
 STRAY_SHARE = 0.05
 DAYS_IN_A_MONTH = 31
 _DIGIT, _EIGHT_DIGITS = re.compile(r"\d"), re.compile("[0-9]{8}")
-_PADDED, _LONG = re.compile("0[0-9]+"), re.compile("[0-9]{16,}")
+ZERO_LED, _LONG = re.compile("0[0-9]+"), re.compile("[0-9]{16,}")
 _TICKS = re.compile("[1-9][0-9]?(,[1-9][0-9]?)*")
 _MEASURE = re.compile(r"[\d.,]+( \D{1,8}|[kcm]?[gml]|[岁年月天])|[A-Z$]{2,3} [\d.,]+")
 
@@ -64,7 +64,7 @@ def why_text(words: Counter[str], decimal: str, others_pointed: bool) -> str | N
 
 def _are_padded_codes(words: Counter[str]) -> bool:
     """Codes are all of one length or often padded with zeros, unlike an age typed 07."""
-    padded = sum(count for word, count in words.items() if _PADDED.fullmatch(word))
+    padded = sum(count for word, count in words.items() if ZERO_LED.fullmatch(word))
     lengths = set(map(len, words))
     ages = max(lengths) <= 2 and len(words) > DAYS_IN_A_MONTH
     if not padded or ages or not all(map(str.isalnum, words)):

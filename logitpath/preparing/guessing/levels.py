@@ -4,21 +4,16 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 
+from logitpath.columns import values
 from logitpath.columns.column import MISSING, Column
 from logitpath.columns.forms import CATEGORY_GAPS, EXPORTED_GAPS, NUMBER_GAPS, PACKAGE_GAPS, TRUTH
-from logitpath.columns.values import (
-    gap_codes,
-    level_reader,
-    number_text,
-    parse_number,
-    plainest,
-    tidy,
-)
+from logitpath.columns.values import level_reader, parse_number, plainest, tidy
 from logitpath.errors import UserError, listed, nearest
 from logitpath.preparing.guessing.cells import EXACT
+from logitpath.preparing.guessing.kinds import ZERO_LED
 from logitpath.preparing.guessing.order import natural_order
 
-_CODE, _PADDED = re.compile("[A-Z]{2,5}"), re.compile("0[0-9]+")
+_CODE = re.compile("[A-Z]{2,5}")
 _ANSWERS = {"YES", "NO", "TRUE", "FALSE", "GOOD", "BAD", "PASS", "FAIL", "POS", "NEG", "HIGH"}
 
 
@@ -39,7 +34,7 @@ def category(
     lower = {word.lower() for word in real}
     if lower <= TRUTH.keys() and lower & {"true", "false"}:
         column.spelling, level = "boolean", {word: TRUTH[word.lower()] for word in real}
-    elif level := _numbered(real, decimal, gap_codes(column)):
+    elif level := _numbered(real, decimal, values.gap_codes(column)):
         column.spelling, column.decimal = "number", decimal
     else:
         level = _worded(real, label)
@@ -64,11 +59,10 @@ def _numbered(words: list[str], decimal: str, gaps: list[float]) -> dict[str, st
         if number is None or "%" in word or word[-1] in "-－" or abs(number) >= EXACT:
             return {}
         twin = first.setdefault(number, word)
-        if twin != word and (number % 1 or _PADDED.fullmatch(word) or _PADDED.fullmatch(twin)):
+        if twin != word and (number % 1 or ZERO_LED.fullmatch(word) or ZERO_LED.fullmatch(twin)):
             return {}
-        level[word] = (
-            MISSING if number in gaps else word if _PADDED.fullmatch(word) else number_text(number)
-        )
+        name = word if ZERO_LED.fullmatch(word) else values.number_text(number)
+        level[word] = MISSING if number in gaps else name
     return level
 
 

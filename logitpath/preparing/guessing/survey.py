@@ -20,15 +20,14 @@ _THOUSANDS_SHOWN = re.compile("[0-9]{3}|.*[$£¥￥₹元].*")
 
 @dataclass
 class Survey:
-    cells: Blocks[Cells]
     words: dict[int, Counter[str]]
     separator: str | None
     marks: set[str]  # the decimal marks that the user set, or else that columns show
     decimal: str  # of the plain columns
     exported: bool  # whether number columns write gaps as NA or the like
     rows: np.ndarray  # of each piece
-    footers: int
-    sparse_width: int
+    footers: np.ndarray
+    sparse_widths: np.ndarray
 
     def mark_of(self, words: Counter[str]) -> tuple[str, str | None]:
         """The column's own cells decide, then the table. If neither can, also a word in doubt."""
@@ -47,16 +46,15 @@ class Survey:
 
 def survey(
     settings: Prepare, pieces: Blocks[Source], target: int, coded: set[int], separator: str | None
-) -> Survey:
+) -> tuple[Survey, Blocks[Cells]]:
     """Reads the table again if the pieces show that it was not read in the best way."""
     if settings.date_format and not is_date_format(settings.date_format):
         raise UserError(
             f'prepare.date_format "{settings.date_format}" is not a format like "%d/%m/%Y".'
         )
     gaps = [text_of(text).lower() for text in settings.missing]
-    wanted = Wanted(
-        target, frozenset(coded), settings.decimal or ("," if separator == ";" else "."), gaps
-    )
+    likely = settings.decimal or ("," if separator == ";" else ".")
+    wanted = Wanted(target, frozenset(coded), likely, gaps)
     while True:
         cells = pieces.map(read_cells, wanted).kept()
         (point, comma, doubtful), plain, exported, sizes = cells.sum(_tally)
@@ -75,19 +73,8 @@ def survey(
         else:
             break
         del cells
-    rows, footers, widths = np.array(sizes).T
     words = cells.sum(_vocabulary).of
-    return Survey(
-        cells,
-        words,
-        separator,
-        marks,
-        decimal,
-        exported > 0,
-        rows,
-        int(footers.sum()),
-        int(widths.max()),
-    )
+    return Survey(words, separator, marks, decimal, exported > 0, *np.array(sizes).T), cells
 
 
 def _tally(cells: Cells) -> tuple[np.ndarray, np.ndarray, int, list[tuple[int, int, int]]]:

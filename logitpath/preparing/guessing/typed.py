@@ -1,7 +1,7 @@
 """From a piece's cells to numbers and codes, once each column's type is known."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,19 +12,10 @@ from logitpath.columns.gaps import coded_gap
 from logitpath.columns.series import parse_numbers
 from logitpath.columns.values import gap_codes, number_text
 from logitpath.limits import MAX_MAGNITUDE
-from logitpath.preparing.guessing.cells import Cells
+from logitpath.preparing.guessing.cells import Cells, ends
 
 FAR = 3  # A gap code is over this many times the size of any other value on its side of zero.
 _RUNS = np.sort(RUNS)
-
-
-@dataclass
-class Types:
-    """Columns by their position in the table, in that order."""
-
-    numbers: dict[int, Column] = field(default_factory=dict)
-    categories: dict[int, Column] = field(default_factory=dict)
-    codes: dict[int, dict[str, int]] = field(default_factory=dict)  # of each word; the target's too
 
 
 def with_numbers(cells: Cells, worded: dict[int, Column]) -> Cells:
@@ -68,10 +59,8 @@ def strays_of(
         stray = np.isinf(cells.values[np.searchsorted(cells.plain, index)]) & labelled
         if stray.any():
             words = cells.words.text.gather(cells.words.entries_of(index)[stray])
-            found[index] = (
-                [cells.row_name(int(stray.argmax()))],
-                words.unique().sort()[:100].to_list(),
-            )
+            first = cells.row_name(int(stray.argmax()))
+            found[index] = [first], words.unique().sort()[:100].to_list()
     return found
 
 
@@ -95,10 +84,9 @@ def find_gap_codes(cells: Blocks[Cells], columns: dict[int, Column]) -> dict[str
 def _extremes(cells: Cells, columns: dict[int, Column]) -> tuple[np.ndarray, np.ndarray, Counter]:
     """Each column's ends without its runs, and how often each run beyond those ends occurs."""
     numbers, runs = numbers_of(cells, columns), Counter[tuple[int, float]]()
-    low, high = (end.reduce(numbers, axis=1, initial=np.nan) for end in (np.fmin, np.fmax))
+    low, high = ends(numbers, 1)
     for row in np.flatnonzero(np.isin(abs(low), RUNS) | np.isin(abs(high), RUNS)).tolist():
         is_run = np.isin(abs(numbers[row]), RUNS)
         runs.update((row, run) for run in numbers[row, is_run].tolist())
-        others = numbers[row, ~is_run]
-        low[row], high[row] = (end.reduce(others, initial=np.nan) for end in (np.fmin, np.fmax))
+        low[row], high[row] = ends(numbers[row, ~is_run], 0)
     return low, high, runs
