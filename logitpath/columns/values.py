@@ -13,23 +13,38 @@ from unicodedata import normalize
 
 import numpy as np
 
-from logitpath.columns import forms
 from logitpath.columns.column import MISSING, Column
-from logitpath.columns.forms import ISO, NUMBER_GAPS, PADDING
+from logitpath.columns.forms import (
+    BLANKS,
+    CATEGORY_GAPS,
+    ISO,
+    ISO_PATTERN,
+    LOOKALIKES,
+    NUMBER_GAPS,
+    NUMBER_SWAPS,
+    PACKAGE_GAPS,
+    PADDING,
+    PRINTABLE_PADDING,
+    RUNS,
+    TRUTH,
+    UNITS,
+    group_marks,
+    number_pattern,
+)
 from logitpath.columns.gaps import RUN_GAP, coded_gap
 
 STRAY = math.inf  # what is read from a cell that is neither a number nor a gap
 
-_SWAPS = str.maketrans(forms.NUMBER_SWAPS)
+_SWAPS = str.maketrans(NUMBER_SWAPS)
 _NUMERIC: Any = (float, int, np.bool_)
 _GAPS = frozenset(NUMBER_GAPS)
-_FORMAT_1_GAPS = _GAPS.difference(forms.PACKAGE_GAPS)
-_ISO, _BLANKS = re.compile(forms.ISO_PATTERN), re.compile(f"[{forms.BLANKS}]+")
+_FORMAT_1_GAPS = _GAPS.difference(PACKAGE_GAPS)
+_ISO, _BLANKS = re.compile(ISO_PATTERN), re.compile(f"[{BLANKS}]+")
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 EXAMPLE_DAY = datetime(2024, 1, 31)
 _LOWER = str.maketrans(ascii_uppercase, ascii_lowercase)
 _WIDE = {ord(each): ord(each) + 0xFEE0 for each in ascii_letters + digits}
-_PLAINER = str.maketrans(forms.LOOKALIKES)
+_PLAINER = str.maketrans(LOOKALIKES)
 # By their text, so that the booleans and gaps of NumPy and pandas need no import.
 _TYPED = {"None": "", "<NA>": "", "NaT": "", "nan": "", "True": "true", "False": "false"}
 
@@ -55,8 +70,8 @@ def number_text(number: float) -> str:
 
 @cache
 def _number_rules(decimal: str, literal: bool) -> tuple[re.Pattern[str], dict[int, Any]]:
-    bare = str.maketrans(f"({decimal}", "-.", f"){forms.UNITS}{forms.group_marks(decimal)}")
-    return re.compile(forms.number_pattern(decimal, literal)), bare
+    bare = str.maketrans(f"({decimal}", "-.", f"){UNITS}{group_marks(decimal)}")
+    return re.compile(number_pattern(decimal, literal)), bare
 
 
 def shown(column: Column, value: float) -> str:
@@ -113,7 +128,7 @@ def gap_codes(column: Column) -> list[float]:
 
 def _trimmed(value: Any, column: Column) -> str:
     as_typed = column.literal and isinstance(value, str)
-    return value.strip(forms.PRINTABLE_PADDING) if as_typed else text_of(value)
+    return value.strip(PRINTABLE_PADDING) if as_typed else text_of(value)
 
 
 def _number_in(text: str, value: Any, column: Column) -> float | None:
@@ -144,7 +159,7 @@ def number_reader(column: Column) -> Callable[[Any], float]:
                 return STRAY
         if number in gaps:
             return gaps[number]
-        return number if low < number < high or abs(number) not in forms.RUNS else RUN_GAP
+        return number if low < number < high or abs(number) not in RUNS else RUN_GAP
 
     return read
 
@@ -152,7 +167,7 @@ def number_reader(column: Column) -> Callable[[Any], float]:
 def gap_numbers(column: Column) -> list[float]:
     """Every number that is read as a gap."""
     low, high = column.usual or (-math.inf, math.inf)
-    runs = [signed for run in forms.RUNS for signed in (run, -run) if not low < signed < high]
+    runs = [signed for run in RUNS for signed in (run, -run) if not low < signed < high]
     return list(dict.fromkeys([*gap_codes(column), *runs]))
 
 
@@ -196,10 +211,10 @@ def spellings(column: Column) -> tuple[dict[str, str], dict[str, str]]:
         elif level != MISSING:
             folded |= {key: level for text in texts for key in _cases(text, column)}
     if column.spelling == "boolean":
-        folded |= {text: folded[truth] for text, truth in forms.TRUTH.items() if truth in folded}
-    gaps = [*(NUMBER_GAPS if column.spelling == "number" else forms.CATEGORY_GAPS), MISSING]
+        folded |= {text: folded[truth] for text, truth in TRUTH.items() if truth in folded}
+    gaps = [*(NUMBER_GAPS if column.spelling == "number" else CATEGORY_GAPS), MISSING]
     if column.literal and column.spelling in ("exact", "number"):
-        exact[MISSING], gaps = MISSING, [gap for gap in gaps[:-1] if gap not in forms.PACKAGE_GAPS]
+        exact[MISSING], gaps = MISSING, [gap for gap in gaps[:-1] if gap not in PACKAGE_GAPS]
     for text in (*gaps, *column.missing):
         folded |= dict.fromkeys(_cases(text if column.literal else tidy(text), column), MISSING)
     for alias, text in column.aliases.items():
