@@ -83,7 +83,12 @@ class Design:
                     return coef[:, used] @ self.dense[:, used].T
             return coef @ self.dense.T
         d = self.dense.shape[1]
-        product = np.ascontiguousarray((self.sparse @ coef[:, d:].T).T)
+        sparse, slopes = self.sparse, coef[:, d:]
+        if sparse.format == "csc" and sparse.nnz * len(coef) > WORTH_A_THREAD:
+            used = slopes.any(axis=0).nonzero()[0]
+            if np.diff(sparse.indptr)[used].sum() * (len(coef) + 2) < sparse.nnz * len(coef):
+                sparse, slopes = sparse[:, used], slopes[:, used]
+        product = np.ascontiguousarray((sparse @ slopes.T).T)
         return product + coef[:, :d] @ self.dense.T if d else product
 
     def column_sums(self, by_row: np.ndarray) -> np.ndarray:

@@ -138,6 +138,14 @@ class Binary(Family):
         slopes *= sign
         return losses, slopes[None]
 
+    def residuals(self, block: Block, z: np.ndarray) -> np.ndarray:
+        """weight · (p − y) for each of several models' scores, which it consumes."""
+        sign = 2 * block.label.astype(z.dtype) - 1
+        z *= sign
+        np.exp(z.clip(-FAR[z.itemsize], FAR[z.itemsize], out=z), out=z)
+        z += 1
+        return np.divide(-sign * block.weight, z, out=z)
+
     def shares(self, block: Block, z: np.ndarray) -> np.ndarray:
         """√(weight · p(1 − p))."""
         return np.sqrt(block.weight) * _root_curvature(z)

@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -12,6 +13,7 @@ from logitpath.errors import UserError
 from logitpath.progress import progress
 from logitpath.solver.arrays import problem_from_arrays
 from logitpath.solver.design import Problem
+from logitpath.solver.newton import abreast
 from logitpath.solver.newton.method import Newton
 from logitpath.solver.newton.objective import Objective
 from logitpath.solver.newton.penalty import Penalty
@@ -64,8 +66,29 @@ def fit_path(
 
 @one_blas_thread()
 def solve_path(problem: Problem, Cs: int | Sequence[float] | np.ndarray, l1_ratio: float) -> Path:
-    follower = Follower(Objective(problem), l1_ratio)
-    return follower.path(follower.grid(int(Cs)) if isinstance(Cs, int | np.integer) else Cs)
+    objective = Objective(problem)
+    if isinstance(Cs, int | np.integer):
+        Cs = Follower(objective, l1_ratio).grid(int(Cs))
+    return follow(objective, Cs, l1_ratio)
+
+
+def follow(objective: Objective, Cs: Sequence[float] | np.ndarray, l1_ratio: float) -> Path:
+    Cs, family = np.array(Cs, dtype=float, ndmin=1), objective.problem.family
+    check_penalty(Cs, l1_ratio)
+    coef = np.empty((len(Cs), family.k, objective.width))
+    intercept, solved = np.empty((len(Cs), family.n_scores)), np.zeros(len(Cs), bool)
+    if abreast.suits(objective, Cs):
+        betas, solved = abreast.solve_abreast(objective, Cs, l1_ratio)
+        coef[:, 0], intercept[:, 0] = objective.to_model(betas, 1)
+    if not solved.all():
+        follower, order = Follower(objective, l1_ratio), np.argsort(Cs)
+        for before, i in progress([*pairwise([None, *order])], "Path over C", unit="C"):
+            if not solved[i]:
+                if before is not None and solved[before]:
+                    follower.resume(Cs[before], coef[before], intercept[before])
+                coef[i], intercept[i] = follower.model(float(Cs[i]))
+    lambdas = glmnet_lambda(Cs, objective.summary.weight)
+    return Path(Cs, coef, intercept, lambdas, objective.passes.count)
 
 
 def glmnet_lambda(C: Any, total_weight: float) -> Any:
@@ -135,18 +158,15 @@ class Follower:
         span = 1e2 if self.wide else 1e4  # with few rows a column, the weak end only overfits
         return rounded(np.geomspace(first, self.lasso_C * span, max(size, 0)))
 
-    def path(self, Cs: Sequence[float] | np.ndarray) -> Path:
-        Cs = np.array(Cs, dtype=float, ndmin=1)
-        check_penalty(Cs, self.l1_ratio)
-        family = self.objective.problem.family
-        coef = np.empty((len(Cs), family.k, self.objective.width))
-        intercept = np.empty((len(Cs), family.n_scores))
-        for i in progress(np.argsort(Cs), "Path over C", unit="C"):
-            self.lead_up_to(Cs[i])
-            beta = self._solve(float(Cs[i]))
-            coef[i], intercept[i] = self.objective.to_model(beta, Cs[i])
-        lambdas = glmnet_lambda(Cs, self.objective.summary.weight)
-        return Path(Cs, coef, intercept, lambdas, self.objective.passes.count)
+    def model(self, C: float) -> tuple[np.ndarray, np.ndarray]:
+        self.lead_up_to(C)
+        beta = self._solve(C)
+        return self.objective.to_model(beta, C)
+
+    def resume(self, C: float, coef: np.ndarray, intercept: np.ndarray) -> None:
+        """Go on from an answer that was found elsewhere."""
+        self.screen.start_at(self.objective, self.objective.from_model(coef, intercept))
+        self.solved = [(math.log(C), self.screen.beta)]
 
     def lead_up_to(self, C: float) -> None:
         """On wide data a lasso is reached soonest in strides, which keep its working set small."""

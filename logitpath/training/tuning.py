@@ -13,7 +13,15 @@ from logitpath.solver.design import Problem
 from logitpath.solver.families import Family
 from logitpath.solver.fit import Fit
 from logitpath.solver.newton.objective import Objective
-from logitpath.solver.path import GRID_SIZE, Follower, Path, check_penalty, rounded, solve_path
+from logitpath.solver.path import (
+    GRID_SIZE,
+    Follower,
+    Path,
+    check_penalty,
+    follow,
+    rounded,
+    solve_path,
+)
 from logitpath.solver.threads import one_blas_thread
 from logitpath.training.metrics import mean_and_error
 
@@ -170,7 +178,7 @@ def _cross_validate(
 def _score(fold: Fold, grids: dict[float, np.ndarray]) -> tuple[float, dict[float, np.ndarray]]:
     """The held-out rows' weight, and their summed loss at each C of each l1_ratio."""
     objective = Objective(fold.train)
-    paths = {ratio: Follower(objective, ratio).path(Cs) for ratio, Cs in grids.items()}
+    paths = {ratio: follow(objective, Cs, ratio) for ratio, Cs in grids.items()}
     return fold.held_out.sum(_held_out_loss, fold.train.family, fold.scores, paths)
 
 

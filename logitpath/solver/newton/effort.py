@@ -58,6 +58,10 @@ class Effort:
     flattest: float = 1.0  # as conjugate gradients last found it
     recentrings_left: int = 20  # curvature that sits on a single row would ask for ever
 
+    @classmethod
+    def first(cls, objective: Objective) -> "Effort":
+        return cls(Precision.FULL if objective.is_small else Precision.ROUGH)
+
     @property
     def resolution(self) -> Resolution:
         return RESOLUTIONS[self.precision]

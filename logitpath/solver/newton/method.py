@@ -71,14 +71,20 @@ class Newton:
     def value(self, penalty: Penalty) -> float:
         return self.point.loss + penalty(self.point.beta)
 
-    def drift(self, step: Step, harmless: float) -> float:
+    def is_local(self, step: Step, limit: float) -> bool:
         beta, view = self.point.beta, self.effort.view(self.objective)
-        return self.objective.drift(beta, step.beta - beta, view, harmless)
+        return self.objective.is_local(beta, step.beta - beta, view, limit)
 
     @property
     def has_old_hessian(self) -> bool:
         """One that building it again would improve."""
         return self.objective.has_whole_hessian and not self._has_fresh_hessian
+
+    def fresh_matrix(self, penalty: Penalty) -> np.ndarray:
+        """The Hessian at the present point, of a problem that is narrow enough to form it."""
+        hessian = self.hessian if self._has_fresh_hessian else self._build(penalty)
+        assert hessian and isinstance(hessian.curvature, Matrix)
+        return hessian.curvature.matrix
 
     def refresh_hessian(self) -> None:
         """Drop the Hessian, unless no row's score can have moved by 1 since it was built."""

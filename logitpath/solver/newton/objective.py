@@ -72,7 +72,7 @@ class Objective:
         return self.summary.uneven_weights or bool(self.uneven.any())
 
     def by_row(self, beta: np.ndarray) -> np.ndarray:
-        return beta.reshape(self.family.k, -1)
+        return beta.reshape(-1, self.width + self.family.n_intercepts)
 
     def flat(self, by_column: np.ndarray | float, for_intercepts: float) -> np.ndarray:
         """One value for each coefficient."""
@@ -129,19 +129,18 @@ class Objective:
         rounding = mean * (ROUNDING[view.dtype] + CANCELLATION * np.abs(beta).max(initial=0))
         return Point(beta, mean, gradient.ravel(), float(rounding))
 
-    def drift(self, beta: np.ndarray, step: np.ndarray, view: View, harmless: float) -> float:
-        """The most that a step changes a row's log-odds, or any bound on that under `harmless`.
+    def is_local(self, beta: np.ndarray, step: np.ndarray, view: View, limit: float) -> bool:
+        """Whether a step's drift, the most that it changes a row's log-odds, is within the limit.
 
         No row's curvature changes by more than a factor of exp(drift).
         """
         if not self.family.allows(self.by_row(beta + step)[0, self.width :]):
-            return math.inf
-        bound = self.longest_row * math.sqrt(step @ step) * self.family.drift_factor
-        if bound <= harmless:
-            return bound
+            return False
+        if self.longest_row * math.sqrt(step @ step) * self.family.drift_factor <= limit:
+            return True
         models = (view.model(self.by_row(flat)) for flat in (beta, step))
         no_say = NO_SAY_IF_UNEVEN if self.is_uneven else NO_SAY
-        return view.most(_drift, self.family, *models, harmless, no_say)
+        return not view.most(_drifts_beyond, self.family, *models, limit, no_say)
 
     def penalty(self, C: float, l1_ratio: float) -> Penalty:
         scale = self.flat(self.penalty_scale, 0)
@@ -168,7 +167,7 @@ class Objective:
                 offset[self.problem.family.scores_among(self.present)] if offset.ndim else offset
             )
         beta = self.by_row(self.flat(np.clip(0, self.lower, self.upper), 0))
-        beta[:, self.width :] = self.by_row(intercept)
+        beta[:, self.width :] = intercept.reshape(self.family.k, -1)
         return beta.ravel()
 
     def to_model(self, beta: np.ndarray, C: float) -> tuple[np.ndarray, np.ndarray]:
@@ -192,7 +191,7 @@ class Objective:
             kept = self.problem.family.scores_among(self.present)
             coef, intercept = coef[kept] if self.family.redundant else coef, intercept[kept]
         slopes = np.clip(coef * self.spread, self.lower, self.upper)
-        return np.hstack([slopes, self.by_row(intercept)]).ravel()
+        return np.hstack([slopes, intercept.reshape(self.family.k, -1)]).ravel()
 
 
 class Part(Objective):
@@ -227,22 +226,21 @@ def _largest_reach(chunk: UnitChunk) -> float:
     return chunk.reach.max(initial=0)
 
 
-def _drift(
+def _drifts_beyond(
     chunk: Design,
     family: Family,
     model: tuple[np.ndarray, np.ndarray],
     step: tuple[np.ndarray, np.ndarray],
-    harmless: float,
+    limit: float,
     no_say: float,
-) -> float:
+) -> bool:
     change = chunk.times(step[0]) + step[1][:, None]
     moved = np.abs(change).max(axis=0) * family.drift_factor
-    if (most := float(moved.max(initial=0))) <= max(harmless, FAR_MOVE):
-        return most
-    far = np.flatnonzero((moved > FAR_MOVE) & (chunk.weight > 0))
+    far = np.flatnonzero(moved > limit)
+    if not len(far) or moved[far].min() <= FAR_MOVE:
+        return len(far) > 0
+    far = far[chunk.weight[far] > 0]
     before = loss.by_score(chunk, *model)[:, far].T.astype(float)
-    logs = np.maximum(
-        family.log_probabilities(np.array([before, before + change[:, far].T])), no_say
-    )
-    shifts = np.ptp(logs[1] - logs[0], axis=1)
-    return float(max(shifts.max(initial=0), moved[moved <= FAR_MOVE].max(initial=0)))
+    logs = family.log_probabilities(np.array([before, before + change[:, far].T]))
+    shifts = np.diff(np.maximum(logs, no_say), axis=0)[0]
+    return bool((np.ptp(shifts, axis=1) > limit).any())

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from logitpath.solver.newton.effort import Effort, Precision
+from logitpath.solver.newton.effort import Effort
 from logitpath.solver.newton.method import Newton, OffCentre
 from logitpath.solver.newton.objective import Objective, Part
 from logitpath.solver.newton.penalty import Penalty
@@ -24,9 +24,7 @@ class Screen:
     """Holds the last solution, `beta`, and the Newton's method that found it."""
 
     def __init__(self, objective: Objective, l1_ratio: float, effort: Effort | None = None) -> None:
-        self.l1_ratio, self.effort = l1_ratio, effort or Effort()
-        if objective.is_small:
-            self.effort.precision = Precision.FULL
+        self.l1_ratio, self.effort = l1_ratio, effort or Effort.first(objective)
         self.earlier_iterations = 0
         self.start_at(objective, objective.base_rate())
 

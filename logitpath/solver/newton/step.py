@@ -33,7 +33,7 @@ def model_minimum(
 ) -> Step:
     """`allowed` is the gap that the caller will settle for, of which half may be left here."""
     objective, curvature, start = hessian.objective, hessian.curvature, point.beta
-    damping = _damping(objective, curvature.diagonal, effort)
+    damping = damping_for(objective, curvature.diagonal, effort)
     thoroughness = UNEVEN_THOROUGHNESS if objective.is_uneven else 1
     ridge, flattest = penalty.l2 + damping + caution, FADING * effort.flattest
     model = Quadratic(curvature, ridge, penalty, allowed / 2, thoroughness, flattest)
@@ -47,7 +47,7 @@ def model_minimum(
     return Step(end, decrease, damped + model.lost, model.left + model.lost)
 
 
-def _damping(objective: Objective, diagonal: np.ndarray, effort: Effort) -> np.ndarray:
+def damping_for(objective: Objective, diagonal: np.ndarray, effort: Effort) -> np.ndarray:
     """Repeated columns make the Hessian singular, and rounding could then make it indefinite."""
     if effort.precision < Precision.FULL:
         diagonal = diagonal + DAMPING_FLOOR * diagonal.max()

@@ -70,7 +70,9 @@ def suffices(newton: Newton, step: Step, allowed: float) -> bool:
         limit = LOCAL / (UNEVEN_UNDERSTATEMENT if newton.objective.is_uneven else UNDERSTATEMENT)
     else:
         return False
-    return newton.drift(step, limit) <= limit
+    # A step that gains so much must move some row that far, which takes no pass to see.
+    least_drift = math.sqrt(2 * decrease / newton.objective.family.steepest)
+    return least_drift <= limit and newton.is_local(step, limit)
 
 
 def finish(
@@ -119,7 +121,7 @@ def _is_at_rest(newton: Newton, step: Step, tolerance: float, is_spent: bool) ->
     beta = newton.point.beta
     is_short = np.abs(step.beta - beta) <= np.maximum(np.abs(beta), STEP_ALLOWANCE) * tolerance
     limit = LOCAL if is_spent else min(DRIFT_ALLOWANCE * tolerance, LOCAL)
-    return (is_spent or bool(is_short.all())) and newton.drift(step, limit) <= limit
+    return (is_spent or bool(is_short.all())) and newton.is_local(step, limit)
 
 
 def _remove_doubt(newton: Newton, step: Step, allowed: float) -> bool:

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import reduce
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -68,9 +69,10 @@ class View:
         self.passes.count += 1
         return self.blocks.sum(_sum_chunks, self.shift, function, *args)
 
-    def most(self, function: Callable[..., float], *args: Any) -> float:
+    def most(self, function: Callable[..., Any], *args: Any) -> Any:
         self.passes.count += 1
-        return max(map(max, self.blocks.collect(_map_chunks, self.shift, function, *args)))
+        by_block = self.blocks.collect(_map_chunks, self.shift, function, *args)
+        return reduce(np.maximum, chain.from_iterable(by_block))
 
     def mapped(self, function: Callable[..., Any], *args: Any) -> "View":
         self.passes.count += 1
