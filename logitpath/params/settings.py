@@ -104,6 +104,8 @@ class Scale(Section):
 
     def of(self, column: str) -> dict[str, Any]:
         """One column's settings, under its name in any letter case."""
+        if not self.terms:  # It is asked of every column.
+            return {}
         alike = (own for name, own in self.terms.items() if name.casefold() == column.casefold())
         return self.terms.get(column) or next(alike, {})
 

@@ -1,6 +1,5 @@
 """Any table file, folder, pipe or frame, cut into pieces that any worker can read."""
 
-import io
 from codecs import BOM_UTF8
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field
@@ -89,7 +88,7 @@ class Sources:
         if kind == "workbook":
             from logitpath.reading.workbook import sheet_as_csv
 
-            take, path = io.BytesIO(sheet_as_csv(content.whole(), options, self.notes)).read, None
+            take, path = sheet_as_csv(content.whole(), options, self.notes).read, None
             options = options._replace(encoding="utf-8", separator=",")
         elif len(content.head[:4096].splitlines()) == 1:
             # Each column costs time in each piece, so a table with long lines gets fewer pieces.

@@ -21,7 +21,7 @@ from logitpath.reading.unpack import check_unpacked, decoding
 _FILLED_CELL = re.compile(rb' r="([A-Z]+)(\d+)"[^>]*(?<!/)>(?!</)')
 
 
-def sheet_as_csv(data: bytes, options: Reading, notes: dict[str, Any]) -> bytes:
+def sheet_as_csv(data: bytes, options: Reading, notes: dict[str, Any]) -> io.BytesIO:
     """The first sheet with an expected name in its header."""
     with decoding("workbook", "Save it again as .xlsx, without a password."):
         archive = zipfile.ZipFile(io.BytesIO(data)) if data.startswith(b"PK") else None
@@ -50,9 +50,10 @@ def sheet_as_csv(data: bytes, options: Reading, notes: dict[str, Any]) -> bytes:
         raise UserError("The sheet is empty. Choose another with prepare.sheet.")
     if len(names) > 1:
         notes["chose_sheet"] = {"sheet": chosen.name}
-    text = io.StringIO()
+    text = io.TextIOWrapper(io.BytesIO(), "utf-8", newline="")
     csv.writer(text, lineterminator="\n").writerows(_rows(chosen, options.decimal))
-    return text.getvalue().encode()
+    text.seek(0)
+    return text.detach()
 
 
 def _check_extent(archive: zipfile.ZipFile, name: str) -> None:
