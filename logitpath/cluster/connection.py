@@ -55,13 +55,12 @@ def _local() -> Client:
 
 def _joined(address: str) -> Client:
     try:
-        joined = Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
+        return Client(address, timeout=PATIENCE_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise UserError(
             f"No Dask scheduler answers at {address}. Start it, or unset DASK_SCHEDULER_ADDRESS "
             "to use this machine."
         ) from None
-    return joined
 
 
 def results(futures: list[Future]) -> list[Any]:

@@ -5,13 +5,16 @@ import math
 import numpy as np
 
 from logitpath.files import Table
+from logitpath.terms.basis import Basis
 from logitpath.training.metrics import ratio
 from logitpath.training.trained import Trained
 
 LARGEST_EXPONENT = 700
 
 
-def coefficient_table(trained: Trained, beta: np.ndarray, more: dict[str, np.ndarray]) -> Table:
+def coefficient_table(
+    trained: Trained, penalized: bool, beta: np.ndarray, more: dict[str, np.ndarray]
+) -> Table:
     """`beta` and each of `more` have a row for each equation, with its intercepts last."""
     basis, names = trained.model.basis, trained.model.intercept_names
     coef, intercepts = np.hsplit(beta, [len(basis.mean)])
@@ -21,18 +24,22 @@ def coefficient_table(trained: Trained, beta: np.ndarray, more: dict[str, np.nda
     for values in numbers.values():
         values[:, trained.aliased] = np.nan
     order, blank = np.r_[-len(names) : 0, basis.order], np.full(len(names), np.nan)
+
+    def by_row(of_terms: np.ndarray) -> np.ndarray:
+        return np.tile(np.append(of_terms, blank)[order], len(beta))
+
     columns = [basis.terms[at].label for at in basis.term_of[basis.order]]
     table: Table = {
         "term": [*names, *(basis.names[at] for at in basis.order)] * len(beta),
         **{name: values[:, order].ravel() for name, values in (numbers | more).items()},
         "column": ([""] * len(names) + columns) * len(beta),
-        "mean": np.tile(np.append(basis.mean, blank)[order], len(beta)),
-        "std": np.tile(np.append(basis.std, blank)[order], len(beta)),
+        "mean": by_row(basis.mean),
+        "std": by_row(basis.std),
+        "step": by_row(_steps(basis, penalized)),
     }
-    table["step"] = np.tile(np.append(_steps(trained), blank)[order], len(beta))
     # The pieces of a curve move together, so none has an odds ratio of its own.
     curved = [at for at, term in enumerate(basis.terms) if term.bending or term.learnt]
-    is_piece = np.tile(np.append(np.isin(basis.term_of, curved), blank > 0)[order], len(beta))
+    is_piece = by_row(np.isin(basis.term_of, curved)) == 1
     for name in table.keys() & {"odds_ratio", "odds_ratio_low", "odds_ratio_high"}:
         table[name][is_piece & np.isnan(table["step"])] = np.nan
     if trained.model.family.redundant:
@@ -40,7 +47,7 @@ def coefficient_table(trained: Trained, beta: np.ndarray, more: dict[str, np.nda
     return table
 
 
-def stability_table(trained: Trained) -> Table:
+def stability_table(trained: Trained, penalized: bool) -> Table:
     """A fold that lacked a term did not keep it, and has no say in its spread."""
     model = trained.model
     by_fold = trained.fold_coef * model.basis.std
@@ -53,7 +60,7 @@ def stability_table(trained: Trained) -> Table:
         "fold_std": np.sqrt(ratio((gaps * gaps).sum(axis=0), folds - 1)),
     }
     more = {name: np.hstack([column, intercepts * np.nan]) for name, column in columns.items()}
-    return coefficient_table(trained, np.hstack([model.coef, intercepts]), more)
+    return coefficient_table(trained, penalized, np.hstack([model.coef, intercepts]), more)
 
 
 def usual_step(std: float, penalized: bool) -> float:
@@ -64,9 +71,8 @@ def usual_step(std: float, penalized: bool) -> float:
     return power * min((1, 2, 5, 10), key=lambda times: abs(math.log(times * power / std)))
 
 
-def _steps(trained: Trained) -> np.ndarray:
+def _steps(basis: Basis, penalized: bool) -> np.ndarray:
     """For each coefficient, the rise to state its odds ratio for; NaN if it has none by itself."""
-    basis, penalized = trained.model.basis, trained.penalty not in ("none", "firth")
     stated, steps = {column.name: column.step for column in basis.columns}, []
     paired = {name for term in basis.terms if len(term.columns) > 1 for name in term.columns}
     for term in basis.terms:

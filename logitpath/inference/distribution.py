@@ -1,6 +1,7 @@
 """How the training rows lie over one column, class by class."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -27,12 +28,10 @@ class Distribution:
         gap_code = column.levels.index(MISSING) if MISSING in column.levels else np.nan
         return cls(values, np.isnan(values) | (values == gap_code), cases, weights)
 
-    def where(self, chosen: np.ndarray) -> "Distribution":
-        return Distribution(*(array[chosen] for array in vars(self).values()))
-
-    @property
+    @cached_property
     def known(self) -> "Distribution":
-        return self.where(~self.is_gap)
+        arrays = self.values, self.is_gap, self.cases, self.weights
+        return Distribution(*(array[~self.is_gap] for array in arrays))
 
     @property
     def is_personal(self) -> np.ndarray:

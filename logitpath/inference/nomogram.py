@@ -15,7 +15,6 @@ from logitpath.files import Table, table_of
 from logitpath.inference.distribution import Distribution
 from logitpath.inference.effects.contrasts import Contrasts, inputs_of
 from logitpath.inference.effects.study import Study
-from logitpath.model.bands import Axis
 from logitpath.model.model import Part
 from logitpath.record import Record
 from logitpath.terms.basis import Basis
@@ -121,8 +120,7 @@ def _marks(own: Contrasts) -> list[Mark]:
     if own.shape == "levels":
         return [Mark(point.name, point.value) for point in own.points] + gaps
     if own.shape == "bands":
-        bands = Axis(own.column, own.cuts, [], 0).bands[:-1]
-        return [Mark(band.words.replace(" to ", "–"), band.example) for band in bands] + gaps
+        return [Mark(band.words.replace(" to ", "–"), band.example) for band in own.bands] + gaps
     values, reach = own.distribution.known.values, np.ptp(own.ends)
     # One wild value must not squeeze all the others into a corner.
     low, high = max(values[0], own.ends[0] - reach), min(values[-1], own.ends[1] + reach)

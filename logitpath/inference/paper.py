@@ -82,7 +82,7 @@ def _tested_coefficients(study: Study, evidence: Evidence) -> Table:
     more = {name: np.full(beta.shape, np.nan) for name in found}
     for name, numbers in found.items():
         more[name][:, estimated] = numbers
-    return coefficient_table(study.trained, beta, more)
+    return coefficient_table(study.trained, False, beta, more)
 
 
 def _log_cautions(evidence: Evidence, params: Params, statistics: Table, record: Record) -> None:

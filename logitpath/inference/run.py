@@ -37,7 +37,7 @@ def coefficient_tables(
 
         tables, study = paper_tables(prepared, trained, params, record)
     else:
-        tables = {"coefficients": stability_table(trained)}
+        tables = {"coefficients": stability_table(trained, params.train.penalized)}
         study = Study(trained, schema, params, prepared.training(), None)
     tables |= _effect_tables(study, record)
     if not params.train.penalized or params.train.choose:

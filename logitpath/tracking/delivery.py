@@ -107,13 +107,12 @@ def _fill(client: MlflowClient, run: Run, is_new: bool, parcel: Parcel, folder: 
     run_id, artifacts = run.info.run_id, folder / ARTIFACTS
     params = {clean_key(name): param_text(v)[:LONGEST_VALUE] for name, v in parcel.params.items()}
     model_id = None
-    if VALIDATED_TAG in parcel.tags:
-        client.log_artifacts(run_id, str(artifacts))
-    elif parcel.status == "FINISHED":
-        model_id = _log_model(client, run, is_new, params, folder)
-        write_json(artifacts / SETTINGS, parcel.params)
-        for figure in artifacts.glob("plot/roc.svg"):  # The Compare page looks in no folder.
-            shutil.copyfile(figure, artifacts / figure.name)
+    if parcel.status == "FINISHED":
+        if VALIDATED_TAG not in parcel.tags:
+            model_id = _log_model(client, run, is_new, params, folder)
+            write_json(artifacts / SETTINGS, parcel.params)
+            for figure in artifacts.glob("plot/roc.svg"):  # The Compare page looks in no folder.
+                shutil.copyfile(figure, artifacts / figure.name)
         client.log_artifacts(run_id, str(artifacts))
     # MLflow ignores a metric that it already has with the same time, step and value.
     metrics = _metrics(parcel, run.info.start_time, model_id)

@@ -8,15 +8,13 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
-from logitpath.layout import CODE, METRICS, PARAMS, REPORT
+from logitpath.layout import CODE, LOCK, METRICS, PARAMS, REPORT
 from logitpath.params.settings import SECTIONS
 
 # Each experiment and commit has a tag of its own, so two writers never undo each other.
 EXPERIMENT_TAG = "dvc_experiment."
 COMMIT_TAG = "git_commit."  # a commit that gives this run
 BASELINE_TAG = "git_baseline"  # the commit that the workspace was on, changed or not
-
-LOCK = Path("dvc.lock")
 
 
 def own_settings() -> dict[str, Any]:

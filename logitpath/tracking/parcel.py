@@ -76,7 +76,7 @@ class Parcel:
             DATA_TAG: facts["prepare"]["data_hash"],
             LEAK_TAG: "yes" * any(warning["code"].startswith("leak") for warning in warnings),
             "positive_class": facts["prepare"]["positive"],
-            DESCRIPTION_TAG: "\n\n".join(_markdown(f["level"], in_words(f)) for f in findings),
+            DESCRIPTION_TAG: _described(findings),
         }
         for language, tag in WARNING_TAGS.items():
             tags |= {f"{tag}{n:02}": in_words(w, language) for n, w in enumerate(warnings[:20], 1)}
@@ -111,9 +111,7 @@ class Parcel:
         model, data = record.facts["name"], record.facts["file"]
         tags = {VALIDATED_TAG: params["validate.model"]}
         if findings:
-            tags[DESCRIPTION_TAG] = "\n\n".join(
-                _markdown(f["level"], in_words(f)) for f in findings
-            )
+            tags[DESCRIPTION_TAG] = _described(findings)
         name = f"validate {model} on {data} ({key[:SHORT_KEY]})"
         return cls(key, experiment, name, "FINISHED", params, tags | origin_tags(), record.metrics)
 
@@ -165,6 +163,10 @@ def _failure(stage: str, message: str, names: list[str]) -> dict[str, str]:
 
 def _key(params: dict[str, Any], code: list[str | None], outcome: str) -> str:
     return hashlib.sha256(json.dumps([params, code, outcome], sort_keys=True).encode()).hexdigest()
+
+
+def _described(findings: list[dict[str, Any]]) -> str:
+    return "\n\n".join(_markdown(finding["level"], in_words(finding)) for finding in findings)
 
 
 def _markdown(heading: str, text: str) -> str:

@@ -86,7 +86,7 @@ def read_runs(location: Location, experiment: str) -> list[Run]:
     with connect(location) as client:
         if found := find_experiment(client, experiment):
             refuse_deleted(found)
-        return list(_search(client, found, ""))
+        return list(_search(client, found))
 
 
 def find_run(location: Location, experiment: str, wanted: str) -> Run:
@@ -142,7 +142,7 @@ def restore(location: Location, experiment: str, wanted: str | None) -> str:
             return f'The experiment "{found.name}" is back, with all its runs.'
         if wanted is None:
             return ""
-        runs = list(_search(client, found, ""))
+        runs = list(_search(client, found))
         run = named(runs, wanted)
         if not run.deleted:
             return f"The run {run.name} is not deleted."
@@ -203,7 +203,7 @@ def _typed(name: str, text: str) -> Any:
 
 
 def _search(
-    client: MlflowClient, experiment: entities.Experiment | None, condition: str
+    client: MlflowClient, experiment: entities.Experiment | None, condition: str = ""
 ) -> Iterator[Run]:
     token = None
     while experiment:

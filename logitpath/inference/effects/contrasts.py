@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -14,6 +14,7 @@ from logitpath.columns.inputs import Inputs
 from logitpath.columns.values import gap_codes, number_text
 from logitpath.inference.coefficients import usual_step
 from logitpath.inference.distribution import Distribution
+from logitpath.model.bands import Axis, Band
 from logitpath.terms.basis import Basis
 from logitpath.terms.term import FEWEST_ROWS, Term
 
@@ -40,7 +41,7 @@ class Contrasts:
     @cached_property
     def shape(self) -> str:
         """One of levels, bands, line, log and curve. A number with two values has levels."""
-        values, score = self._known.values, self._signature[~self.distribution.is_gap]
+        values, score = self.distribution.known.values, self._signature[~self.distribution.is_gap]
         if self.column.kind == "category" or len(values) <= 2 or not np.ptp(score):
             return "levels"
         if self.cuts:
@@ -56,11 +57,16 @@ class Contrasts:
         return list(self.term.grid(self.column.name).cuts)
 
     @cached_property
+    def bands(self) -> list[Band]:
+        labelled = replace(self.column, name=self.column.label or self.column.name)
+        return Axis(labelled, self.cuts, [], 0).bands[:-1]  # The last is for gaps.
+
+    @cached_property
     def points(self) -> list[Point]:
         """Each level or band, or some percentiles; but no gaps."""
         if self.shape in ("levels", "bands"):
             return self._alike(~self.distribution.is_gap)
-        values = np.unique(self.rounded(self._known.quantiles(PERCENTILES)))
+        values = np.unique(self.rounded(self.distribution.known.quantiles(PERCENTILES)))
         if len(values) < 2:  # Nearly every row has the same value.
             values = np.unique([*values, *self.rounded(self.ends)])
         return [Point(self.text(value), value) for value in values.tolist()]
@@ -76,7 +82,7 @@ class Contrasts:
             mean = self.term.mean[0]  # which fills a gap, so its coefficient means the same
             return Point(self.text(self.rounded(np.array([mean]))[0]), mean)
         if self.shape not in ("levels", "bands"):
-            median = self._known.quantiles(0.5)
+            median = self.distribution.known.quantiles(0.5)
             return min(self.points, key=lambda point: abs(point.value - median))
         reference = getattr(self.term, "reference", self.column.reference)
         return min([*self.points, *self.gaps], key=lambda point: point.name != reference)
@@ -85,8 +91,8 @@ class Contrasts:
     def step(self) -> float:
         """Of a line, what is added; of a logarithm, what multiplies."""
         if self.shape == "line":
-            values, weights = self._known.values, self._known.weights.sum(axis=1)
-            measured = float(np.cov(values, aweights=weights, bias=True)) ** 0.5
+            known = self.distribution.known
+            measured = float(np.cov(known.values, aweights=known.weights.sum(1), bias=True)) ** 0.5
             std = measured if self.term.learnt else self.term.std[0]
             return self.column.step or usual_step(std, self.penalized)
         return 2.0 if self.shape == "log" else math.nan
@@ -94,7 +100,7 @@ class Contrasts:
     @cached_property
     def ends(self) -> np.ndarray:
         """The range worth drawing. It stops short of the outermost rows, who could be known."""
-        known = self._known
+        known = self.distribution.known
         trimmed = min(4 / max(known.cases.sum() - 1, 1), 0.25)
         for share in (max(0.01, trimmed), trimmed, 0):
             if np.ptp(ends := known.quantiles([share, 1 - share])):
@@ -112,7 +118,7 @@ class Contrasts:
 
     def rounded(self, values: np.ndarray) -> np.ndarray:
         places = 2 - math.floor(math.log10(np.ptp(self.ends)))
-        places = min(places, 0) if not (self._known.values % 1).any() else places
+        places = min(places, 0) if not (self.distribution.known.values % 1).any() else places
         # A value that is small beside the range keeps two digits.
         own = (max(places, 1 - math.floor(math.log10(abs(v) or 1))) for v in values)
         return np.array([round(v, at) for v, at in zip(values.tolist(), own, strict=True)])
@@ -121,10 +127,6 @@ class Contrasts:
         if self.column.date_format:
             return str(np.datetime64(math.floor(value), "D"))
         return number_text(float(value))
-
-    @cached_property
-    def _known(self) -> Distribution:
-        return self.distribution.known
 
     @cached_property
     def _signature(self) -> np.ndarray:
@@ -163,10 +165,7 @@ class Contrasts:
             if len(values) == 1 and not self.distribution.is_personal[members[0]]:
                 return self.text(values[0])
             return FILLED if groups == 1 else OTHER
-        low = [self.text(cut) for cut in self.cuts if cut <= values[0]][-1:]
-        high = [self.text(cut) for cut in self.cuts if cut > values[-1]][:1]
-        name = self.column.label or name
-        return "≤".join([*low, f"{name}<{high[0]}"]) if high else "≥".join([name, *low])
+        return self.bands[np.searchsorted(self.cuts, values[0], side="right")].phrase
 
     @cached_property
     def _named(self) -> set[str]:

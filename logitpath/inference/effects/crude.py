@@ -18,8 +18,9 @@ def crude_fit(study: Study, evidence: Evidence, term: Term, had_gaps: bool) -> F
     """None if the column separates the classes, as one that was not chosen or is aliased may."""
     basis, settings = replace(evidence.basis, terms=[term]), study.params.train
     # No trend holds it, and the usual solver fits it.
-    plain = Train(penalty=settings.penalty, class_weight=settings.class_weight)
-    plain = replace(plain, ordered=settings.ordered)
+    plain = Train(
+        penalty=settings.penalty, class_weight=settings.class_weight, ordered=settings.ordered
+    )
     params = replace(study.params, scale=replace(study.params.scale, terms={}), train=plain)
     # A column with no gap is the same in every imputation; but one fit would get Firth's profile.
     versions = evidence.versions if had_gaps or evidence.by_firth else evidence.versions[:1]
