@@ -20,7 +20,7 @@ class Wald:
     covariances: np.ndarray
     between: np.ndarray | None = None  # the covariance that imputing adds
     imputations: int = 1
-    complete_freedom: float = np.inf  # the degrees of freedom, were there no gaps
+    most_freedom: float = np.inf  # the degrees of freedom where the gaps lose nothing
 
     @classmethod
     def pooled(cls, each: Sequence["Wald"], cases: float) -> "Wald":
@@ -30,7 +30,8 @@ class Wald:
         betas = np.array([own.beta for own in each])
         between = (1 + 1 / m) * np.atleast_2d(np.cov(betas.reshape(m, -1).T))
         within = np.mean([own.covariances for own in each], axis=0)
-        return cls(betas.mean(axis=0), within, between, m, max(cases - betas[0].size, 1))
+        free = max(cases - betas[0].size, 1)
+        return cls(betas.mean(axis=0), within, between, m, free * (free + 1) / (free + 3))
 
     def intervals(
         self, values: np.ndarray, variances: Callable[[np.ndarray], np.ndarray]
@@ -38,11 +39,10 @@ class Wald:
         """Of sums of the coefficients, whose `variances` follow from a covariance."""
         variance, freedom = np.fmax.reduce([*map(variances, self.covariances)]).clip(0), np.inf
         if self.between is not None:  # Barnard and Rubin's degrees of freedom.
-            added, complete = variances(self.between), self.complete_freedom
+            added = variances(self.between)
             variance = variance + added
             lost = np.nan_to_num(ratio(added, variance))
-            observed = (complete + 1) / (complete + 3) * complete * (1 - lost)
-            freedom = 1 / (lost**2 / (self.imputations - 1) + 1 / observed)
+            freedom = 1 / (lost**2 / (self.imputations - 1) + 1 / (self.most_freedom * (1 - lost)))
         error = np.sqrt(variance)
         z, reach = ratio(values, error), stdtrit(freedom, 0.975) * error
         ends = {"ci_low": values - reach, "ci_high": values + reach}
@@ -69,10 +69,18 @@ class Wald:
             return chi2, chi2_tail(chi2, df)
         # Li, Raghunathan and Rubin's D1.
         added = np.linalg.solve(correlation, self.between[block] / np.outer(error, error))
-        r, t = max(added.trace() / df, 1e-12), df * (self.imputations - 1)
-        freedom = 4 + (t - 4) * (1 + (1 - 2 / t) / r) ** 2
-        freedom = freedom if t > 4 else t * (1 + 1 / df) * (1 + 1 / r) ** 2 / 2
-        return chi2 / (1 + r), float(fdtrc(df, min(freedom, 1e12), chi2 / (1 + r) / df))
+        r = max(added.trace() / df, 1e-12)
+        return chi2 / (1 + r), float(fdtrc(df, self._freedom_of_d1(r, df), chi2 / (1 + r) / df))
+
+    def _freedom_of_d1(self, r: float, df: int) -> float:
+        """Reiter's, as in mice. It needs some rows and imputations; without, theirs stands in."""
+        t, most = df * (self.imputations - 1), self.most_freedom
+        a = r * t / max(t - 2, 1)
+        c1, c2 = most - 2 * (1 + a), most - 4 * (1 + a)
+        if t <= 4 or c2 <= 0:
+            return min(t * (1 + 1 / df) * (1 + 1 / r) ** 2 / 2, most)
+        z = c1 / (1 + a) ** 2 + (8 * c1 / c2 + 4) / (1 + a) + 4 / c1 + 16 * c1 / c2**2 + 8 / c2
+        return 4 + c2 / (1 + a * a * z / (t - 4))
 
 
 def chi2_tail(chi2: float, df: int) -> float:

@@ -78,6 +78,8 @@ def test_a_few_groups_never_shrink_an_error(tmp_path, rows):
     grouped = sandwich(design(rows), rows.y, np.ones(N), rows.kind) * np.sqrt(3 / 2)
     assert_allclose(table.std_error, np.maximum(ungrouped, grouped), rtol=1e-5)
     assert {"level": "warning", "code": "few_groups", "values": {"groups": 3}} in record.findings
+    tests = frame(record, "term_tests", "term").wald_p_value
+    assert_allclose(tests[["dose", "year"]], table.p_value[1:3])
 
 
 def test_sampling_weights_get_robust_errors(tmp_path, rows):
