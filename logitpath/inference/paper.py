@@ -64,7 +64,7 @@ def paper_tables(
     tests = {name: _wald(fit) for name, fit in crude.items()} if is_designed else None
     described = [(column, found) for column, found in columns if column.name != schema.offset]
     tables["baseline"] = baseline_table(described, schema.classes, tests)
-    totals = rows.sum(_class_cases, len(schema.classes), schema.weight_kind)
+    totals = rows.sum(Rows.class_cases, len(schema.classes), schema.weight_kind)
     record.facts["training_counts"] = dict(zip(schema.classes, totals.tolist(), strict=True))
     return tables, study
 
@@ -117,7 +117,3 @@ def _every_term(evidence: Evidence, params: Params) -> list[Term]:
 def _wald(fit: Fitted) -> Test:
     assert fit.evidence
     return "wald", *fit.evidence.wald.joint_test(np.arange(len(fit.evidence.kept)))
-
-
-def _class_cases(rows: Rows, n_classes: int, weight_kind: str | None) -> np.ndarray:
-    return np.bincount(rows.label, rows.cases(weight_kind), n_classes).astype(float)
