@@ -1,6 +1,7 @@
 """How far new rows have moved from the training rows: the population stability index."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from logitpath.columns.inputs import UNSEEN, Inputs
 from logitpath.files import Table
@@ -8,9 +9,9 @@ from logitpath.model.model import Model, Spread
 
 # An empty bin would make the index infinite.
 SMALLEST_SHARE = 1e-4
-# The customary readings of the index.
-SHIFTS = ((0.25, "large"), (0.1, "moderate"), (0.0, "small"))
-OTHER_UNITS = 25  # times larger or smaller than in training
+MODERATE, LARGE = 0.1, 0.25  # the customary readings of the index
+# With ten bins, chance alone gives an index of about 9 / rows.
+FEW_ROWS = 200
 
 
 def bin_weights(model: Model, inputs: Inputs, weight: np.ndarray) -> dict[str, np.ndarray]:
@@ -29,13 +30,12 @@ def number_weights(spread: Spread, values: np.ndarray, weight: np.ndarray) -> np
 
 
 def shift_of(index: float) -> str:
-    return next(word for low, word in SHIFTS if index >= low)
+    return "large" if index >= LARGE else "moderate" if index >= MODERATE else "small"
 
 
 def drift(model: Model, weights: dict[str, np.ndarray]) -> Table:
     """`column`, `psi` and `shift`, with the column that moved most first."""
-    expected = {name: np.array(spread.shares) for name, spread in model.spreads.items()}
-    index = {name: stability_index(expected[name], weights[name]) for name in model.columns}
+    index = {n: stability_index(model.spreads[n].shares, weights[n]) for n in model.columns}
     names = sorted(index, key=lambda name: -index[name])
     return {
         "column": names,
@@ -44,25 +44,12 @@ def drift(model: Model, weights: dict[str, np.ndarray]) -> Table:
     }
 
 
-def stability_index(expected: np.ndarray, weights: np.ndarray) -> float:
+def stability_index(expected: ArrayLike, weights: np.ndarray) -> float:
     return float(stability_parts(expected, weights).sum())
 
 
-def stability_parts(expected: np.ndarray, weights: np.ndarray) -> np.ndarray:
+def stability_parts(expected: ArrayLike, weights: np.ndarray) -> np.ndarray:
     """(new − old) · ln(new / old), of each bin's shares."""
     old = np.maximum(expected, SMALLEST_SHARE)
     new = np.maximum(weights / weights.sum(), SMALLEST_SHARE)
     return (new - old) * np.log(new / old)
-
-
-def rescaled_columns(model: Model, numbers: np.ndarray) -> dict[str, str]:
-    """A few words on each column whose first values look to be in other units than in training."""
-    found = {}
-    for feature, values in zip(model.numbers, np.abs(numbers.T), strict=True):
-        new, old = np.sort(values[values > 0]), np.abs(model.spreads[feature.name].edges)
-        if len(new) >= 5 and len(old) >= 5:
-            usual, name = new[len(new) // 2], feature.name
-            before = np.sort(old)[len(old) // 2]
-            if not before / OTHER_UNITS < usual < before * OTHER_UNITS:
-                found[name] = f'"{name}" is near {usual:.3g} here, but {before:.3g} in training'
-    return found

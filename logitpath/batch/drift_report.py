@@ -5,15 +5,12 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from logitpath.batch.drift import bin_weights, drift
+from logitpath.batch.drift import FEW_ROWS, bin_weights, drift
 from logitpath.batch.outcomes import outcomes, row_weights
 from logitpath.blocks import joined
 from logitpath.columns.inputs import Inputs
 from logitpath.model.model import Model
 from logitpath.training.metrics import summary
-
-# With ten bins, chance alone gives an index of about 9 / rows.
-FEW_ROWS = 200
 
 Labelled = tuple[np.ndarray, np.ndarray, np.ndarray]  # each row's label, scores and weight
 # Each column's weight by bin, and the labelled rows. Those of two batches add up.

@@ -2,24 +2,21 @@
 
 import sys
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
-from itertools import chain
 from pathlib import Path
 from typing import BinaryIO
 
 from logitpath.batch.added_columns import AddedColumns
 from logitpath.batch.drift_report import report
 from logitpath.batch.output import CsvWriter, destination, scratch_folder
+from logitpath.batch.parsing import with_progress
 from logitpath.batch.seen import Seen
 from logitpath.cluster.engine import open_blocks
 from logitpath.errors import UserError
-from logitpath.progress import progress
 from logitpath.reading.options import Reading
 from logitpath.reading.pieces import Source
 from logitpath.reading.sources import find_sources, read_batches
-
-MEGABYTE = 1_000_000
 
 
 @dataclass(frozen=True)
@@ -34,36 +31,19 @@ class Job:
     def streamed(self, path: Path | None, out: Path | None) -> list[str]:
         """None is standard input or output."""
         batches = read_batches(path or sys.stdin.buffer, self.reading, self.added.model.columns)
-        first, seen = next(batches), Seen()
-
-        def megabytes_scored(writer: CsvWriter, rejects: CsvWriter | None) -> Iterator[int]:
-            nonlocal seen
-            shown = 0
-            for batch in chain([first], batches):
+        with self._rejects() as rejects, destination(out) as file:
+            writer, seen = self._writer(file, out), Seen()
+            for batch in with_progress(batches, "Scoring"):
                 for frame, found in self.added.to(batch):
                     self._settle(seen := seen + found, rejects)
                     writer.write(frame)
-                yield from range(shown, shown := batch.done // MEGABYTE)
-
-        with ExitStack() as files:
-            rejects, writer = (
-                self._rejects(files),
-                self._writer(files.enter_context(destination(out)), out),
-            )
-            total = first.total and first.total // MEGABYTE
-            for _ in progress(megabytes_scored(writer, rejects), "Scoring", total=total, unit="MB"):
-                pass
         return self._remarks(seen, rejects)
 
     def on_dask(self, path: Path, out: Path) -> list[str]:
         """`out` becomes a folder of CSV files, whose names keep the order of the rows."""
         if out.suffix or (out.exists() and (not out.is_dir() or any(out.iterdir()))):
             raise UserError(f"Dask writes a new folder of CSV files, which {out} cannot be.")
-        with ExitStack() as files:
-            rejects, scratch = (
-                self._rejects(files),
-                files.enter_context(scratch_folder(out.resolve())),
-            )
+        with self._rejects() as rejects, scratch_folder(out.resolve()) as scratch:
             (parts := scratch / "parts").mkdir()
             sources = find_sources(path, self.reading, self.added.model.columns, "dask", scratch)
             seen = open_blocks(sources.pieces, "dask").sum(self._score_piece, parts)
@@ -98,9 +78,10 @@ class Job:
             remarks += report(self.added.model, seen.rows, seen.observed)
         return remarks
 
-    def _rejects(self, files: ExitStack) -> CsvWriter | None:
-        path = self.rejects
-        return CsvWriter(files.enter_context(destination(path)), path, ()) if path else None
+    @contextmanager
+    def _rejects(self) -> Iterator[CsvWriter | None]:
+        with destination(self.rejects) if self.rejects else nullcontext() as file:
+            yield file and CsvWriter(file, self.rejects, ())
 
     def _writer(self, file: BinaryIO, out: Path | None) -> CsvWriter:
         return CsvWriter(file, out, [column.name for column in self.added.model.numbers])

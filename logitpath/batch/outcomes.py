@@ -7,13 +7,13 @@ import numpy as np
 import polars as pl
 
 from logitpath.columns.column import MISSING, Column, spelt_as_in
-from logitpath.columns.inputs import UNSEEN, find_columns
+from logitpath.columns.inputs import find_columns
 from logitpath.columns.series import codes_of, parse_numbers
 from logitpath.errors import UserError
 from logitpath.model.model import Model
 from logitpath.rows.schema import class_of
 
-NO_LABEL = -1
+GAP, STRANGE = -1, -2  # in place of a class
 
 
 class Outcomes(NamedTuple):
@@ -50,12 +50,16 @@ def outcomes(model: Model, frame: pl.DataFrame, weight: np.ndarray) -> Outcomes 
             raise UserError(f'"{cells.name}" must count successes, from 0 to "{model.trials}".')
         label, row = np.nonzero((counts := np.array([weight - yes, yes])) > 0)
         return Outcomes(row, label, counts[label, row], row[:0])
+    label = labels_of(model, cells)
+    row = np.flatnonzero((label >= 0) & (weight > 0))
+    return Outcomes(row, label[row], weight[row], np.flatnonzero(label == STRANGE))
+
+
+def labels_of(model: Model, cells: pl.Series) -> np.ndarray:
     levels = list(dict.fromkeys([*model.target.levels, MISSING]))
-    classes = [NO_LABEL if level == MISSING else class_of(level, model.classes) for level in levels]
+    classes = [GAP if level == MISSING else class_of(level, model.classes) for level in levels]
     codes = codes_of(cells, replace(model.target, levels=levels))
-    label = np.array([*classes, NO_LABEL], np.int8)[codes]
-    row = np.flatnonzero((label != NO_LABEL) & (weight > 0))
-    return Outcomes(row, label[row], weight[row], np.flatnonzero(codes == UNSEEN))
+    return np.array([*classes, STRANGE], np.int8)[codes]  # UNSEEN is the last place.
 
 
 def _numbers(model: Model, cells: pl.Series) -> np.ndarray:

@@ -2,24 +2,39 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
+from contextlib import closing
 from dataclasses import replace
+from itertools import chain, count
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from logitpath.columns.column import MISSING, Column
-from logitpath.columns.inputs import UNSEEN, Inputs, find_columns
+from logitpath.batch.outcomes import STRANGE, labels_of
+from logitpath.columns.column import Column
+from logitpath.columns.inputs import Inputs, find_columns
 from logitpath.columns.series import codes_of, parse_numbers
 from logitpath.columns.values import parse_number, stray_message, text_of
 from logitpath.errors import UserError
 from logitpath.model.model import Model
+from logitpath.progress import progress
 from logitpath.reading.pieces import Batch
 
+MEGABYTE = 1_000_000
 CELLS_AT_ONCE = 1 << 16
 # A batch is small as text, but each of its cells has an effect on every class.
 EFFECTS_AT_ONCE = 1 << 22
 UNEVEN = "The row has more or fewer values than the table has columns."
+
+
+def with_progress(batches: Iterator[Batch], description: str) -> Iterator[Batch]:
+    first, shown = next(batches), 0
+    total = first.total and first.total // MEGABYTE
+    with closing(progress(count(), description, total=total, unit="MB")) as megabytes:
+        for batch in chain([first], batches):
+            yield batch
+            for _ in range(shown, shown := batch.done // MEGABYTE):
+                next(megabytes)
 
 
 def parse(model: Model, batch: Batch, source: str) -> tuple[Inputs, dict[int, str]]:
@@ -59,6 +74,11 @@ def in_parts(model: Model, inputs: Inputs, dense: bool) -> Iterator[tuple[slice,
         yield rows, Inputs(numbers.toarray() if sparse and dense else numbers, inputs.codes[rows])
 
 
+def by_column(model: Model, inputs: Inputs) -> dict[str, np.ndarray]:
+    names = (column.name for column in (*model.numbers, *model.categories))
+    return dict(zip(names, [*inputs.numbers.T, *inputs.codes.T], strict=True))
+
+
 def _numbers(columns: list[Column], cells: dict[str, pl.Series], n: int) -> np.ndarray:
     """Short columns with the same rules are parsed as one, since each call has its cost."""
     at_once, alike = max(1, CELLS_AT_ONCE // max(1, n)), defaultdict(list)
@@ -87,10 +107,9 @@ def _check_positions(model: Model, frame: pl.DataFrame, source: str) -> None:
     positions = [str(position + 1) for position in range(frame.width)]
     if frame.columns != positions or target.name not in positions:
         return
-    if any(name.isdecimal() and int(name) > int(target.name) for name in model.columns):
-        labels = replace(target, levels=list(dict.fromkeys([*target.levels, MISSING])))
-        if 2 * (codes_of(frame[target.name], labels) == UNSEEN).sum() > len(frame):
-            raise UserError(
-                f"{source} has no header, so its columns must stand where they did in training, "
-                f"when column {target.name} held the labels. Keep that column, even if it is empty."
-            )
+    has_later = any(name.isdecimal() and int(name) > int(target.name) for name in model.columns)
+    if has_later and 2 * (labels_of(model, frame[target.name]) == STRANGE).sum() > len(frame):
+        raise UserError(
+            f"{source} has no header, so its columns must stand where they did in training, "
+            f"when column {target.name} held the labels. Keep that column, even if it is empty."
+        )

@@ -5,6 +5,7 @@ from itertools import accumulate
 import numpy as np
 import polars as pl
 
+from logitpath.batch.parsing import by_column
 from logitpath.columns.inputs import Inputs
 from logitpath.errors import UserError
 from logitpath.model.bands import Bands
@@ -26,9 +27,7 @@ class Reasons:
         """The bands that favour each row's class in `classes`, and their moves in log-odds."""
         model, rows, added = self._model, np.arange(len(scores)), []
         moves, towards = _moves(model, model.contributions(inputs), scores, classes)
-        pushes = moves * towards[:, None]
-        names = (column.name for column in (*model.numbers, *model.categories))
-        cells = dict(zip(names, [*inputs.numbers.T, *inputs.codes.T], strict=True))
+        pushes, cells = moves * towards[:, None], by_column(model, inputs)
         for rank in range(1, self._count + 1):
             chosen = pushes.argmax(axis=1)
             pushed, places = pushes[rows, chosen] > ROUNDING, np.zeros(len(rows), np.intp)

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from logitpath.batch.drift import rescaled_columns
 from logitpath.batch.drift_report import Observed
 from logitpath.blocks import add
 from logitpath.columns.inputs import Inputs
@@ -19,6 +18,7 @@ from logitpath.model.oddities import Oddities, counted
 
 # Fewer could all lie outside the training range by chance, or by the user's choice.
 FEWEST_ROWS, FEWEST_VALUES = 20, 10
+OTHER_UNITS = 25  # times larger or smaller than in training
 RESCALED_SHOWN, FIRST_ROWS = 8, 1000
 
 
@@ -46,9 +46,10 @@ class Seen:
         return cls(n, 0, gaps, outside, oddities, first=numbers[:FIRST_ROWS].copy())
 
     def __add__(self, other: "Seen") -> "Seen":
-        sums = add(*(tuple(vars(each).values())[:-2] for each in (self, other)))
+        counts = (name for name in vars(self) if name not in ("renamed", "first"))
+        sums = {name: add(getattr(self, name), getattr(other, name)) for name in counts}
         first = self.first if self.rows else other.first
-        return Seen(*sums, self.renamed | other.renamed, first)  # type: ignore[call-arg]
+        return Seen(**sums, renamed=self.renamed | other.renamed, first=first)
 
     def check_units(self, model: Model) -> None:
         """Dates have none, and those of new rows are always later than training's."""
@@ -75,6 +76,16 @@ class Seen:
         had_none = np.array([not model.spreads[c.name].shares[-1] for c in model.numbers], bool)
         if found := counted(model.numbers, (self.gaps - oddities.runs) * had_none):
             yield f"Gaps where training had none scored as their column's mean: {found}."
-        if self.first is not None and (rescaled := rescaled_columns(model, self.first)):
-            first = "; ".join(list(rescaled.values())[:RESCALED_SHOWN])
+        if self.first is not None and (rescaled := [*_rescaled(model, self.first)]):
+            first = "; ".join(rescaled[:RESCALED_SHOWN])
             yield f"Check the units, such as 23% against 0.23: {first}."
+
+
+def _rescaled(model: Model, numbers: np.ndarray) -> Iterator[str]:
+    """A few words on each column whose values look to be in other units than in training."""
+    for column, values in zip(model.numbers, np.abs(numbers.T), strict=True):
+        new, old = values[values > 0], np.abs(model.spreads[column.name].edges)
+        if len(new) >= 5 and len(old) >= 5:
+            usual, before = (np.sort(each)[len(each) // 2] for each in (new, old))
+            if not before / OTHER_UNITS < usual < before * OTHER_UNITS:
+                yield f'"{column.name}" is near {usual:.3g} here, but {before:.3g} in training'

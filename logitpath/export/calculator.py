@@ -12,7 +12,7 @@ from logitpath.errors import UserError
 from logitpath.model.model import HUGE, Model
 from logitpath.model.oddities import FAR
 from logitpath.report.html import render
-from logitpath.report.text import named, say
+from logitpath.report.text import label_of, level_name, say
 from logitpath.terms.expression import Expression
 from logitpath.wording import catalogue, speaking, spoken
 
@@ -32,7 +32,7 @@ def calculator_page(model: Model, language: str) -> str:
         return render(
             "calculator.html",
             model=model,
-            outcome=_label(model.target),
+            outcome=label_of(model.target),
             fields=[_field(model, column) for column in columns],
             content=_content(model),
             script=script,
@@ -57,7 +57,7 @@ def _content(model: Model) -> dict[str, Any]:
     words = catalogue(spoken.get()).items()
     return {
         "family": model.family.name,
-        "target": _label(model.target),
+        "target": label_of(model.target),
         "classes": model.classes,
         "threshold": model.threshold,
         "intercept": model.intercept.tolist(),
@@ -87,7 +87,7 @@ def _as_list(node: Expression, places: dict[str, tuple[int, Column]]) -> list[An
 
 def _rules(model: Model, column: Column) -> dict[str, Any]:
     """How to read what is entered: as a cell of that column would be."""
-    rules: dict[str, Any] = {"label": _label(column)}
+    rules: dict[str, Any] = {"label": label_of(column)}
     if column.kind == "category":
         blank = column.levels.index(MISSING) if MISSING in column.levels else -1
         return rules | {"kind": "category", "blank": blank}
@@ -108,9 +108,9 @@ def _rules(model: Model, column: Column) -> dict[str, Any]:
 
 def _field(model: Model, column: Column) -> dict[str, Any]:
     ends, form = _range(model, column), column.date_format
-    field = {"label": _label(column), "type": "text", "hint": ""}
+    field = {"label": label_of(column), "type": "text", "hint": ""}
     if column.kind == "category":
-        levels = [(code, name) for code, name in enumerate(column.levels) if name != MISSING]
+        levels = [(at, level_name(n)) for at, n in enumerate(column.levels) if n != MISSING]
         return field | {"type": "select", "levels": levels}
     if form:
         field["type"] = "datetime-local" if "%H" in form or "%I" in form else "date"
@@ -122,10 +122,6 @@ def _field(model: Model, column: Column) -> dict[str, Any]:
     return field | {"unsigned": bool(ends) and _inwards(ends)[0] >= 0 and not form}
 
 
-def _label(column: Column) -> str:
-    return column.label or named(column.name)
-
-
 def _range(model: Model, column: Column) -> list[float]:
     return model.spreads[column.name].range if column.name in model.spreads else []
 
@@ -135,6 +131,5 @@ def _inwards(ends: list[float], whole: bool = False) -> tuple[float, float]:
     low, high = ends
     places = 0 if whole else 1 - math.floor(math.log10(high - low))
     unit = 10.0**-places
-    return round(math.ceil(low / unit) * unit, places), round(
-        math.floor(high / unit) * unit, places
-    )
+    low, high = math.ceil(low / unit) * unit, math.floor(high / unit) * unit
+    return round(low, places), round(high, places)

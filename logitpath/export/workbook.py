@@ -12,7 +12,8 @@ import xlsxwriter
 from xlsxwriter.image import Image
 
 from logitpath.files import replacing
-from logitpath.report.labels import width
+from logitpath.report.drawing.labels import width
+from logitpath.report.drawing.style import MUTED
 
 NARROWEST, WIDEST, UPRIGHT = 12, 48, 100  # in characters: a column, and a page that is not turned
 LINE = 15  # points
@@ -50,12 +51,14 @@ def _fill(page: Any, sheet: Sheet, look: Any) -> None:
     for at, size in enumerate(widths):
         page.set_column(at, at, size)
 
+    def paragraph(row: int, text: str, **given: Any) -> None:
+        page.merge_range(row, 0, row, max(len(widths), 2) - 1, "", look())
+        page.write_string(row, 0, text, look(text_wrap=True, **given))
+        page.set_row(row, LINE * _lines(text, sum(widths)))
+
     page.write_string(0, 0, sheet.title, look(bold=True, font_size=13))
-    across = max(len(widths), 2)
     for row, note in enumerate(sheet.notes, 1):
-        page.merge_range(row, 0, row, across - 1, "", look())
-        page.write_string(row, 0, note, look(text_wrap=True, font_color="#5b6773"))
-        page.set_row(row, LINE * _lines(note, sum(widths)))
+        paragraph(row, note, font_color=MUTED)
     top = len(sheet.notes) + 2
     for at, name in enumerate(sheet.header):
         heading = look(bold=True, text_wrap=True, top=2, bottom=1, align=sides[at], valign="bottom")
@@ -82,9 +85,7 @@ def _fill(page: Any, sheet: Sheet, look: Any) -> None:
     for title, caption, png in sheet.pictures:
         starts.append(top)
         page.write_string(top, 0, title, look(bold=True))
-        page.merge_range(top + 1, 0, top + 1, across - 1, "", look())
-        page.write_string(top + 1, 0, caption, look(text_wrap=True))
-        page.set_row(top + 1, LINE * _lines(caption, sum(widths)))
+        paragraph(top + 1, caption)
         image = Image(io.BytesIO(png))
         page.insert_image(top + 2, 0, image)
         top += 4 + math.ceil(72 * image.height / image.y_dpi / LINE)

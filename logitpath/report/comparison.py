@@ -3,10 +3,10 @@
 from collections.abc import Mapping
 
 from logitpath.files import Table
-from logitpath.report.chart import Picture
+from logitpath.report.drawing.chart import Picture
+from logitpath.report.drawing.svg import house_style
 from logitpath.report.figures import runs, shapes
 from logitpath.report.html import render
-from logitpath.report.svg import house_style
 from logitpath.report.tables import rows_of
 from logitpath.wording import in_words
 

@@ -8,7 +8,8 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
 from logitpath import __version__
-from logitpath.report import style, text
+from logitpath.report import text
+from logitpath.report.drawing import style
 from logitpath.wording import fill
 
 
@@ -33,5 +34,5 @@ def _environment() -> Environment:
     environment.filters.update(text.FORMS)
     environment.tests["known"] = text.defined
     environment.globals.update(fonts=style.FONTS, version=__version__)
-    environment.globals.update(say=say_in_html, say_or=text.say_or)
+    environment.globals.update(say=say_in_html, say_or=text.say_or, score_name=text.score_name)
     return environment

@@ -1,6 +1,6 @@
 """The methods paragraph, as plain text, from what each computation recorded that it did."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from logitpath import __version__
 from logitpath.report.paper.baseline import baseline_tests
 from logitpath.report.paper.odds import tests_in_words
 from logitpath.report.results import Results
-from logitpath.report.tables import grouped, rows_of
+from logitpath.report.tables import Row, grouped
 from logitpath.report.text import brief, defined, listing, p_value, say, say_or, sentences
 from logitpath.terms.term import FEWEST_ROWS
 
@@ -139,30 +139,32 @@ def _scores(results: Results) -> Iterator[str]:
             high=auc["ci_high"],
             brier=scores["brier"]["value"],
         )
-    by_method: dict[str, list[str]] = {}
-    shown = [(say_or(f"in_prose.{name}", name), row) for name, row in scores.items()]
-    shown += [(say("in_prose.class_auc"), own["roc_auc"]) for own in results.class_scores.values()]
-    for name, row in shown:
-        if defined(row["ci_low"]) and row["method"]:
-            by_method.setdefault(row["method"], []).append(name)
-    used = [
-        say(
-            "methods.interval",
-            method=say(f"interval.{method}", draws=facts["draws"]),
-            scores=listing(dict.fromkeys(names), 20),
-        )
-        for method, names in by_method.items()
-    ]
-    if used:
-        yield say("methods.intervals", methods=say("list.semicolon").join(used))
-        if results.params["prepare.group"]:
-            yield say("methods.groups")
+    shown = [*scores.values()]
+    shown += [own["roc_auc"] | {"score": "class_auc"} for own in results.class_scores.values()]
+    if intervals := intervals_used(shown, facts["draws"], bool(results.params["prepare.group"])):
+        yield intervals
         if not results.tested:
             yield say("methods.widened" if results.binary else "methods.all_widened")
 
 
+def intervals_used(scores: Iterable[Row], draws: int, by_group: bool) -> str:
+    """Which method gave the interval of each row of a table of scores."""
+    by_method = grouped([row for row in scores if defined(row["ci_low"])], "method")
+    used = [
+        say(
+            "methods.interval",
+            method=say(f"interval.{method}", draws=draws),
+            scores=listing((say_or(f"in_prose.{n}", n) for n in grouped(rows, "score")), 20),
+        )
+        for method, rows in by_method.items()
+        if method
+    ]
+    told = say("methods.intervals", methods=say("list.semicolon").join(used))
+    return sentences(told, say("methods.groups") * by_group) if used else ""
+
+
 def _optimism(results: Results) -> Iterator[str]:
-    if rows := rows_of(results.table("optimism")):
+    if rows := results.rows("optimism"):
         units = say("optimism.groups" if results.params["prepare.group"] else "optimism.rows")
         yield say("optimism.methods", draws=results.evaluate.facts["bootstrap_draws"], units=units)
         auc, brier, _, slope = (row["corrected"] for row in rows)

@@ -10,7 +10,8 @@ from logitpath.files import write_text
 from logitpath.layout import REPORT
 from logitpath.params.settings import Params
 from logitpath.record import Record
-from logitpath.report.chart import Picture
+from logitpath.report.drawing.chart import Picture
+from logitpath.report.drawing.svg import house_style
 from logitpath.report.drivers import drivers
 from logitpath.report.figures import (
     boundary,
@@ -27,16 +28,26 @@ from logitpath.report.methods import methods_paragraph
 from logitpath.report.paper.odds import against
 from logitpath.report.paper.tables import printed_tables
 from logitpath.report.results import Results
-from logitpath.report.svg import house_style
-from logitpath.report.tables import rows_of
 from logitpath.wording import speaking
 
+Figure = Callable[[Results], Picture | list[Picture] | None]
+
+
+def _of_curves(draw: Callable[[curves.Curves], Picture | None]) -> Figure:
+    return lambda results: draw(curves.Curves.of(results.evaluate, results.class_counts))
+
+
 # The figures under each section of templates/report.html. One that does not apply returns None.
-FIGURES: dict[str, list[Callable[[Results], Picture | list[Picture] | None]]] = {
-    "ranking": [curves.roc, curves.precision_recall],
-    "probabilities": [curves.calibration, classes.sigmoid],
+FIGURES: dict[str, list[Figure]] = {
+    "ranking": [_of_curves(curves.roc), _of_curves(curves.precision_recall)],
+    "probabilities": [_of_curves(curves.calibration), classes.sigmoid],
     "optimism": [optimism.corrected_calibration, optimism.chosen],
-    "decisions": [classes.confusion, boundary.boundary, curves.decision_curve, curves.gains],
+    "decisions": [
+        classes.confusion,
+        boundary.boundary,
+        _of_curves(curves.decision_curve),
+        _of_curves(curves.gains),
+    ],
     "effects": [effects.coefficients, effects.odds_ratios, shapes.shapes],
     "nomogram": [nomogram.nomogram],
     "tuning": [tuning.cv_curve, tuning.path],
@@ -77,8 +88,6 @@ def report_page(results: Results, figures: dict[str, list[Picture]]) -> str:
             evaluation=results.evaluate.facts,
             figures=figures,
             methods=methods_paragraph(results),
-            class_scores=results.class_scores,
-            subgroups=rows_of(results.table("subgroups")),
             tables=printed_tables(results),
             drivers=drivers(results),
             against=against(results),

@@ -1,25 +1,25 @@
 """One run as the report sees it: the records of the four stages before `plot`."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path, PureWindowsPath
 from typing import Any
 
-import numpy as np
-
+from logitpath.errors import UserError
 from logitpath.evaluation.threshold import is_rare
 from logitpath.files import Table
+from logitpath.layout import STAGES
 from logitpath.record import Record
-from logitpath.report.tables import Row, rows_of, split_by
+from logitpath.report.tables import Row, rows_of
 from logitpath.report.terms import Terms
 from logitpath.report.text import level_name, named
 from logitpath.wording import in_words, language_of
 
 # More lines or cells than this cannot be told apart; the tables under reports/ have them all.
 MOST_CLASSES = 10
-TEXTS = {"level", "reference", "given", "with", "by", "by_level", "test"}
-STAGES = ("prepare", "scale", "train", "evaluate")
+TEXTS = {"level", "reference", "given", "with", "by", "by_level", "test", "method"}
 
 
 @dataclass
@@ -36,7 +36,11 @@ class Results:
 
     @classmethod
     def load(cls, project: Path = Path(), language: str = "auto") -> "Results":
-        prepare, scale, train, evaluate = (Record.load(stage, project) for stage in STAGES)
+        prepare, scale, train, evaluate = (Record.load(stage, project) for stage in STAGES[:-1])
+        if "shapes" not in evaluate.facts:
+            raise UserError(
+                "An earlier release made this run. Run `logitpath upgrade` and `dvc repro`."
+            )
         return cls(prepare, scale, train, evaluate, language)
 
     @property
@@ -95,8 +99,7 @@ class Results:
 
     @cached_property
     def drawn_classes(self) -> list[str]:
-        commonest = sorted(self.classes, key=lambda name: -self.class_counts[name])[:MOST_CLASSES]
-        return [name for name in self.classes if name in commonest]
+        return commonest(self.class_counts)
 
     @property
     def penalized(self) -> bool:
@@ -109,10 +112,9 @@ class Results:
 
     def label(self, term: str) -> str:
         """What to call a column or a pair."""
-        labels = self.evaluate.facts.get("labels", {})
         if term in self._pairs:
             return " × ".join(map(self.label, self._pairs[term]))
-        return labels.get(term) or named(term)
+        return self.evaluate.facts["labels"].get(term) or named(term)
 
     def term_name(self, row: Row) -> str:
         """Of a row of the coefficients."""
@@ -133,7 +135,7 @@ class Results:
 
     @cached_property
     def _pairs(self) -> dict[str, list[str]]:
-        columns = (shape["columns"] for shape in self.evaluate.facts.get("shapes", ()))
+        columns = (shape["columns"] for shape in self.evaluate.facts["shapes"])
         return {":".join(both): both for both in columns if len(both) > 1}
 
     @property
@@ -153,20 +155,20 @@ class Results:
 
     @cached_property
     def scores(self) -> dict[str, Row]:
-        return {row["score"]: _outwards(row) for row in rows_of(self.evaluate.table("scores"))}
+        return {row["score"]: _outwards(row) for row in self.rows("scores")}
 
-    @property
+    @cached_property
     def class_scores(self) -> dict[str, dict[str, Row]]:
         """As `scores`, for each of more than two classes."""
         by_class: dict[str, dict[str, Row]] = {}
-        for row in rows_of(self.table("class_scores")):
+        for row in self.rows("class_scores"):
             by_class.setdefault(row["class"], {})[row["score"]] = _outwards(row)
         return by_class
 
     @cached_property
     def confusion(self) -> dict[tuple[str, str], float]:
         """The evaluated rows, by actual and predicted class."""
-        return {(c["actual"], c["predicted"]): c["count"] for c in rows_of(self.table("confusion"))}
+        return {(c["actual"], c["predicted"]): c["count"] for c in self.rows("confusion")}
 
     def rows_scored(self, actual: str) -> float:
         return sum(self.confusion[actual, predicted] for predicted in self.classes)
@@ -188,17 +190,15 @@ class Results:
         rows = rows_of(self.table(name))
         return [r | {k: "" for k in TEXTS & r.keys() if not isinstance(r[k], str)} for r in rows]
 
-    def curves(self, name: str) -> dict[str, dict[str, np.ndarray]]:
-        """A table's part for each class that is drawn; for two classes, the positive one."""
-        table = self.table(name)
-        if "class" not in table:
-            return {self.positive: {k: np.asarray(v) for k, v in table.items()}} if table else {}
-        parts = split_by(table, "class")
-        return {name: parts[name] for name in self.drawn_classes if name in parts}
-
     def findings(self, level: str) -> list[str]:
         found = (finding for record in self.records for finding in record.findings)
         return list(dict.fromkeys(in_words(f) for f in found if f["level"] == level))
+
+
+def commonest(class_counts: Mapping[str, float]) -> list[str]:
+    """The classes that figures show, in their own order."""
+    shown = sorted(class_counts, key=lambda name: -class_counts[name])[:MOST_CLASSES]
+    return [name for name in class_counts if name in shown]
 
 
 def _outwards(row: Row) -> Row:

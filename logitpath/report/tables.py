@@ -26,6 +26,8 @@ def grouped(rows: list[Row], key: str) -> dict[str, list[Row]]:
 
 def split_by(table: Table, *keys: str) -> dict[Any, dict[str, np.ndarray]]:
     """The table's parts, as arrays, in order of first appearance. Several keys make a tuple."""
+    if not table:
+        return {}
     labels = table[keys[0]] if len(keys) == 1 else zip(*(table[key] for key in keys), strict=True)
     members: dict[Any, list[int]] = {}
     for index, label in enumerate(labels):

@@ -5,10 +5,13 @@ import re
 from collections.abc import Callable, Iterable
 from typing import Any
 
+from logitpath.columns.column import Column
 from logitpath.wording import catalogue, fill, spoken
 
 UNDEFINED = "–"
 
+# Alone, or as in "job=(missing)"; not within a user's own "cancer (other)".
+_OWN_LEVEL = re.compile(r"(?:^|(?<==)|(?<=[=,] ))\([a-z]+\)")
 _SUPERSCRIPTS = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -96,9 +99,17 @@ def named(column: str) -> str:
     return say("text.column", name=column) if column.isdecimal() else column
 
 
+def label_of(column: Column) -> str:
+    return column.label or named(column.name)
+
+
 def level_name(level: str) -> str:
-    """Those that the program itself names, such as (missing), are translated."""
-    return say_or(f"level.{level}", level)
+    """Or a term or band that names one. The program's own, such as (missing), are translated."""
+    return _OWN_LEVEL.sub(lambda own: say_or(f"level.{own[0]}", own[0]), level)
+
+
+def score_name(name: str) -> str:
+    return say_or(f"score.{name}", name)
 
 
 def listing(names: Iterable[str], limit: int = 6) -> str:
@@ -115,7 +126,7 @@ def listing(names: Iterable[str], limit: int = 6) -> str:
 FORMS: dict[str, Callable[..., str]] = {
     form.__name__: form
     for form in (
-        *(brief, count, exact_percent, fixed, listing, named, number),
-        *(p_value, percent, ratio, score),
+        *(brief, count, exact_percent, fixed, level_name, listing),
+        *(number, p_value, percent, ratio, score),
     )
 }

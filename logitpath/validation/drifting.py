@@ -1,14 +1,11 @@
 """How far the columns and the score have moved since training, in all and by period."""
 
-from functools import reduce
 from typing import Any
 
 import numpy as np
 
-from logitpath.batch.drift import drift, stability_index
-from logitpath.batch.drift_report import FEW_ROWS
+from logitpath.batch.drift import FEW_ROWS, drift, stability_index
 from logitpath.batch.seen import Seen
-from logitpath.blocks import add
 from logitpath.columns.column import MISSING
 from logitpath.evaluation.tables import SMALLEST_SUBGROUP
 from logitpath.files import table_of
@@ -23,7 +20,7 @@ NO_DRIFT_AT_ALL = 1e-9
 
 
 def log_drift(record: Record, survey: Survey, at: int) -> None:
-    model, total = survey.models[at], Sums(*reduce(add, survey.by_period(at).values()))
+    model, total = survey.models[at], survey.total(at)
     record.log_metrics({"rows": total.rows})
     if model.binary:
         record.log_metrics({"mean_probability": total.predicted / total.weight})
@@ -56,16 +53,11 @@ def log_periods(
     record: Record, survey: Survey, at: int, scores: dict[float, dict[str, float]]
 ) -> None:
     """`scores` are those of each period's labelled rows."""
-    model, periods, by_period = survey.models[at], survey.periods, survey.by_period(at)
+    model, periods, by_period = survey.models[at], survey.periods, survey.sums[at].copy()
     assert periods
     if undated := by_period.pop(UNDATED, None):
         record.note("validation.undated", rows=undated.rows, column=periods.name)
-    counted = model.weight_kind == "counts"
-    shown = {
-        start: sums
-        for start, sums in by_period.items()
-        if sums.weight and (sums.weight if counted else sums.rows) >= SMALLEST_SUBGROUP
-    }
+    shown = {start: sums for start, sums in sorted(by_period.items()) if survey.is_enough(sums)}
     if hidden := len(by_period) - len(shown):
         record.note("validation.small_periods", periods=hidden, least=SMALLEST_SUBGROUP)
     unscored = {name: np.nan for found in scores.values() for name in found}
@@ -84,7 +76,7 @@ def log_periods(
 
 
 def _score_index(model: Model, sums: Sums) -> float:
-    return stability_index(np.array(model.spreads[SCORE].shares), sums.bins[SCORE])
+    return stability_index(model.spreads[SCORE].shares, sums.bins[SCORE])
 
 
 def _gaps(model: Model, total: Sums) -> dict[str, tuple[float, float]]:

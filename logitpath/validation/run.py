@@ -1,6 +1,6 @@
 """From a stream of rows to a record of each model, and from those to files."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import chain
 from pathlib import Path
@@ -8,13 +8,13 @@ from pathlib import Path
 import numpy as np
 
 from logitpath.batch.outcomes import column_in
+from logitpath.batch.parsing import with_progress
 from logitpath.columns.inputs import find_columns
 from logitpath.errors import UserError, listed
 from logitpath.evaluation.sample import Sample
 from logitpath.evaluation.tables import SMALLEST_SUBGROUP, log_intervals
 from logitpath.files import table_to_csv, write_csv, write_json, write_text
 from logitpath.model.model import Model
-from logitpath.progress import progress
 from logitpath.reading.pieces import Batch
 from logitpath.record import Record
 from logitpath.report.tables import rows_of
@@ -25,7 +25,16 @@ from logitpath.validation.paired import gains
 from logitpath.validation.periods import Periods
 from logitpath.validation.survey import Survey
 
-MEGABYTE = 1_000_000
+# What may lie in the folder of tables and figures. Any other file there is the user's.
+TABLES = (
+    *("scores", "class_scores", "confusion", "comparison", "subgroups", "periods", "drift"),
+    *("roc", "precision_recall", "calibration", "decision_curve", "gains", "score_histogram"),
+    *("score_drift", "period_drift"),
+)
+FIGURES = (
+    *("roc", "precision_recall", "calibration", "decision_curve"),
+    *("auc_by_period", "risk_by_period", "drift_by_period", "score_drift"),
+)
 
 
 @dataclass(frozen=True)
@@ -71,25 +80,14 @@ def surveyed(request: Request, batches: Iterator[Batch]) -> tuple[Survey, Record
         find_columns([first.target.name], batch.frame.columns, request.source)
     weight = if_present(first.trials or first.weight)
     record.facts = {"time": time, "group": group, "weight": weight}
-    total = batch.total and batch.total // MEGABYTE
-    for _ in progress(
-        _megabytes(survey, chain([batch], batches)), "Reading", total=total, unit="MB"
-    ):
-        pass
+    for each in with_progress(chain([batch], batches), "Reading"):
+        survey.add(each)
     survey.finish()
-    weighs = sum(sums.weight for sums in survey.by_period(0).values())
-    if not weighs or (weighs if first.weight_kind == "counts" else survey.rows) < SMALLEST_SUBGROUP:
+    if not (survey.rows and survey.is_enough(survey.total(0))):
         raise UserError(
             f"{request.source} has under {SMALLEST_SUBGROUP} rows, too few to validate on."
         )
     return survey, record
-
-
-def _megabytes(survey: Survey, batches: Iterable[Batch]) -> Iterator[int]:
-    shown = 0
-    for batch in batches:
-        survey.add(batch)
-        yield from range(shown, shown := batch.done // MEGABYTE)
 
 
 def judged(request: Request, survey: Survey, about: Record) -> list[Record]:
@@ -147,14 +145,17 @@ def write(validation: Validation, page: Path) -> list[Path]:
     _, scores, folder = outputs(page)
     records, figures = validation.records, draw_figures(validation)
     content = validation_page(validation, figures)
-    for stale in (*folder.glob("*.csv"), *folder.glob("*.svg")):
-        stale.unlink()
+    for stale in (*(f"{n}.csv" for n in TABLES), *(f"{n}.svg" for n in FIGURES)):
+        (folder / stale).unlink(missing_ok=True)
+    files = []
     for name in dict.fromkeys(name for record in records for name in record.tables):
         rows = validation.rows(name)
         table = {key: [row.get(key) for row in rows] for key in max(rows, key=len)}
-        write_csv(folder / f"{name}.csv", table_to_csv(table))
+        files.append(folder / f"{name}.csv")
+        write_csv(files[-1], table_to_csv(table))
     for picture in chain(*figures.values()):
-        write_text(folder / f"{picture.name}.svg", picture.svg)
+        files.append(folder / f"{picture.name}.svg")
+        write_text(files[-1], picture.svg)
     names = dict.fromkeys(name for record in records for name in record.metrics)
     flat = [
         {"model": record.params["validate.model"]} | {n: record.metrics.get(n) for n in names}
@@ -162,4 +163,4 @@ def write(validation: Validation, page: Path) -> list[Path]:
     ]
     write_json(scores, flat)
     write_text(page, content)
-    return [page, scores, *sorted([*folder.glob("*.csv"), *folder.glob("*.svg")])]
+    return [page, scores, *sorted(files)]

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from functools import reduce
+from typing import Any
 
 import numpy as np
 import polars as pl
@@ -17,6 +18,7 @@ from logitpath.columns.inputs import Inputs
 from logitpath.columns.series import as_text, each_once
 from logitpath.columns.values import level_reader, text_of
 from logitpath.errors import UserError, listed, nearest
+from logitpath.evaluation.tables import SMALLEST_SUBGROUP
 from logitpath.limits import MAX_SUBGROUPS
 from logitpath.model.model import SCORE, Model
 from logitpath.reading.pieces import Batch
@@ -25,13 +27,17 @@ from logitpath.validation.periods import UNDATED, Periods
 ROWS_IN_A_PERIOD = 50  # on average; with fewer, periods are widened while two are left
 
 
-class Sums(NamedTuple):
+@dataclass(frozen=True)
+class Sums:
     """Of one model in one period."""
 
     rows: int
     weight: float
     predicted: float  # the weighted sum of the last class's probability
     bins: dict[str, np.ndarray]
+
+    def __add__(self, other: "Sums") -> "Sums":
+        return Sums(*map(add, vars(self).values(), vars(other).values()))
 
 
 @dataclass
@@ -43,11 +49,12 @@ class Survey:
     periods: Periods | None = None
     group: str | None = None
     subgroups: dict[str, list[str]] = field(default_factory=dict)  # with the levels seen so far
-    seen: dict[int, Seen] = field(default_factory=dict)  # by model
     unlabelled: int = 0
-    # By model and by the start of the period.
-    sums: dict[tuple[int, float], Any] = field(default_factory=dict)
     _kept: dict[Any, list[np.ndarray]] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self.seen = [Seen() for _ in self.models]
+        self.sums: list[dict[float, Sums]] = [{} for _ in self.models]  # by the period's start
 
     def add(self, batch: Batch) -> None:
         frame, first = batch.frame, self.models[0]
@@ -85,11 +92,11 @@ class Survey:
 
     @property
     def rows(self) -> int:
-        return self.seen[0].rows if self.seen else 0
+        return self.seen[0].rows
 
     @property
     def starts(self) -> np.ndarray:
-        return np.unique([start for _, start in self.sums])
+        return np.array([*self.sums[0]], float)
 
     def labelled(self, key: Any) -> np.ndarray:
         """One kind of value of all the labelled rows: a model's scores, by its place, or a name."""
@@ -98,10 +105,13 @@ class Survey:
             parts[:] = [np.concatenate(parts)]
         return parts[0]
 
-    def by_period(self, at: int) -> dict[float, Sums]:
-        return {
-            start: Sums(*self.sums[own, start]) for own, start in sorted(self.sums) if own == at
-        }
+    def total(self, at: int) -> Sums:
+        return reduce(add, (self.sums[at][start] for start in sorted(self.sums[at])))
+
+    def is_enough(self, sums: Sums) -> bool:
+        """Fewer rows would tell of single people."""
+        size = sums.weight if self.models[0].weight_kind == "counts" else sums.rows
+        return sums.weight > 0 and size >= SMALLEST_SUBGROUP
 
     def _scored(
         self, at: int, batch: Batch, weight: np.ndarray, starts: np.ndarray
@@ -110,7 +120,7 @@ class Survey:
         parsed, faults = parse(model, batch, self.source)
         if faults:
             raise UserError(f"Row {abs(batch.lines[min(faults)])}: {faults[min(faults)]}")
-        self.seen[at] = self.seen.get(at, Seen()) + Seen(footer=batch.footer)
+        self.seen[at].footer += batch.footer
         for rows, inputs in in_parts(model, parsed, dense=True):
             scores = model.scores(inputs)
             self.seen[at] += Seen.of(model, inputs)
@@ -119,15 +129,15 @@ class Survey:
                 own: Any = np.flatnonzero(starts[rows] == start) if distinct[1:] else slice(None)
                 part = Inputs(inputs.numbers[own], inputs.codes[own])
                 sums = _sums(model, part, scores[own], weight[rows][own])
-                self.sums = add(self.sums, {(at, start): sums})
+                self.sums[at] = add(self.sums[at], {start: sums})
             yield scores if model.binary else model.family.log_probabilities(scores)
 
     def _regroup(self) -> None:
         assert self.periods
-        old, self.sums = self.sums, {}
-        starts = self.periods.starts(np.array([start for _, start in old])).tolist()
-        for ((at, _), sums), start in zip(old.items(), starts, strict=True):
-            self.sums = add(self.sums, {(at, start): sums})
+        for at, old in enumerate(self.sums):
+            starts = self.periods.starts(np.array([*old], float)).tolist()
+            moved = ({start: sums} for start, sums in zip(starts, old.values(), strict=True))
+            self.sums[at] = reduce(add, moved, {})
 
     def _cells(self, frame: pl.DataFrame, name: str) -> pl.Series:
         if (cells := column_in(frame, name)) is None:
@@ -170,8 +180,9 @@ class Survey:
             )
 
 
-def _sums(model: Model, inputs: Inputs, scores: np.ndarray, weight: np.ndarray) -> tuple[Any, ...]:
+def _sums(model: Model, inputs: Inputs, scores: np.ndarray, weight: np.ndarray) -> Sums:
     bins = bin_weights(model, inputs, weight)
     if SCORE in model.spreads and SCORE not in bins:
         bins[SCORE] = number_weights(model.spreads[SCORE], model.one_score(scores), weight)
-    return len(weight), weight.sum(), weight @ model.family.probabilities(scores)[:, -1], bins
+    predicted = weight @ model.family.probabilities(scores)[:, -1]
+    return Sums(len(weight), weight.sum(), predicted, bins)

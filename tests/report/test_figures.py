@@ -5,10 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from logitpath.report import axis, style
+from logitpath.report.drawing import axis, style
+from logitpath.report.drawing.chart import Chart
+from logitpath.report.drawing.svg import house_style
 from logitpath.report.figures.boundary import clip
-from logitpath.report.figures.effects import forest
-from logitpath.report.svg import house_style
 
 SQUARE = np.array([(-1.0, -1), (1, -1), (1, 1), (-1, 1)])
 
@@ -30,7 +30,7 @@ def test_a_class_region_covers_the_points_on_its_side_of_the_boundary(plane):
 @pytest.mark.parametrize("first", ["short", "a name that is long enough to be wrapped " * 2])
 def test_each_point_of_a_forest_is_level_with_its_name(first):
     with house_style():
-        chart = forest("", axis.linear("", [0, 1]), [first, "b", "c"], [])
+        chart = Chart.forest("", axis.linear("", [0, 1]), [first, "b", "c"])
         chart.line([0.2, 0.4, 0.6], [0, 1, 2], **style.dots(0))
         tree = ElementTree.fromstring(chart.picture("forest").svg)
     names = {label.text: float(label.get("y", 0)) for label in tree.iterfind(".//{*}text")}

@@ -5,7 +5,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from logitpath.report import axis, labels, text
+from logitpath.report import text
+from logitpath.report.drawing import axis, labels
 
 
 @pytest.mark.parametrize(

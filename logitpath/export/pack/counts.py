@@ -6,8 +6,9 @@ from itertools import product
 
 import numpy as np
 
+from logitpath.batch.parsing import by_column
 from logitpath.blocks import Blocks, joined
-from logitpath.export.pack.source import inputs_of
+from logitpath.columns.inputs import UNSEEN, Inputs
 from logitpath.inference.distribution import Distribution
 from logitpath.model.bands import Axis, Bands
 from logitpath.model.model import Model
@@ -106,17 +107,28 @@ class Counts:
 def _of_block(
     rows: Rows, schema: Schema, model: Model, scale: PointScale, bandings: list[Banding]
 ) -> Counts:
-    inputs, bad = inputs_of(rows, schema, model), int(scale.favoured(model) == model.classes[0])
+    inputs, bad = _inputs_of(rows, schema, model), int(scale.favoured(model) == model.classes[0])
     expected = model.family.probabilities(model.scores(inputs))[:, bad]
     amounts = np.array([rows.label != bad, rows.label == bad, expected]) * rows.weight
-    names = (column.name for column in (*model.numbers, *model.categories))
-    cells = dict(zip(names, (*inputs.numbers.T, *inputs.codes.T), strict=True))
+    cells = by_column(model, inputs)
     moves = np.c_[model.contributions(inputs)[:, :, 0], np.ones(len(rows))]
     return Counts(
         [_sums(banding.places(cells), amounts[:2], len(banding.names)) for banding in bandings],
         *_by_score(scale.points(model, inputs)[:, 0], amounts),
         (moves.T * rows.weight) @ moves,
     )
+
+
+def _inputs_of(rows: Rows, schema: Schema, model: Model) -> Inputs:
+    """A shipped model has fewer columns and levels than were prepared."""
+    numbers = rows.numbers[:, schema.positions(model.numbers)]
+    codes = rows.codes[:, schema.positions(model.categories)].astype(np.intp)
+    prepared = {column.name: column.levels for column in schema.categories}
+    for at, column in enumerate(model.categories):
+        own = {level: code for code, level in enumerate(column.levels)}
+        recoded = [*(own.get(level, UNSEEN) for level in prepared[column.name]), UNSEEN]
+        codes[:, at] = np.take(recoded, codes[:, at])
+    return Inputs(numbers.toarray() if schema.sparse else numbers, codes)
 
 
 def _by_score(scores: np.ndarray, amounts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from logitpath import __version__
-from logitpath.batch.drift import SHIFTS
+from logitpath.batch.drift import shift_of
 from logitpath.errors import UserError
 from logitpath.export.pack import tables
 from logitpath.export.pack.counts import Banding, Counts
@@ -14,7 +14,7 @@ from logitpath.files import Table
 from logitpath.model.model import Model
 from logitpath.model.points import PointScale
 from logitpath.report.results import Results
-from logitpath.report.text import say
+from logitpath.report.text import say, sentences
 from logitpath.wording import speaking
 
 MOST_TERMS, MOST_LINES = 500, 100_000
@@ -81,9 +81,8 @@ def _sheet(name: str, table: Table, who: dict[str, str], notes: Sequence[str] = 
 
 def _labelled(table: Table, model: Model) -> Table:
     """The label goes beside the name, which is what a system is built on."""
-    if not (
-        labels := {column.name: column.label for column in model.basis.columns if column.label}
-    ):
+    labels = {column.name: column.label for column in model.basis.columns if column.label}
+    if not labels:
         return table
     return {"column": [], "label": [labels.get(name, "") for name in table["column"]]} | table
 
@@ -98,17 +97,12 @@ def _meaning(model: Model, scale: PointScale) -> str:
 
 
 def _stability(index: float) -> str:
-    shift = next(word for least, word in SHIFTS if index >= least)
-    return say("pack.stability", index=index, shift=say(f"pack.shift.{shift}"))
+    return say("pack.stability", index=index, shift=say(f"pack.shift.{shift_of(index)}"))
 
 
 def _about(model: Model, scale: PointScale, run: Results) -> Iterator[str]:
     params, (bad,) = run.params, set(model.classes) - {scale.favoured(model)}
-    yield (
-        say("pack.bad", target=model.target.name, bad=bad)
-        + say("list.space")
-        + _meaning(model, scale)
-    )
+    yield sentences(say("pack.bad", target=model.target.name, bad=bad), _meaning(model, scale))
     if not run.tested:
         yield say("pack.split.none")
     elif start := params.get("prepare.test_from"):

@@ -4,14 +4,11 @@ from typing import Any
 
 import numpy as np
 
-from logitpath.columns.inputs import UNSEEN, Inputs
 from logitpath.errors import UserError
 from logitpath.model.model import Model
 from logitpath.model.shipping import shipped
 from logitpath.report.results import Results
-from logitpath.rows.block import Rows
 from logitpath.rows.prepared import Prepared
-from logitpath.rows.schema import Schema
 from logitpath.terms.kinds.table import to_json
 from logitpath.training.trained import Scored, Trained
 
@@ -27,10 +24,6 @@ def project_of(model: Model) -> tuple[Prepared, Results]:
         raise UserError(
             "The validation pack counts the project's rows, which are not here. Go to the "
             f"project's folder, and run `dvc repro` or `dvc pull`. {ONLY_POINTS}"
-        ) from error
-    except KeyError as error:
-        raise UserError(
-            "An earlier release made this run. Run `logitpath upgrade` and `dvc repro`."
         ) from error
     changed = UserError("The prepared rows have changed since the last fit. Run `dvc repro`.")
     if not is_in_step:
@@ -62,14 +55,8 @@ def _were_fitted(prepared: Prepared, trained: Trained, run: Results) -> bool:
 
 def _is_same_fit(one: Model, other: Model) -> bool:
     def told(model: Model) -> Any:
-        numbers = model.coef.tolist(), model.intercept.tolist()
-        return (
-            model.target.name,
-            model.classes,
-            model.columns,
-            numbers,
-            [*map(to_json, model.terms)],
-        )
+        fitted = model.coef.tolist(), model.intercept.tolist(), [*map(to_json, model.terms)]
+        return model.target.name, model.classes, model.columns, fitted
 
     return told(one) == told(other)
 
@@ -79,15 +66,3 @@ def _has_same_rows(one: Model, other: Model) -> bool:
         return [x for name in model.columns for part in model.spreads[name] for x in part]
 
     return len(told(one)) == len(told(other)) and np.allclose(told(one), told(other), atol=1e-7)
-
-
-def inputs_of(rows: Rows, schema: Schema, model: Model) -> Inputs:
-    """A shipped model has fewer columns and levels than were prepared."""
-    numbers = rows.numbers[:, schema.positions(model.numbers)]
-    codes = rows.codes[:, schema.positions(model.categories)].astype(np.intp)
-    prepared = {column.name: column.levels for column in schema.categories}
-    for at, column in enumerate(model.categories):
-        own = {level: code for code, level in enumerate(column.levels)}
-        recoded = [*(own.get(level, UNSEEN) for level in prepared[column.name]), UNSEEN]
-        codes[:, at] = np.take(recoded, codes[:, at])
-    return Inputs(numbers.toarray() if schema.sparse else numbers, codes)

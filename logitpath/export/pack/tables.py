@@ -1,7 +1,6 @@
 """The pack's numbers. Counts are keyed by "training" and, if there are such rows, "test"."""
 
 import math
-from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -12,9 +11,11 @@ from logitpath.export.pack.counts import Banding, Counts, decile_cuts
 from logitpath.files import Table
 from logitpath.model.bands import Axis
 from logitpath.terms.shaping.bands_table import weights_of_evidence
+from logitpath.training.metrics import Tally, ratio
 
 Samples = dict[str, Counts]
 MOST_CUTOFFS = 40
+ROUND_STEPS = [digit * 10**power for power in range(308) for digit in (1, 2, 5)]
 
 
 def band_table(names: list[str], bandings: list[Banding], samples: Samples) -> Table:
@@ -51,7 +52,7 @@ def cutoff_table(samples: Samples) -> Table:
     training = samples["training"]
     below = training.by_score[:2].sum(axis=0).cumsum() / training.total
     low, high = training.scores[np.searchsorted(below, [0.01, 0.99])]
-    step = next(step for step in _round_steps() if high - low <= MOST_CUTOFFS * step)
+    step = next(step for step in ROUND_STEPS if high - low <= MOST_CUTOFFS * step)
     cutoffs = (np.arange(math.floor(low / step), math.floor(high / step) + 1) * step).tolist()
     table: Table = {"cutoff": cutoffs}
     for sample, counts in samples.items():
@@ -59,9 +60,9 @@ def cutoff_table(samples: Samples) -> Table:
         declined, approved = amounts.cumsum(axis=1), amounts[:, ::-1].cumsum(axis=1)[:, ::-1]
         (good_out, bad_out), (good, bad) = declined[:, :-1], approved[:, 1:]
         rates = {"approved": good + bad, "approval_rate": (good + bad) / counts.total}
-        rates["approved_bad_rate"] = _share(bad, good + bad)
-        rates["declined_bad_rate"] = _share(bad_out, good_out + bad_out)
-        table |= _of(sample, rates | {"bad_declined": _share(bad_out, amounts[1].sum())})
+        rates["approved_bad_rate"] = ratio(bad, good + bad)
+        rates["declined_bad_rate"] = ratio(bad_out, good_out + bad_out)
+        table |= _of(sample, rates | {"bad_declined": ratio(bad_out, amounts[1].sum())})
     return table
 
 
@@ -73,7 +74,7 @@ def score_table(samples: Samples) -> Table:
     table: Table = {"score": [band.words or "–" for band in bands]}
     amounts = {sample: counts.between(cuts) for sample, counts in samples.items()}
     for sample, (good, bad, expected) in amounts.items():
-        table |= _of(sample, _rates(good, bad) | {"expected": _share(expected, good + bad)})
+        table |= _of(sample, _rates(good, bad) | {"expected": ratio(expected, good + bad)})
     if "test" in samples:
         table["psi"] = _stability(amounts["training"], amounts["test"])
     return table
@@ -82,8 +83,8 @@ def score_table(samples: Samples) -> Table:
 def overall(counts: Counts) -> dict[str, float]:
     """Of the rounded points, which are what a bank uses. Ties count half."""
     good, bad, expected = counts.by_score
-    of_good, of_bad = _share(good, good.sum()), _share(bad, bad.sum())
-    auc = float(of_good @ (of_bad.cumsum() - of_bad / 2))
+    ranks = Tally(bad, good)  # Fewer points are more risk.
+    auc = float(ranks.roc_auc())
     return {
         "rows": counts.total,
         "bad": bad.sum(),
@@ -92,29 +93,21 @@ def overall(counts: Counts) -> dict[str, float]:
         "mean_score": counts.scores @ (good + bad) / counts.total,
         "auc": auc,
         "gini": 2 * auc - 1,
-        "ks": np.abs((of_bad - of_good).cumsum()).max(),
+        "ks": float(ranks.ks()),
     }
 
 
 def _rates(good: np.ndarray, bad: np.ndarray) -> dict[str, np.ndarray]:
     rows = good + bad
-    return {"rows": rows, "share": rows / rows.sum(), "bad": bad, "bad_rate": _share(bad, rows)}
+    return {"rows": rows, "share": rows / rows.sum(), "bad": bad, "bad_rate": ratio(bad, rows)}
 
 
 def _of(sample: str, columns: dict[str, Any]) -> dict[str, Any]:
     return {f"{sample}.{name}": cells for name, cells in columns.items()}
 
 
-def _share(part: np.ndarray, whole: Any) -> np.ndarray:
-    return part / np.where(whole > 0, whole, np.nan)
-
-
 def _stability(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     return stability_parts(before[:2].sum(axis=0) / before[:2].sum(), after[:2].sum(axis=0))
-
-
-def _round_steps() -> Iterator[int]:
-    return (digit * 10**power for power in range(308) for digit in (1, 2, 5))
 
 
 def _inflations(products: np.ndarray) -> np.ndarray:

@@ -10,13 +10,13 @@ from matplotlib.font_manager import fontManager
 from logitpath.errors import UserError
 from logitpath.layout import REPORTS, STAGES
 from logitpath.record import RECORD, Record
-from logitpath.report.chart import Picture
+from logitpath.report.drawing.chart import Picture
+from logitpath.report.drawing.svg import house_style
 from logitpath.report.methods import methods_paragraph
 from logitpath.report.page import draw_figures
 from logitpath.report.paper.printed import Printed
 from logitpath.report.paper.tables import printed_tables
 from logitpath.report.results import Results
-from logitpath.report.svg import house_style
 from logitpath.report.text import say
 
 DPI = 600  # what journals ask of line art
@@ -36,12 +36,7 @@ def last_run() -> Results:
     """A stage empties its folder as it starts, so after a failure its record is missing."""
     if not all((REPORTS / stage / RECORD).exists() for stage in STAGES):
         raise UserError("There is no finished run here. In the project's folder, run `dvc repro`.")
-    results = Results.load(language=Record.load("plot").params.get("plot.language", "auto"))
-    if "shapes" not in results.evaluate.facts:
-        raise UserError(
-            "An earlier release made this run. Run `logitpath upgrade` and `dvc repro`."
-        )
-    return results
+    return Results.load(language=Record.load("plot").params.get("plot.language", "auto"))
 
 
 class Plate(NamedTuple):

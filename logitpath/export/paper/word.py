@@ -14,7 +14,7 @@ from docx.shared import Cm, Emu, Pt, RGBColor
 
 from logitpath.export.paper.contents import Paper, Plate
 from logitpath.files import replacing
-from logitpath.report.labels import CONTROLS, width
+from logitpath.report.drawing.labels import CONTROLS, width
 from logitpath.report.paper.printed import Printed
 from logitpath.report.text import say, sentences
 
@@ -79,17 +79,15 @@ def _add_table(document: Any, number: int, printed: Printed) -> None:
         _add(row._tr.get_or_add_trPr(), "cantSplit")
         if at == 0:
             _add(row._tr.get_or_add_trPr(), "tblHeader")
-        rules = {"top": THICK, "bottom": THIN} if at == 0 else {}
-        rules |= {"bottom": THICK} if at == len(lines) - 1 else {}
+        is_last, rules = at == len(lines) - 1, {"top": THICK, "bottom": THIN} if at == 0 else {}
+        rules |= {"bottom": THICK} if is_last else {}
+        holds_on = (len(lines) <= KEPT_WHOLE or at < 3) and (bool(printed.notes) or not is_last)
         for place, (cell, text) in enumerate(zip(row.cells, texts, strict=True)):
             cell.width, paragraph = widths[place], cell.paragraphs[0]
             paragraph._p.style = text_style  # Looking it up for each cell is slow.
             paragraph.add_run(_clean(text)).bold = style == "heading" or None
             paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER if place else WD_ALIGN_PARAGRAPH.LEFT
-            is_last = at == len(lines) - 1 and not printed.notes
-            paragraph.paragraph_format.keep_with_next = (
-                len(lines) <= KEPT_WHOLE or at < 3
-            ) and not is_last
+            paragraph.paragraph_format.keep_with_next = holds_on
             if style == "inner" and not place:
                 paragraph.paragraph_format.left_indent = Pt(10)
             borders = _add(cell._tc.get_or_add_tcPr(), "tcBorders")
@@ -119,9 +117,8 @@ def _add_plate(document: Any, plate: Plate) -> None:
         picture.width, picture.height = FIGURE * tallest // picture.height, tallest
     caption = document.add_paragraph(_clean(plate.title), "Caption").paragraph_format
     caption.space_after, caption.keep_with_next = Pt(2), True
-    document.add_paragraph(
-        _clean(plate.caption), "Table Text"
-    ).paragraph_format.keep_together = True
+    note = document.add_paragraph(_clean(plate.caption), "Table Text")
+    note.paragraph_format.keep_together = True
 
 
 def _add(parent: Any, tag: str, **attributes: str) -> Any:

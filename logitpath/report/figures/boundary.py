@@ -7,16 +7,15 @@ from dataclasses import replace
 import numpy as np
 
 from logitpath.files import Table
-from logitpath.report import axis, style
-from logitpath.report.chart import Chart, Key, Picture
+from logitpath.report.drawing import axis, style
+from logitpath.report.drawing.chart import Chart, Picture
 from logitpath.report.results import Results
-from logitpath.report.tables import rows_of, split_by
-from logitpath.report.text import named, say
+from logitpath.report.tables import split_by
+from logitpath.report.text import say
 
 
 def boundary(results: Results) -> Picture | None:
-    view = results.evaluate.facts.get("boundary")
-    if not view:
+    if not (view := results.evaluate.facts.get("boundary")):
         return None
     x, y = (
         replace(axis.linear(_label(results, side), view[f"{side}_range"], pad=0.02), grid=False)
@@ -24,10 +23,11 @@ def boundary(results: Results) -> Picture | None:
     )
     looks = {name: style.dots(i) for i, name in enumerate(results.drawn_classes)}
     title = say("boundary.title" if view["exact"] else "boundary.projected_title")
-    keys: list[Key] = [(name, look | {"markersize": 7}) for name, look in looks.items()]
-    chart = Chart(title, x, y, keys)
+    chart = Chart(title, x, y)
+    for name, look in looks.items():
+        chart.key(name, **look, markersize=7)
 
-    rows = rows_of(results.table("boundary_planes"))
+    rows = results.rows("boundary_planes")
     planes = {row["class"]: np.array([row["x"], row["y"], row["intercept"]]) for row in rows}
     if results.binary:
         level = np.array([0, 0, results.threshold_score])
@@ -56,10 +56,10 @@ def _label(results: Results, side: str) -> str:
     """An axis is a term, unless the view is a projection."""
     view = results.evaluate.facts["boundary"]
     if view["exact"]:
-        return named(view[f"{side}_label"])
+        return results.label(view[f"{side}_label"])
     if not results.binary:
         return say("boundary.first" if side == "x" else "boundary.second")
-    return named(view["x_label"]) if side == "x" else say("boundary.rest")
+    return results.label(view["x_label"]) if side == "x" else say("boundary.rest")
 
 
 def _draw_cells(chart: Chart, cells: Table, looks: dict[str, dict], reach: np.ndarray) -> None:

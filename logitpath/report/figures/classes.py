@@ -3,21 +3,13 @@
 from collections import Counter
 
 import numpy as np
-from matplotlib.colors import to_rgb
 
-from logitpath.report import axis, style
-from logitpath.report.chart import Chart, Picture
-from logitpath.report.labels import width
+from logitpath.report.drawing import axis, style
+from logitpath.report.drawing.chart import Chart, Picture, tint
+from logitpath.report.drawing.labels import width
 from logitpath.report.results import Results
-from logitpath.report.tables import rows_of
 from logitpath.report.text import count, fixed, percent, say
 from logitpath.training.metrics import sigmoid as probability_of
-
-
-def tint(colour: str, strength: np.ndarray) -> np.ndarray:
-    """RGB for each strength, from nearly white at 0 to the colour itself at 1."""
-    palest = np.array(to_rgb("#f3f5f7"))
-    return palest + strength[..., None] * (np.array(to_rgb(colour)) - palest)
 
 
 def confusion(results: Results) -> Picture:
@@ -26,7 +18,7 @@ def confusion(results: Results) -> Picture:
     totals = np.array([[results.rows_scored(actual)] for actual in classes])
     shares = counts / np.where(totals > 0, totals, 1)
     roomy, across, down = len(classes) <= 4, say("confusion.x"), say("confusion.y")
-    x, numbered = class_axis(across, classes, 250)
+    x, numbered = axis.classes(across, classes, 250)
     spelt = [f"{place}. {name}" if numbered else name for place, name in enumerate(classes, 1)]
     y = axis.names(down, spelt, 100, downward=True)
     chart = Chart(say("confusion.title"), x, y, height=237)
@@ -51,16 +43,8 @@ def confusion(results: Results) -> Picture:
     )
 
 
-def class_axis(label: str, classes: list[str], room: float) -> tuple[axis.Axis, bool]:
-    """Classes side by side in `room`: numbered, where their names are too long for a column."""
-    column = room / len(classes) - 2
-    if len(classes) <= 3 or max(map(width, classes)) <= column:
-        return axis.names(label, classes, column), False
-    return axis.names(label, [str(place + 1) for place in range(len(classes))], room), True
-
-
 def sigmoid(results: Results) -> Picture:
-    bins = rows_of(results.table("score_histogram"))
+    bins = results.rows("score_histogram")
     # Cases, then the others. Several classes are pooled, in the widest of their nested bins.
     step = max(0.25, *(row["high"] - row["low"] for row in bins))
     sides: tuple[Counter, Counter] = Counter(), Counter()
@@ -71,12 +55,10 @@ def sigmoid(results: Results) -> Picture:
     edges = [low + end for side in sides for low in side for end in (0, step)]
     x = axis.linear(say("sigmoid.x"), [*edges, cut, -4, 4], pad=0.02)
     names = results.classes[::-1] if results.binary else [say("sigmoid.own"), say("sigmoid.others")]
-    colours = (style.RAISES, style.LOWERS)
-    keys = [(name, _swatch(colour)) for name, colour in zip(names, colours, strict=True)]
-    if results.binary:
-        keys.append((say("figure.threshold", threshold=results.threshold), style.CHOICE))
-    chart = Chart(say("sigmoid.title"), x, axis.shares(say("sigmoid.y")), keys)
-    for side, colour, base, reach in zip(sides, colours, (1, 0), (-0.42, 0.42), strict=True):
+    chart = Chart(say("sigmoid.title"), x, axis.shares(say("sigmoid.y")))
+    hanging, standing = (style.RAISES, 1, -0.42), (style.LOWERS, 0, 0.42)
+    for name, side, (colour, base, reach) in zip(names, sides, (hanging, standing), strict=True):
+        chart.key(name, **style.swatch(colour, 0.6))
         lows, rows = np.transpose(sorted(side.items()))
         tops = base + reach * rows / (rows.max() or 1)
         across = np.add.outer(lows, [0, 0, step, step])
@@ -85,9 +67,6 @@ def sigmoid(results: Results) -> Picture:
     scores = np.union1d(np.linspace(x.low, x.high, 40), np.linspace(-7, 7, 57))
     chart.line(scores, probability_of(scores), color=style.INK, linewidth=1.6)
     if results.binary:
-        chart.vertical(cut, **style.CHOICE)
+        key = say("figure.threshold", threshold=results.threshold)
+        chart.vertical(cut, key=key, **style.CHOICE)
     return chart.picture("sigmoid", say("sigmoid.caption"))
-
-
-def _swatch(colour: str) -> dict:
-    return {"color": colour, "alpha": 0.6, "linewidth": 8, "solid_capstyle": "butt"}

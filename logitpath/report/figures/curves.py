@@ -1,156 +1,164 @@
 """How well the model ranks rows, how true its probabilities are, and what acting on it gains."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
 import numpy as np
 
-from logitpath.report import axis, style
-from logitpath.report.chart import Chart, Key, Picture
-from logitpath.report.results import Results
+from logitpath.record import Record
+from logitpath.report.drawing import axis, style
+from logitpath.report.drawing.chart import Chart, Picture
+from logitpath.report.results import commonest
+from logitpath.report.tables import split_by
 from logitpath.report.text import say
 
 SETTLED_RECALL = 0.15
+_POINT = style.dots(color=style.INK, markersize=7, zorder=3)
+
+Lines = dict[str, dict[str, np.ndarray]]  # each line's columns, by its name
 
 
-def roc(results: Results) -> Picture | None:
-    curves = results.curves("roc")
-    if not curves:
+@dataclass(frozen=True)
+class Curves:
+    """A line for each name: one model's positive class or its many classes, or several models."""
+
+    records: list[Record]
+    names: list[str]
+
+    @classmethod
+    def of(cls, record: Record, class_counts: Mapping[str, float]) -> "Curves":
+        names = commonest(class_counts)
+        return cls([record], names[1:] if len(class_counts) == 2 else names)
+
+    @property
+    def alone(self) -> bool:
+        """Only a lone line has room for its score, its threshold and its intervals."""
+        return len(self.names) == 1
+
+    @property
+    def legend(self) -> str:
+        return say("figure.each_class") * (len(self.names) > len(self.records))
+
+    def lines(self, name: str) -> Lines:
+        """Those that the rows define."""
+        tables = [record.table(name) or {} for record in self.records]
+        if "class" in tables[0]:
+            parts = split_by(tables[0], "class")
+        else:
+            both = zip(self.names, tables, strict=False)
+            parts = {own: {k: np.asarray(v) for k, v in table.items()} for own, table in both}
+        return {own: parts[own] for own in self.names if parts.get(own)}
+
+    def score(self, name: str) -> float:
+        """Of a lone line."""
+        table = self.records[0].table("scores") or {}
+        return table["value"][table["score"].index(name)] if self.alone and name else np.nan
+
+
+def roc(curves: Curves) -> Picture | None:
+    if not (lines := curves.lines("roc")):
         return None
-    x, y = axis.shares(say("roc.x")), axis.shares(say("figure.recall"))
-    keys = [*_keys(results, "roc.key", "roc_auc"), (say("roc.chance"), style.REFERENCE)]
-    chart = Chart(say("roc.title"), x, y, [*keys, *_threshold_key(results, "recall")])
-    chart.line([0, 1], [0, 1], **style.REFERENCE)
-    _draw(chart, results, curves, "fpr", "tpr")
-    if results.binary:
-        chart.band(curves[results.positive]["fpr"], 0, curves[results.positive]["tpr"], style.BLUE)
-        chart.line([1 - _value(results, "specificity")], [_value(results, "recall")], **_POINT)
-    return chart.picture("roc", say("roc.caption"), _one_against_rest(results))
+    chart = Chart(say("roc.title"), axis.shares(say("roc.x")), axis.shares(say("figure.recall")))
+    _draw(chart, curves, lines, "fpr", "tpr", "roc_auc")
+    chart.diagonal(say("roc.chance"))
+    if curves.alone:
+        (line,) = lines.values()
+        chart.band(line["fpr"], 0, line["tpr"], style.BLUE)
+    _mark_threshold(chart, curves, 1 - curves.score("specificity"), curves.score("recall"))
+    return chart.picture("roc", say("roc.caption"), curves.legend)
 
 
-def precision_recall(results: Results) -> Picture | None:
-    curves = results.curves("precision_recall")
-    if not curves:
+def precision_recall(curves: Curves) -> Picture | None:
+    if not (lines := curves.lines("precision_recall")):
         return None
     # With a rare outcome the first few flags swing up to 100%, and would flatten all the rest.
-    steady = [c["precision"][c["recall"] >= SETTLED_RECALL].max() for c in curves.values()]
-    top = 1.2 * np.nanmax([*steady, _value(results, "precision") if results.binary else 0])
-    x, y = axis.shares(say("figure.recall")), shares_up_to(say("precision_recall.y"), top)
-    keys = _keys(results, "precision_recall.key", "average_precision")
-    if results.binary:
-        keys.append((say("precision_recall.base_rate"), style.REFERENCE))
-    chart = Chart(say("precision_recall.title"), x, y, keys + _threshold_key(results, "precision"))
+    steady = [c["precision"][c["recall"] >= SETTLED_RECALL].max() for c in lines.values()]
+    top = 1.2 * np.nanmax([*steady, curves.score("precision")])
+    x, y = axis.shares(say("figure.recall")), axis.shares(say("precision_recall.y"), top)
+    chart = Chart(say("precision_recall.title"), x, y)
     # Steps, since precision does not change linearly between two thresholds.
-    _draw(chart, results, curves, "recall", "precision", drawstyle="steps-pre")
-    if results.binary:
-        chart.horizontal(results.evaluate.facts["base_rate"], **style.REFERENCE)
-        chart.line([_value(results, "recall")], [_value(results, "precision")], **_POINT)
-    is_cut = any(curve["precision"].max() > y.high for curve in curves.values())
-    return chart.picture(
-        "precision_recall",
-        say("precision_recall.caption"),
-        say("precision_recall.cut") * is_cut,
-        _one_against_rest(results),
-    )
+    _draw(chart, curves, lines, "recall", "precision", "average_precision", drawstyle="steps-pre")
+    if curves.alone:
+        base_rate = curves.records[0].facts["base_rate"]
+        chart.horizontal(base_rate, key=say("precision_recall.base_rate"), **style.REFERENCE)
+    _mark_threshold(chart, curves, curves.score("recall"), curves.score("precision"))
+    cut = say("precision_recall.cut") * any(c["precision"].max() > y.high for c in lines.values())
+    return chart.picture("precision_recall", say("precision_recall.caption"), cut, curves.legend)
 
 
-def calibration(results: Results) -> Picture:
-    curves = results.curves("calibration")
+def calibration(curves: Curves) -> Picture:
+    lines = curves.lines("calibration")
     # With a rare outcome, every point would crowd into one corner of a full square.
-    columns = [c[name] for c in curves.values() for name in ("predicted", "observed", "ci_high")]
+    columns = [c[name] for c in lines.values() for name in ("predicted", "observed", "ci_high")]
     top = np.nanmax(np.concatenate([[0.001], *columns]))
-    x, y = shares_up_to(say("calibration.x"), top), shares_up_to(say("calibration.y"), top)
-    keys = _keys(results, "calibration.key", "calibration_slope")
-    keys.append((say("calibration.perfect"), style.REFERENCE))
-    chart = Chart(say("calibration.title"), x, y, keys)
-    chart.line([0, 1], [0, 1], **style.REFERENCE)
-    _draw(chart, results, curves, "predicted", "observed", marker="o", linewidth=1.3)
-    if results.binary:
-        bins = curves[results.positive]
-        ends = [[bins["predicted"], bins["ci_low"]], [bins["predicted"], bins["ci_high"]]]
-        chart.segments(np.transpose(ends, (2, 0, 1)), color=style.BLUE, linewidth=1.2, alpha=0.45)
-    ending = say("calibration.bars") if results.binary else _one_against_rest(results)
+    x, y = axis.shares(say("calibration.x"), top), axis.shares(say("calibration.y"), top)
+    chart, look = Chart(say("calibration.title"), x, y), {"marker": "o", "linewidth": 1.3}
+    _draw(chart, curves, lines, "predicted", "observed", "calibration_slope", **look)
+    chart.diagonal(say("calibration.perfect"))
+    if curves.alone:
+        (bins,) = lines.values()
+        ends = bins["ci_low"], bins["ci_high"]
+        chart.vertical_bars(bins["predicted"], *ends, color=style.BLUE, linewidth=1.2, alpha=0.45)
+    ending = say("calibration.bars") if curves.alone else curves.legend
     return chart.picture("calibration", say("calibration.caption"), ending)
 
 
-def decision_curve(results: Results) -> Picture | None:
-    curves = results.curves("decision_curve")
-    if not curves:
+def decision_curve(curves: Curves) -> Picture | None:
+    if not (lines := curves.lines("decision_curve")):
         return None
-    top = max(np.nanmax([c["model"], c["treat_all"]], initial=1e-9) for c in curves.values())
-    none = style.REFERENCE | {"linestyle": "-"}
-    keys = [(say("decision_curve.all"), style.REFERENCE), (say("decision_curve.none"), none)]
+    top = max(np.nanmax([c["model"], c["treat_all"]], initial=1e-9) for c in lines.values())
     # Up to where the model has next to no benefit left, and well past where acting on all has none.
-    reaches = [
+    reach = max(
         max(
             1.3 * c["threshold"][np.minimum.accumulate(c["model"]) > top / 25].max(initial=0),
             3 * c["threshold"][c["treat_all"] > 0].max(initial=c["threshold"][0]),
         )
-        for c in curves.values()
-    ]
-    x = shares_up_to(say("decision_curve.x"), max(reaches))
-    y = axis.linear(say("decision_curve.y"), [-0.15 * top, top])
-    chart = Chart(say("decision_curve.title"), x, y, _keys(results) + keys)
-    chart.horizontal(0, **none)
-    own_colour = {"color": style.FAINT} if results.binary else {"alpha": 0.6}
-    thin = {"linewidth": 1.1, "linestyle": style.DASHED, **own_colour}
-    _draw(chart, results, curves, "threshold", "treat_all", **thin)
-    _draw(chart, results, curves, "threshold", "model")
-    caption = say("decision_curve.caption"), _one_against_rest(results)
-    return chart.picture("decision_curve", *caption)
-
-
-def gains(results: Results) -> Picture | None:
-    curves = results.curves("gains")
-    if not curves:
-        return None
-    x, y = axis.shares(say("gains.x")), axis.shares(say("gains.y"))
-    chart = Chart(
-        say("gains.title"), x, y, [*_keys(results), (say("gains.random"), style.REFERENCE)]
+        for c in lines.values()
     )
-    chart.line([0, 1], [0, 1], **style.REFERENCE)
-    from_zero = {
-        name: {column: np.append(0, cells) for column, cells in curve.items()}
-        for name, curve in curves.items()
+    y = axis.linear(say("decision_curve.y"), [-0.15 * top, top])
+    chart = Chart(say("decision_curve.title"), axis.shares(say("decision_curve.x"), reach), y)
+    _draw(chart, curves, lines, "threshold", "model")
+    chart.key(say("decision_curve.all"), **style.REFERENCE)
+    chart.horizontal(0, key=say("decision_curve.none"), **style.REFERENCE | {"linestyle": "-"})
+    for name, line in lines.items():  # Acting on all differs by class, but not by model.
+        colour = style.series(curves.names.index(name))["color"]
+        own = {"color": colour, "alpha": 0.6} if curves.legend else {}
+        chart.line(line["threshold"], line["treat_all"], **style.REFERENCE | own)
+    return chart.picture("decision_curve", say("decision_curve.caption"), curves.legend)
+
+
+def gains(curves: Curves) -> Picture | None:
+    lines = {
+        name: {column: np.append(0, cells) for column, cells in line.items()}
+        for name, line in curves.lines("gains").items()
     }
-    _draw(chart, results, from_zero, "share_of_rows", "share_of_positives")
-    ending = _one_against_rest(results)
-    if results.binary:
-        curve = from_zero[results.positive]
-        found = float(np.interp(0.2, curve["share_of_rows"], curve["share_of_positives"]))
+    if not lines:
+        return None
+    chart = Chart(say("gains.title"), axis.shares(say("gains.x")), axis.shares(say("gains.y")))
+    _draw(chart, curves, lines, "share_of_rows", "share_of_positives")
+    chart.diagonal(say("gains.random"))
+    ending = curves.legend
+    if curves.alone:
+        (line,) = lines.values()
+        found = float(np.interp(0.2, line["share_of_rows"], line["share_of_positives"]))
         chart.line([0.2], [found], **_POINT)
         ending = say("gains.top", found=found, lift=5 * found)
     return chart.picture("gains", say("gains.caption"), ending)
 
 
-_POINT = {**style.dots(0), "color": style.INK, "markersize": 7, "zorder": 3}
+def _draw(
+    chart: Chart, curves: Curves, lines: Lines, x: str, y: str, score: str = "", **look: Any
+) -> None:
+    """In the key, a lone line goes by its score."""
+    value = curves.score(score)
+    lone = say("figure.model" if np.isnan(value) else f"figure.{score}", value=value)
+    for name, line in lines.items():
+        own = style.series(curves.names.index(name)) | {"linewidth": 1.9 if curves.alone else 1.4}
+        chart.line(line[x], line[y], lone if curves.alone else name, **own | look)
 
 
-def shares_up_to(label: str, top: float) -> axis.Axis:
-    return axis.shares(label) if top > 0.6 else axis.linear(label, [0, top], 0.03, percent=True)
-
-
-def _value(results: Results, name: str) -> float:
-    return results.scores[name]["value"] if name else np.nan
-
-
-def _keys(results: Results, code: str = "", name: str = "") -> list[Key]:
-    """The classes, or else the model's line with the score of that name."""
-    if not results.binary:
-        return [(own, style.series(i)) for i, own in enumerate(results.drawn_classes)]
-    value = _value(results, name)
-    return [(say("figure.model" if np.isnan(value) else code, value=value), style.series(0))]
-
-
-def _threshold_key(results: Results, height: str) -> list[Key]:
-    """None where the score that is the point's height is undefined, as it is then not drawn."""
-    if not results.binary or np.isnan(_value(results, height)):
-        return []
-    return [(say("figure.threshold", threshold=results.threshold), _POINT)]
-
-
-def _draw(chart: Chart, results: Results, curves: dict, x: str, y: str, **look: object) -> None:
-    for name, curve in curves.items():
-        own = style.series(0 if results.binary else results.drawn_classes.index(name))
-        chart.line(curve[x], curve[y], **own | {"linewidth": 1.9 if results.binary else 1.4} | look)
-
-
-def _one_against_rest(results: Results) -> str:
-    return "" if results.binary else say("figure.each_class")
+def _mark_threshold(chart: Chart, curves: Curves, x: float, y: float) -> None:
+    if not np.isnan(x + y):
+        key = say("figure.threshold", threshold=curves.records[0].facts["threshold"])
+        chart.line([x], [y], key, **_POINT)

@@ -2,13 +2,13 @@
 
 import math
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
-from logitpath.report import axis, style
-from logitpath.report.chart import Chart, Key, Picture
-from logitpath.report.figures.classes import class_axis, tint
-from logitpath.report.labels import width
+from logitpath.report.drawing import axis, style
+from logitpath.report.drawing.chart import NAME_ROOM, ROW_HEIGHT, Chart, Picture, tint
+from logitpath.report.drawing.labels import width
 from logitpath.report.paper.odds import against, is_reference, row_name
 from logitpath.report.paper.printed import odds_ratio_text
 from logitpath.report.results import Results
@@ -16,8 +16,7 @@ from logitpath.report.tables import Row, grouped
 from logitpath.report.text import fixed, listing, say
 
 MOST_TERMS, MOST_ROWS, MOST_FORESTS = 15, 40, 4
-ROW_HEIGHT = 20
-NAME_ROOM = 215
+_BAR: dict[str, Any] = {"linewidth": 12, "alpha": 0.85}
 
 
 def coefficients(results: Results) -> Picture:
@@ -35,19 +34,18 @@ def coefficients(results: Results) -> Picture:
     sizes = np.array([row["standardized"] for row in rows])
     spread = np.array([row.get("fold_std", math.nan) for row in rows])
     x = axis.linear(say("effects.x"), [0, *sizes, *sizes - spread, *sizes + spread])
-    bar = {"linewidth": 8, "alpha": 0.85, "solid_capstyle": "butt"}
-    keys: list[Key] = [
-        (say("effects.lowers"), {"color": style.LOWERS, **bar}),
-        (say("effects.raises"), {"color": style.RAISES, **bar}),
-    ]
-    chart = forest(say("effects.title"), x, [results.term_name(row) for row in rows], keys)
-    for colour, chosen in ((style.RAISES, sizes > 0), (style.LOWERS, sizes < 0)):
-        bars = [((0, place), (sizes[place], place)) for place in np.flatnonzero(chosen)]
-        chart.segments(bars, color=colour, linewidth=12, alpha=0.85)
+    chart = Chart.forest(say("effects.title"), x, [results.term_name(row) for row in rows])
+    for way, colour, own in (
+        ("lowers", style.LOWERS, sizes < 0),
+        ("raises", style.RAISES, sizes > 0),
+    ):
+        chart.key(say(f"effects.{way}"), **style.swatch(colour, _BAR["alpha"]))
+        chart.horizontal_bars(np.flatnonzero(own), 0, sizes[own], color=colour, **_BAR)
     chart.vertical(0, color=style.FAINT, linewidth=1)
     caption = [say("effects.caption")]
     if np.isfinite(spread).any():
-        whiskers(chart, sizes - spread, sizes + spread, color=style.INK, linewidth=1)
+        ends = sizes - spread, sizes + spread
+        chart.horizontal_bars(range(len(rows)), *ends, color=style.INK, linewidth=1)
         caption.append(say("effects.spread"))
     return chart.picture("coefficients", *caption, _largest(len(terms.names)))
 
@@ -93,39 +91,24 @@ def _odds_ratios(results: Results, name: str, of_class: str, every: list[Row]) -
     y = axis.names("", [row_name(results, row) for row in rows], max(room, 90), downward=True)
     title = say("odds.versus", name=of_class, reference=results.classes[0]) if of_class else ""
     height = max(ROW_HEIGHT * len(rows), 60)
-    chart = Chart(title or say("odds_ratios.title"), axis.thinned(x, 4), y, (), height, beside)
+    chart = Chart(title or say("odds_ratios.title"), axis.thinned(x, 4), y, height, beside)
     chart.vertical(0, **style.REFERENCE)
-    whiskers(chart, low, high, color=style.MUTED, linewidth=1.3)
+    chart.horizontal_bars(range(len(rows)), low, high, color=style.MUTED, linewidth=1.3)
     for colour, sign in ((style.RAISES, 1), (style.LOWERS, -1), (style.FAINT, 0)):
-        chosen, look = np.sign(middle) == sign, style.dots(0) | {"color": colour, "markersize": 7.5}
-        chart.line(middle[chosen], np.flatnonzero(chosen), **look)
+        own = np.flatnonzero(np.sign(middle) == sign)
+        chart.line(middle[own], own, **style.dots(color=colour, markersize=7.5))
     cut = say("odds_ratios.first", shown=len(rows)) * (len(every) > len(rows))
     return chart.picture(name, say("odds_ratios.caption"), against(results), cut)
 
 
 def _column_sizes(results: Results) -> Picture:
     """The coefficients of a curve or a pair say nothing one by one."""
-    rows = results.rows("effect_sizes")
-    x = axis.linear(say("effects.size"), [0, *(row["size"] for row in rows)])
-    chart = forest(say("effects.title"), x, [results.label(row["term"]) for row in rows], [])
-    bars = [((0, place), (row["size"], place)) for place, row in enumerate(rows)]
-    chart.segments(bars, color=style.MUTED, linewidth=12, alpha=0.85)
-    return chart.picture(
-        "coefficients",
-        say("effects.whole"),
-        _largest(results.terms.kept) * (len(rows) == MOST_TERMS),
-    )
-
-
-def forest(title: str, x: axis.Axis, labels: list[str], keys: list[Key]) -> Chart:
-    """A chart with one named row for each label, the first at the top."""
-    y = axis.names("", labels, NAME_ROOM, downward=True)
-    return Chart(title, x, y, keys, height=max(ROW_HEIGHT * len(labels), 60))
-
-
-def whiskers(chart: Chart, low: np.ndarray, high: np.ndarray, **look: object) -> None:
-    pairs = enumerate(zip(low, high, strict=True))
-    chart.segments([((start, place), (end, place)) for place, (start, end) in pairs], **look)
+    names, sizes = (results.table("effect_sizes")[column] for column in ("term", "size"))
+    x = axis.linear(say("effects.size"), [0, *sizes])
+    chart = Chart.forest(say("effects.title"), x, [*map(results.label, names)])
+    chart.horizontal_bars(range(len(names)), 0, sizes, color=style.MUTED, **_BAR)
+    cut = _largest(results.terms.kept) * (len(names) == MOST_TERMS)
+    return chart.picture("coefficients", say("effects.whole"), cut)
 
 
 def _coefficients_by_class(results: Results) -> Picture:
@@ -135,9 +118,10 @@ def _coefficients_by_class(results: Results) -> Picture:
     fitted = {row["class"] for row in terms.rows}
     classes = [name for name in results.drawn_classes if name in fitted]
     sizes = np.array([[found.get((term, name), 0) for name in classes] for term in names], float)
-    y = axis.names("", names, NAME_ROOM if len(classes) <= 3 else 130, downward=True)
+    shown = {row["term"]: results.term_name(row) for row in terms.ranked if row["term"] in names}
+    y = axis.names("", [*shown.values()], NAME_ROOM if len(classes) <= 3 else 130, downward=True)
     room = style.WIDTH - 30 - max(map(width, y.marks.values()))
-    x, numbered = class_axis(say("ranking.class"), classes, room)
+    x, numbered = axis.classes(say("ranking.class"), classes, room)
     chart = Chart(say("effects.title"), x, y, height=max(22 * len(names), 60))
     strength = 0.62 * np.abs(sizes) / (np.abs(sizes).max() or 1)
     raising = sizes[..., None] > 0
@@ -148,9 +132,7 @@ def _coefficients_by_class(results: Results) -> Picture:
         for (row, column), value in np.ndenumerate(sizes):
             if value:
                 chart.label(column, row, fixed(value, places))
-    caption = [say("effects.by_class")]
-    if reference := results.evaluate.facts.get("reference_class"):
-        caption.append(say("terms.against", reference=reference))
+    caption = [say("effects.by_class"), against(results)]
     if numbered:
         spelt = (f"({place}) {name}" for place, name in enumerate(classes, 1))
         caption.append(say("effects.numbered", classes=listing(spelt, len(classes))))

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from logitpath.report import axis, style
-from logitpath.report.chart import Chart, Picture
-from logitpath.report.labels import width, wrapped
+from logitpath.report.drawing import axis, style
+from logitpath.report.drawing.chart import Chart, Picture
+from logitpath.report.drawing.labels import width, wrapped
 from logitpath.report.results import Results
-from logitpath.report.tables import Row, rows_of
+from logitpath.report.tables import Row
 from logitpath.report.text import brief, level_name, say
 
 # In points of the page: all that a chart has, and the part of it that a full scale takes.
@@ -39,11 +39,8 @@ class Scale:
 
 
 def nomogram(run: Results) -> Picture | None:
-    rows = rows_of(run.table("nomogram"))
-    if not rows:
+    if not (rows := run.rows("nomogram")):
         return None
-    if not (paired := isinstance(rows[0]["by"], str)):  # A column without any text is read as NaN.
-        rows = [row | {"by": "", "by_level": ""} for row in rows]
     ruler = [Tick(_at(n), str(n), 0 if n % 10 == 0 else TRACED) for n in range(0, 101, 5)]
     upper = [Scale(say("nomogram.points"), ruler, colour=style.BLUE)]
     marks = (row for row in rows if row["kind"] == "column")
@@ -57,16 +54,12 @@ def nomogram(run: Results) -> Picture | None:
     tops[len(upper) :] += 12
     across, down = axis.Axis("", 0, ROOM, {}), axis.Axis("", tops[-1], 0, {})
     chart = Chart(say("nomogram.title"), across, down, height=tops[-1])
-    guides = [((t.at, HEADING + 6), (t.at, tops[len(upper)] - 12)) for t in ruler[::2]]
-    chart.segments(guides, color=style.GRID, linewidth=0.7, zorder=0)
+    guides = [tick.at for tick in ruler[::2]], HEADING + 6, tops[len(upper)] - 12
+    chart.vertical_bars(*guides, color=style.GRID, linewidth=0.7, zorder=0)
     for scale, top in zip(upper + lower, tops, strict=False):
         _draw(chart, scale, top)
-    return chart.picture(
-        "nomogram",
-        say("nomogram.caption"),
-        say("nomogram.pairs") if paired else "",
-        say("nomogram.folds") if folded else "",
-    )
+    pairs = say("nomogram.pairs") * any(row["by"] for row in rows)
+    return chart.picture("nomogram", say("nomogram.caption"), pairs, say("nomogram.folds") * folded)
 
 
 def _at(share: float, whole: float = 100) -> float:

@@ -5,9 +5,8 @@ from collections.abc import Mapping
 import numpy as np
 
 from logitpath.files import Table
-from logitpath.report import axis, style
-from logitpath.report.chart import Chart, Key, Picture
-from logitpath.report.figures.effects import NAME_ROOM, ROW_HEIGHT
+from logitpath.report.drawing import axis, style
+from logitpath.report.drawing.chart import NAME_ROOM, ROW_HEIGHT, Chart, Picture
 from logitpath.report.paper.odds import against
 from logitpath.report.paper.printed import odds_ratio_text
 from logitpath.report.results import Results
@@ -15,7 +14,6 @@ from logitpath.report.tables import Row, grouped, rows_of
 from logitpath.report.text import defined, level_name, listing, percent, say
 
 MOST_LINES, MOST_COMPARED = 6, 4
-DAYS_A_YEAR = 365.2425
 
 Lines = Mapping[str, list[Row]]  # rows of the table of effects, by the name of their line
 
@@ -68,18 +66,15 @@ def _even(rows: list[Row], key: str) -> np.ndarray:
 def _effect_chart(title: str, column: str, lines: Lines, is_date: bool, is_ratio: bool) -> Chart:
     """The first line's shares are drawn as bars beneath."""
     lines = dict(list(lines.items())[:MOST_LINES])
-    looks = {name: style.series(index) for index, name in enumerate(lines)}
-    keys: list[Key] = [(name, look) for name, look in looks.items() if name]
     if all(row["level"] for rows in lines.values() for row in rows):
-        return _of_levels(title, lines, keys, is_ratio)
+        return _of_levels(title, lines, is_ratio)
     curves = {
         name: _arrays([r for r in rows if not r["level"]], is_ratio) for name, rows in lines.items()
     }
     x, share = (next(iter(curves.values()))[key] for key in ("x", "share"))
     y = _effect_axis(list(curves.values()), is_ratio, room_below=0.25)
-    chart = Chart(
-        title, _dates(column, x) if is_date else axis.linear(column, x, 0.03), y, keys, 170
-    )
+    across = axis.dates(column, x) if is_date else axis.linear(column, x, 0.03)
+    chart = Chart(title, across, y, height=170)
     at, share = x[share >= 0], share[share >= 0]
     tops = y.low + 0.17 * (y.high - y.low) * share / (share.max() or 1)
     edges = np.append(at, 2 * at[-1] - at[-2]) - (at[1] - at[0]) / 2
@@ -87,9 +82,10 @@ def _effect_chart(title: str, column: str, lines: Lines, is_date: bool, is_ratio
         np.column_stack([edges.repeat(2), [y.low, *tops.repeat(2), y.low]]), style.FAINT, 0.45
     )
     chart.horizontal(0, **style.REFERENCE)
-    for name, curve in curves.items():
-        chart.band(curve["x"], curve["low"], curve["high"], looks[name]["color"])
-        chart.line(curve["x"], curve["log_odds"], **looks[name])
+    for index, (name, curve) in enumerate(curves.items()):
+        look = style.series(index)
+        chart.band(curve["x"], curve["low"], curve["high"], look["color"])
+        chart.line(curve["x"], curve["log_odds"], name, **look)
     return chart
 
 
@@ -122,22 +118,22 @@ def _shape(results: Results, place: int, term: str, rows: list[Row]) -> Picture:
     return chart.picture(f"effect_{place}", *caption)
 
 
-def _of_levels(title: str, lines: Lines, keys: list[Key], is_ratio: bool) -> Chart:
+def _of_levels(title: str, lines: Lines, is_ratio: bool) -> Chart:
     shares = {row["level"]: row["share"] for rows in lines.values() for row in rows}
     y = axis.names("", list(map(level_name, shares)), NAME_ROOM - 60, downward=True)
     curves = [_arrays(rows, is_ratio) for rows in lines.values()]
-    looks = [style.dots(index) | {"markersize": 6.5} for index in range(len(lines))]
-    keys = [(name, look) for (name, _), look in zip(keys, looks, strict=False)]
     height = max(ROW_HEIGHT, 9 * len(lines) + 8) * len(shares)
     beside = [percent(share) for share in shares.values()]
-    chart = Chart(title, _effect_axis(curves, is_ratio), y, keys, max(height, 60), beside)
+    chart = Chart(title, _effect_axis(curves, is_ratio), y, max(height, 60), beside)
     chart.vertical(0, **style.REFERENCE)
-    for index, (rows, curve) in enumerate(zip(lines.values(), curves, strict=True)):
+    for index, ((name, rows), curve) in enumerate(zip(lines.items(), curves, strict=True)):
         places = np.array([[*shares].index(row["level"]) for row in rows], float)
         places += 0.7 * ((index + 0.5) / len(lines) - 0.5)
-        ends = np.stack([np.column_stack([curve[end], places]) for end in ("low", "high")], axis=1)
-        chart.segments(ends, color=looks[index]["color"], linewidth=1.2)
-        chart.line(curve["log_odds"], places, **looks[index])
+        look = style.dots(index, markersize=6.5)
+        chart.horizontal_bars(
+            places, curve["low"], curve["high"], color=look["color"], linewidth=1.2
+        )
+        chart.line(curve["log_odds"], places, name, **look)
     return chart
 
 
@@ -160,10 +156,3 @@ def _effect_axis(curves: list[dict], is_ratio: bool, room_below: float = 0) -> a
     return (
         axis.ratios(say("odds_ratios.x"), span) if is_ratio else axis.linear(say("shapes.y"), span)
     )
-
-
-def _dates(label: str, days: np.ndarray) -> axis.Axis:
-    plain, unit = axis.linear(label, days, 0.03), "D" if np.ptp(days) < DAYS_A_YEAR else "M"
-    marks = np.quantile(days, [0.15, 0.5, 0.85]).round()
-    texts = marks.astype(int).astype("datetime64[D]").astype(f"datetime64[{unit}]")
-    return axis.Axis(label, plain.low, plain.high, dict(zip(marks, map(str, texts), strict=True)))

@@ -5,11 +5,11 @@ from collections.abc import Mapping
 import numpy as np
 
 from logitpath.files import Table
-from logitpath.report import axis, style
-from logitpath.report.chart import Chart, Key, Picture
+from logitpath.report.drawing import axis, style
+from logitpath.report.drawing.chart import Chart, Picture
 from logitpath.report.results import Results
 from logitpath.report.tables import split_by
-from logitpath.report.text import brief, say
+from logitpath.report.text import brief, level_name, say
 
 NAMED_PATHS = 6
 MOST_PATHS = 30
@@ -33,8 +33,8 @@ def cv_curve(results: Results) -> Picture | None:
         )
         for ratio, part in parts.items()
     }
-    chart = loss_chart(say("tuning.title"), curves, [_choice_key(results)])
-    chart.vertical(results.train.metrics["log10_C"], **style.CHOICE)
+    chart = loss_chart(say("tuning.title"), curves)
+    chart.vertical(results.fit["log10_C"], key=_chosen(results), **style.CHOICE)
     rule = say("tuning.1se") * (results.params["train.select"] == "1se")
     return chart.picture("cv_curve", say("tuning.band"), say("tuning.caption"), rule)
 
@@ -46,11 +46,10 @@ def _l1_ratio_curve(results: Results, table: Table) -> Picture:
     chosen = results.train.metrics["l1_ratio"]
     x = axis.linear(say("tuning.ratio"), ratio)
     y = axis.linear(say("tuning.loss"), [loss - error, loss + error])
-    key = say("tuning.ratio_chosen", ratio=chosen), style.CHOICE
-    chart = Chart(say("tuning.ratio_title"), x, y, [key])
+    chart = Chart(say("tuning.ratio_title"), x, y)
     chart.band(ratio, loss - error, loss + error, style.BLUE)
     chart.line(ratio, loss, marker="o", **style.series(0))
-    chart.vertical(chosen, **style.CHOICE)
+    chart.vertical(chosen, key=say("tuning.ratio_chosen", ratio=chosen), **style.CHOICE)
     return chart.picture("cv_curve", say("tuning.band"))
 
 
@@ -63,36 +62,32 @@ def path(results: Results) -> Picture | None:
         ": ".join(label) if len(keys) > 1 else label: (part["C"], part["standardized"])
         for label, part in split_by(table, *keys).items()
     }
-    chosen = np.log10(results.train.metrics["C"])
-    chart = path_chart(say("path.title"), curves, chosen, [_choice_key(results)])
-    chart.vertical(chosen, **style.CHOICE)
+    chart = path_chart(say("path.title"), curves, results.fit["C"], _chosen(results))
     return chart.picture("path", say("path.caption"))
 
 
-def loss_chart(title: str, curves: Mapping[str, Curve], keys: list[Key]) -> Chart:
+def loss_chart(title: str, curves: Mapping[str, Curve]) -> Chart:
     """Each curve is (C, log loss, standard error). C is NaN for a fit without a penalty."""
     Cs, losses, errors = (np.concatenate(part) for part in zip(*curves.values(), strict=True))
     x = axis.logarithmic(say("tuning.C"), np.log10(Cs))
     y = axis.linear(say("tuning.loss"), [*losses, *losses - errors, *losses + errors])
-    looks = {name: style.series(index) for index, name in enumerate(curves)}
-    chart = Chart(title, x, y, [*looks.items(), *keys])
-    for name, curve in curves.items():
-        C, loss, error = _in_order(curve)
-        colour = looks[name]["color"]
+    chart = Chart(title, x, y)
+    for index, (name, curve) in enumerate(curves.items()):
+        (C, loss, error), colour = _in_order(curve), style.series(index)["color"]
         if np.isnan(C).all():
             C, loss, error = np.array([x.low, x.high]), loss[[0, 0]], error[[0, 0]]
         elif len(C) <= 12:
-            chart.line(C, loss, **style.dots(0) | {"color": colour})
+            chart.line(C, loss, **style.dots(color=colour))
         if len(C) == 1:
             chart.line(C[[0, 0]], [*loss - error, *loss + error], color=colour, alpha=0.3)
         chart.band(C, loss - error, loss + error, colour)
-        chart.line(C, loss, **looks[name])
+        chart.line(C, loss, name, **style.series(index))
     return chart
 
 
-def path_chart(title: str, curves: Mapping[str, Curve], focus: float, keys: list[Key]) -> Chart:
-    """Each curve is (C, coefficient). The largest where log10 C is `focus` get a name."""
-    paths = {name: _in_order(curve) for name, curve in curves.items()}
+def path_chart(title: str, curves: Mapping[str, Curve], chosen: float, key: str) -> Chart:
+    """Each curve is (C, coefficient). The largest at the `chosen` C get a name."""
+    paths, focus = {name: _in_order(curve) for name, curve in curves.items()}, np.log10(chosen)
 
     def size(name: str) -> tuple[float, float]:
         C, coefficient = paths[name]
@@ -102,10 +97,14 @@ def path_chart(title: str, curves: Mapping[str, Curve], focus: float, keys: list
     leading = sorted(paths, key=size, reverse=True)[:MOST_PATHS]
     x = axis.logarithmic(say("tuning.C"), np.concatenate([paths[name][0] for name in leading]))
     sizes = np.concatenate([[0], *(paths[name][1] for name in leading)])
-    looks = {name: style.series(index) for index, name in enumerate(leading[:NAMED_PATHS])}
-    chart = Chart(title, x, axis.linear(say("path.y"), sizes), [*looks.items(), *keys])
-    for name in reversed(leading):
-        chart.line(*paths[name], **looks.get(name, {"color": "#c5ccd4", "linewidth": 0.9}))
+    chart = Chart(title, x, axis.linear(say("path.y"), sizes))
+    for index, name in enumerate(leading[:NAMED_PATHS]):  # The larger lie on top.
+        chart.line(
+            *paths[name], key=level_name(name), zorder=2 - index / 100, **style.series(index)
+        )
+    for name in leading[NAMED_PATHS:]:
+        chart.line(*paths[name], color="#c5ccd4", linewidth=0.9, zorder=1)
+    chart.vertical(focus, key=key, **style.CHOICE)
     return chart
 
 
@@ -115,5 +114,5 @@ def _in_order(curve: Curve) -> Curve:
     return np.log10(curve[0][order]), *(values[order] for values in curve[1:])
 
 
-def _choice_key(results: Results) -> Key:
-    return say("tuning.chosen", C=results.train.metrics["C"]), style.CHOICE
+def _chosen(results: Results) -> str:
+    return say("tuning.chosen", C=results.fit["C"])

@@ -12,6 +12,7 @@ from logitpath.report.text import (
     count,
     defined,
     fixed,
+    level_name,
     listing,
     number,
     p_value,
@@ -19,6 +20,7 @@ from logitpath.report.text import (
     say,
     say_or,
     score,
+    score_name,
 )
 
 MOST_BANDS = 400
@@ -41,7 +43,7 @@ def coefficients(results: Results) -> Printed | None:
     notes += [say("terms.steps") * has_ratios, say("terms.pieces") * bool(facts["shapes"])]
     notes += [against(results), say("terms.cuts") * results.ordered]
     if terms.references:
-        pairs = (f"{results.label(name)} = {level}" for name, level in terms.references.items())
+        pairs = (f"{results.label(k)} = {level_name(v)}" for k, v in terms.references.items())
         notes.append(say("terms.references", levels=listing(pairs, 20)))
     if results.has_tests:
         notes.append(say("terms.errors", kind=say(f"errors.{facts['standard_errors']}")))
@@ -87,14 +89,14 @@ def term_tests(results: Results) -> Printed | None:
     header = [say("terms.term"), say("tests.df")]
     for name in ("statistic.likelihood_ratio_chi2", "statistic.wald_chi2", "tests.nonlinear"):
         header += [say(name), say("terms.p")]
-    lines, equations = [], 1 if results.one_equation else len(results.classes) - 1
+    equations = 1 if results.one_equation else len(results.classes) - 1
+    lines, is_wide = [], any(row["df"] > equations for row in rows)
     for row in rows:
         cells = [results.label(row["term"]), count(row["df"])]
         for test in ("likelihood_ratio", "wald", "nonlinear"):
             cells += [fixed(row[f"{test}_chi2"], 2), p_value(row[f"{test}_p_value"])]
         if row["nonlinear_df"]:
             cells[-2] += f" ({count(row['nonlinear_df'])})"
-        is_wide = any(other["df"] > equations for other in rows)
         scaled = row["scaled_vif"] if is_wide else math.nan
         lines.append(Line([*cells, fixed(row["vif"], 2), fixed(scaled, 2)]))
     kinds = {shape["kind"] for shape in results.evaluate.facts["shapes"]}
@@ -132,7 +134,7 @@ def scores(results: Results) -> Printed:
             ends if defined(row["ci_low"]) else UNDEFINED,
             score(row["baseline"]),
         )
-        lines.append(Line([say_or(f"score.{name}", name), *cells]))
+        lines.append(Line([score_name(name), *cells]))
     notes = [say("ranking.baseline")]
     if results.binary:
         notes.append(say("confusion.threshold", threshold=results.threshold))
@@ -142,7 +144,7 @@ def scores(results: Results) -> Printed:
 def optimism(results: Results) -> Printed | None:
     names = ("apparent", "optimism", "corrected")
     lines = [
-        Line([say(f"score.{row['score']}"), *(fixed(row[name]) for name in names)])
+        Line([score_name(row["score"]), *(fixed(row[name]) for name in names)])
         for row in results.rows("optimism")
         if defined(row["corrected"])
     ]
@@ -157,21 +159,21 @@ def bands(results: Results) -> Printed | None:
     if results.fit.get("incomplete_rows"):  # The model then learnt other bands than these.
         return None
     rows, lines = rows_of(results.train.table("bands")), []
-    for column, own in grouped(rows[:MOST_BANDS], "column").items():
+    for column, own in grouped(rows, "column").items():
+        if len(lines) > MOST_BANDS:
+            break
         for of_class, part in grouped(own, "class").items():
-            value = fixed(sum(row["information_value"] for row in part))
             name = ": ".join(filter(None, [results.label(column), of_class]))
-            lines.append(Line([name, "", "", "", "", "", value], "heading"))
-            for row in part:
-                cells = [
-                    row["band"],
-                    count(row["rows"]),
-                    percent(row["share"]),
-                    count(row["events"]),
-                ]
-                cells += [percent(row["event_rate"]), fixed(row["weight_of_evidence"])]
-                lines.append(Line([*cells, fixed(row["information_value"])], "inner"))
+            value = fixed(sum(row["information_value"] for row in part))
+            lines += [Line([name, "", "", "", "", "", value], "heading"), *map(_band, part)]
     names = ("band", "rows", "share", "events", "rate", "evidence", "information")
     header = [say(f"band_table.{name}") for name in names]
-    notes = [say("band_table.caption"), say("band_table.cut") * (len(rows) > MOST_BANDS)]
-    return Printed("bands", say("band_table.title"), header, lines, notes) if rows else None
+    notes = [say("band_table.caption"), say("band_table.cut") * (len(lines) > MOST_BANDS)]
+    shown = lines[:MOST_BANDS]
+    return Printed("bands", say("band_table.title"), header, shown, notes) if rows else None
+
+
+def _band(row: Row) -> Line:
+    cells = [level_name(row["band"]), count(row["rows"]), percent(row["share"])]
+    cells += [count(row["events"]), percent(row["event_rate"]), fixed(row["weight_of_evidence"])]
+    return Line([*cells, fixed(row["information_value"])], "inner")

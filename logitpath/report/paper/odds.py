@@ -66,7 +66,7 @@ def row_name(results: Results, row: Row) -> str:
     if not row["level"]:
         name = say(f"odds.per_{row['shape']}", column=name, step=step_in_words(results, row))
     elif row["shape"] == "bands" and name in row["level"]:
-        name = row["level"]
+        name = level_name(row["level"])
     else:
         name = f"{name} = {level_name(row['level'])}"
     return say("odds.where", name=name, given=row["given"]) if row["given"] else name

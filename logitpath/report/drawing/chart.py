@@ -7,21 +7,20 @@ from typing import Any
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.collections import PolyCollection
+from matplotlib.colors import to_rgb
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Polygon
 from matplotlib.transforms import Affine2D, Bbox, TransformedBbox
 from numpy.typing import ArrayLike
 
-from logitpath.report import style
-from logitpath.report.axis import Axis
-from logitpath.report.labels import shorten, width, wrapped
-from logitpath.report.svg import to_svg
+from logitpath.report.drawing import axis, style
+from logitpath.report.drawing.axis import Axis
+from logitpath.report.drawing.labels import shorten, width, wrapped
+from logitpath.report.drawing.svg import to_svg
 from logitpath.report.text import sentences
 
-# What a line of the key says, and the Line2D properties of its sample.
-Key = tuple[str, dict[str, Any]]
-
+ROW_HEIGHT, NAME_ROOM = 20, 215  # of a forest's rows
 _EDGE, _RIGHT, _LINE, _SAMPLE = 4, 18, 17, 22
 
 
@@ -39,34 +38,21 @@ class Chart:
     """Everything is plain text and lines: Matplotlib's own axes cost several times as much."""
 
     def __init__(
-        self,
-        title: str,
-        x: Axis,
-        y: Axis,
-        keys: Sequence[Key] = (),
-        height: float = 220,
-        beside: Sequence[str] = (),
+        self, title: str, x: Axis, y: Axis, height: float = 220, beside: Sequence[str] = ()
     ) -> None:
         """`beside` has a text for each mark of `y`, to stand on the right."""
         self.title, self.x, self.y = shorten(title, style.WIDTH - 30, 15), x, y
-        placed, rows = _flow(keys)
-        top = 34 + _LINE * rows
+        self._keys: list[tuple[str, dict[str, Any]]] = []
         self._levels = _levels(y, height)
         height = self._levels.max()
         left = max(map(width, y.marks.values()), default=0) + (28 if y.label else 10)
         bottom = (30 if x.label else 12) + style.LINE * x.lines
         right = max([_RIGHT, *(0.92 * width(text) + 3 * _EDGE for text in beside)])
-        across, tall = style.WIDTH - left - right, top + height + bottom
-        self.figure = Figure(figsize=(style.WIDTH / 72, tall / 72), dpi=72)
+        across, self.figure = style.WIDTH - left - right, Figure(dpi=72)
         self._frame = Bbox.from_bounds(left, bottom, across, height)
         self._in_points = Affine2D().scale(1 / 72) + self.figure.dpi_scale_trans
         self._clip = TransformedBbox(self._frame, self._in_points)
 
-        self._write(_EDGE, tall - 16, self.title, size=15, weight="bold", color=style.INK)
-        for start, row, label, look in placed:
-            level = tall - 34 - _LINE * row
-            self._sample(start, level, look)
-            self._write(start + _SAMPLE, level - 4, label)
         for value, label in x.marks.items():
             place = self._points(value, y.low)[0]
             self._write(place, bottom - 16, label, ha="center")
@@ -84,15 +70,36 @@ class Chart:
         grid += [((x.low, v), (x.high, v)) for v in y.marks if y.grid]
         self.segments(grid, color=style.GRID, linewidth=0.9, zorder=0)
 
-    def line(self, x: ArrayLike, y: ArrayLike, **look: Any) -> None:
+    @classmethod
+    def forest(cls, title: str, x: Axis, names: Sequence[str]) -> "Chart":
+        """With one row for each name, the first at the top."""
+        y = axis.names("", names, NAME_ROOM, downward=True)
+        return cls(title, x, y, max(ROW_HEIGHT * len(names), 60))
+
+    def key(self, label: str, **look: Any) -> None:
+        """Add to the key. A look, here and below, is Line2D's properties."""
+        if label:
+            self._keys.append((label, look))
+
+    def line(self, x: ArrayLike, y: ArrayLike, key: str = "", **look: Any) -> None:
         across, up = self._points(x, y).T
         self._draw(Line2D(across, up, **look))
+        self.key(key, **look)
 
     def segments(self, ends: np.ndarray | list, **look: Any) -> None:
         """Many ((x, y), (x, y)) strokes as one line with gaps."""
         pairs = np.asarray(ends, float).reshape(-1, 2, 2)
         points = np.concatenate([pairs, np.full((len(pairs), 1, 2), np.nan)], axis=1)
         self.line(points[..., 0].ravel(), points[..., 1].ravel(), solid_capstyle="butt", **look)
+
+    def vertical_bars(self, x: ArrayLike, low: ArrayLike, high: ArrayLike, **look: Any) -> None:
+        self.segments(np.column_stack(np.broadcast_arrays(x, low, x, high)), **look)
+
+    def horizontal_bars(self, y: ArrayLike, low: ArrayLike, high: ArrayLike, **look: Any) -> None:
+        self.segments(np.column_stack(np.broadcast_arrays(low, y, high, y)), **look)
+
+    def diagonal(self, key: str = "") -> None:
+        self.line([0, 1], [0, 1], key, **style.REFERENCE)
 
     def vertical(self, x: float, **look: Any) -> None:
         self.line([x, x], [self.y.low, self.y.high], **look)
@@ -124,6 +131,8 @@ class Chart:
         )
 
     def picture(self, name: str, *caption: str) -> Picture:
+        """Only now is the key known, and so the height. All else is measured from the bottom."""
+        self._draw_heading()
         svg = to_svg(self.figure, name, self.title)
         return Picture(name, svg, sentences(*caption), self.title, self.figure)
 
@@ -148,10 +157,30 @@ class Chart:
         for row, line in enumerate(text.split("\n")):
             self.figure.text(x, y - style.LINE * row, line, transform=self._in_points, **look)
 
-    def _sample(self, start: float, level: float, look: dict[str, Any]) -> None:
-        xs = [start, start + 8, start + 16]
-        sample = Line2D(xs, [level] * 3, transform=self._in_points, markevery=[1], **look)
-        self.figure.add_artist(sample)
+    def _draw_heading(self) -> None:
+        """The title, and under it the key, laid out like words."""
+        labels = wrapped([name for name, _ in self._keys], style.WIDTH - 2 * _EDGE - _SAMPLE)
+        places, start, row, rows = [], float(_EDGE), 0, 0
+        for label in labels:
+            needed = _SAMPLE + width(label)
+            if start + needed > style.WIDTH:
+                start, row = _EDGE, rows
+            places.append((start, row))
+            start, rows = start + needed + 10, max(rows, row + 1 + label.count("\n"))
+        first = self._frame.y1 + _LINE * rows
+        self.figure.set_size_inches(style.WIDTH / 72, (first + 34) / 72)
+        self._write(_EDGE, first + 18, self.title, size=15, weight="bold", color=style.INK)
+        for label, (start, row), (_, look) in zip(labels, places, self._keys, strict=True):
+            xs, level = [start, start + 8, start + 16], first - _LINE * row
+            sample = Line2D(xs, [level] * 3, transform=self._in_points, markevery=[1], **look)
+            self.figure.add_artist(sample)
+            self._write(start + _SAMPLE, level - 4, label)
+
+
+def tint(colour: str, strength: np.ndarray) -> np.ndarray:
+    """RGB for each strength, from nearly white at 0 to the colour itself at 1."""
+    palest = np.array(to_rgb("#f3f5f7"))
+    return palest + strength[..., None] * (np.array(to_rgb(colour)) - palest)
 
 
 def _levels(y: Axis, height: float) -> np.ndarray:
@@ -160,16 +189,3 @@ def _levels(y: Axis, height: float) -> np.ndarray:
         return np.array([0, height])
     needed = [style.LINE * (1 + mark.count("\n")) + 6 for mark in reversed(y.marks.values())]
     return np.cumsum([0, *np.maximum(needed, height / len(needed))])
-
-
-def _flow(keys: Sequence[Key]) -> tuple[list[tuple[float, int, str, dict[str, Any]]], int]:
-    """Lay the key out like words: (start, row, label, look) of each entry, and the rows used."""
-    placed, start, row, rows = [], float(_EDGE), 0, 0
-    labels = wrapped([name for name, _ in keys], style.WIDTH - 2 * _EDGE - _SAMPLE)
-    for label, (_, look) in zip(labels, keys, strict=True):
-        needed = _SAMPLE + width(label)
-        if start + needed > style.WIDTH:
-            start, row = _EDGE, rows
-        placed.append((start, row, label, look))
-        start, rows = start + needed + 10, max(rows, row + 1 + label.count("\n"))
-    return placed, rows

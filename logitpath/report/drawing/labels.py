@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from itertools import takewhile
 
-from logitpath.report.style import FONT_SIZE
+from logitpath.report.drawing.style import FONT_SIZE
 
 MOST_LINES = 3
 

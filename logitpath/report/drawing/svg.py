@@ -11,7 +11,7 @@ import matplotlib
 from matplotlib.backends.backend_svg import RendererSVG
 from matplotlib.figure import Figure
 
-from logitpath.report import labels, style
+from logitpath.report.drawing import labels, style
 
 _NO_METADATA = dict.fromkeys(("Creator", "Date", "Format", "Type"))
 # Inside a tag only: the same words in a user's name are escaped text, and hold no "<".

@@ -15,7 +15,8 @@ DASHED, DOTTED = (0, (4, 2.5)), (0, (1, 2))
 
 # Orange always means "towards the positive class", and blue "away from it".
 RAISES, LOWERS = ORANGE, BLUE
-REFERENCE: dict[str, Any] = {"color": FAINT, "linewidth": 1.1, "linestyle": DASHED}
+# Over areas and under lines, whenever it is drawn.
+REFERENCE: dict[str, Any] = {"color": FAINT, "linewidth": 1.1, "linestyle": DASHED, "zorder": 1.5}
 CHOICE: dict[str, Any] = {"color": INK, "linewidth": 1.1, "linestyle": DOTTED}
 
 # Sizes are in points. A figure this wide is drawn at about its own size on a phone.
@@ -50,6 +51,11 @@ def series(index: int) -> dict[str, Any]:
     return {"color": COLOURS[place], "linestyle": ("-", DASHED, DOTTED)[lap % 3]}
 
 
-def dots(index: int) -> dict[str, Any]:
+def dots(index: int = 0, **changes: Any) -> dict[str, Any]:
     """The look of the nth kind of point: it differs in shape as well as in colour."""
-    return {**series(index), "linestyle": "none", "marker": MARKERS[index % len(MARKERS)]}
+    return series(index) | {"linestyle": "none", "marker": MARKERS[index % len(MARKERS)]} | changes
+
+
+def swatch(colour: str, alpha: float = 1) -> dict[str, Any]:
+    """The look, in a key, of an area or a thick bar."""
+    return {"color": colour, "alpha": alpha, "linewidth": 8, "solid_capstyle": "butt"}

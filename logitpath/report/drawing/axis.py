@@ -8,7 +8,7 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 from numpy.typing import ArrayLike
 
-from logitpath.report.labels import wrapped
+from logitpath.report.drawing.labels import width, wrapped
 from logitpath.report.text import brief
 
 _STEPS = [1, 2, 5, 10]
@@ -28,8 +28,10 @@ class Axis:
         return 1 + max((mark.count("\n") for mark in self.marks.values()), default=0)
 
 
-def shares(label: str) -> Axis:
-    """From 0% to 100%, with room for a line that runs along either end."""
+def shares(label: str, top: float = 1) -> Axis:
+    """From 0% to 100%, or only to a low `top`, with room for a line that runs along either end."""
+    if top <= 0.6:
+        return linear(label, [0, top], 0.03, percent=True)
     return Axis(label, -0.012, 1.012, {step / 4: f"{25 * step}%" for step in range(5)})
 
 
@@ -70,6 +72,12 @@ def ratios(label: str, exponents: ArrayLike, pad: float = 0.04) -> Axis:
     return replace(plain, marks=dict(sorted((apart | {0.0: "1"}).items())))
 
 
+def dates(label: str, days: np.ndarray) -> Axis:
+    marks, unit = np.quantile(days, [0.15, 0.5, 0.85]).round(), "D" if np.ptp(days) <= 365 else "M"
+    texts = marks.astype(int).astype("datetime64[D]").astype(f"datetime64[{unit}]")
+    return Axis(label, *_span(days, 0.03), dict(zip(marks, map(str, texts), strict=True)))
+
+
 def thinned(whole: Axis, most: int) -> Axis:
     """For a narrow chart: every so many marks, counted from the one nearest to 0."""
     marks = list(whole.marks.items())
@@ -84,6 +92,14 @@ def names(label: str, labels: Sequence[str], room: float, downward: bool = False
     low, high = ends[::-1] if downward else ends
     marks = {float(place): name for place, name in enumerate(wrapped(labels, room))}
     return Axis(label, low, high, marks, grid=False)
+
+
+def classes(label: str, labels: Sequence[str], room: float) -> tuple[Axis, bool]:
+    """Side by side in `room`; and whether they are numbered, as their names are too long."""
+    column = room / len(labels) - 2
+    if len(labels) <= 3 or max(map(width, labels)) <= column:
+        return names(label, labels, column), False
+    return names(label, [str(place + 1) for place in range(len(labels))], room), True
 
 
 def _span(values: ArrayLike, pad: float) -> tuple[float, float]:

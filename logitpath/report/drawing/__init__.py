@@ -1,0 +1,1 @@
+"""What every figure is drawn with. It knows nothing of models."""
