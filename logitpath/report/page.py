@@ -1,4 +1,4 @@
-"""The report of one run: its figures, and the page that holds them."""
+"""The report of one run: its figures and tables, and the page that holds them."""
 
 import platform
 from collections.abc import Callable, Sequence
@@ -25,8 +25,8 @@ from logitpath.report.figures import (
 )
 from logitpath.report.html import render
 from logitpath.report.methods import methods_paragraph
-from logitpath.report.paper.odds import against
-from logitpath.report.paper.tables import printed_tables
+from logitpath.report.paper import baseline, fit, odds
+from logitpath.report.paper.printed import Printed
 from logitpath.report.results import Results
 from logitpath.wording import speaking
 
@@ -52,6 +52,11 @@ FIGURES: dict[str, list[Figure]] = {
     "nomogram": [nomogram.nomogram],
     "tuning": [tuning.cv_curve, tuning.path],
 }
+# In the order of a paper. Here too, one that does not apply returns None.
+TABLES = (
+    *(baseline.baseline, odds.odds_ratios, fit.coefficients, fit.term_tests),
+    *(fit.fit_statistics, fit.bands, fit.scores, fit.optimism),
+)
 
 
 def plot(params: Params, record: Record) -> None:
@@ -75,6 +80,10 @@ def _listed(drawn: Picture | list[Picture] | None) -> list[Picture]:
     return [drawn] if isinstance(drawn, Picture) else drawn or []
 
 
+def printed_tables(results: Results) -> dict[str, Printed]:
+    return {printed.name: printed for make in TABLES if (printed := make(results))}
+
+
 def report_page(results: Results, figures: dict[str, list[Picture]]) -> str:
     with speaking(results.language):
         return render(
@@ -90,7 +99,7 @@ def report_page(results: Results, figures: dict[str, list[Picture]]) -> str:
             methods=methods_paragraph(results),
             tables=printed_tables(results),
             drivers=drivers(results),
-            against=against(results),
+            against=odds.against(results),
             versions=_versions(results.params.get("train.solver") in ("lbfgs", "saga")),
         )
 

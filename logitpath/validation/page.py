@@ -12,6 +12,7 @@ from logitpath.record import Record
 from logitpath.report.drawing.chart import Picture
 from logitpath.report.drawing.svg import house_style
 from logitpath.report.figures import curves, drift
+from logitpath.report.figures.curves import Curves
 from logitpath.report.html import render
 from logitpath.report.methods import intervals_used
 from logitpath.report.tables import Row, grouped, rows_of
@@ -76,6 +77,13 @@ class Validation:
             for text, names in owners.items()
         ]
 
+    @property
+    def curves(self) -> Curves:
+        """With more than two classes, only the first model's."""
+        if self.model.binary and self.several:
+            return Curves(self.records, self.names)
+        return Curves.of(self.records[0], self.records[0].facts["class_counts"])
+
     @cached_property
     def drift(self) -> list[Row]:
         """Each column once, as the first model that has it sees it; the most moved first."""
@@ -100,12 +108,7 @@ def draw_figures(validation: Validation) -> dict[str, list[Picture]]:
             "drift": [drift.score_bins(scores), drift.index_by_period(periods, (MODERATE, LARGE))],
         }
         if validation.labelled:
-            first, lines = (
-                validation.records[0],
-                curves.Curves(validation.records, validation.names),
-            )
-            if not (validation.model.binary and validation.several):
-                lines = curves.Curves.of(first, first.facts["class_counts"])
+            lines = validation.curves
             pictures["ranking"] = [curves.roc(lines), curves.precision_recall(lines)]
             pictures["probabilities"] = [curves.calibration(lines), curves.decision_curve(lines)]
     return {section: [*filter(None, found)] for section, found in pictures.items()}

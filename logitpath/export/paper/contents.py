@@ -13,9 +13,8 @@ from logitpath.record import RECORD, Record
 from logitpath.report.drawing.chart import Picture
 from logitpath.report.drawing.svg import house_style
 from logitpath.report.methods import methods_paragraph
-from logitpath.report.page import draw_figures
+from logitpath.report.page import draw_figures, printed_tables
 from logitpath.report.paper.printed import Printed
-from logitpath.report.paper.tables import printed_tables
 from logitpath.report.results import Results
 from logitpath.report.text import say
 
