@@ -9,9 +9,12 @@ from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
+import pandas as pd
 import pytest
+import statsmodels.formula.api as smf
 
 from logitpath.report.page import draw_figures, report_page
+from logitpath.report.paper import fit
 from logitpath.report.results import Results
 from stages import plot
 
@@ -138,6 +141,26 @@ def test_noise_is_not_passed_off_as_a_finding(run):
     columns = two_columns(200) | {"ill": [0, 1] * 100}
     told = words(run(columns, "ill", train={"penalty": "none"}))
     assert "do not show that it beats guessing" in told and "this could be chance" in told
+
+
+def test_an_unpenalised_report_prints_the_numbers_of_statsmodels(chinese):
+    rows = pd.read_csv(chinese / "table.csv").set_axis(["age", "stage", "y"], axis=1)
+    found, told = smf.logit("y ~ age + stage", rows).fit(disp=0), words(chinese)
+    slope, error, (low, high) = found.params.age, found.bse.age, found.conf_int().loc["age"]
+    printed = re.search(r"年龄 (\S+) (\S+) (\S+) < 0.001 \+10 (\S+?)（(\S+)～(\S+)）", told)
+    expected = [slope, error, (slope / error) ** 2, *np.exp(10 * np.array([slope, low, high]))]
+    assert [*map(float, printed.groups())] == pytest.approx(expected, rel=0.003)
+    assert f"AIC {found.aic:.3f}".rstrip("0") in told
+
+
+def test_a_table_of_bands_that_is_cut_short_still_adds_up_whole_columns(run, monkeypatch):
+    columns = two_columns(1000)
+    columns["dose"][:100] = [None] * 100
+    results = Results.load(run(columns, "ill", scale={"shape": "bins"}, train={"gaps": "complete"}))
+    whole = fit.bands(results).lines
+    monkeypatch.setattr(fit, "MOST_BANDS", 3)
+    assert len(whole) > 4 and fit.bands(results).lines == whole[:3]
+    assert "bands.csv" in fit.bands(results).notes[-1]
 
 
 def test_an_unpenalised_report_has_the_published_numbers(run, shared_data):

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 
 from logitpath.report import text
 from logitpath.report.drawing import axis, labels
+from logitpath.wording import speaking
 
 
 @pytest.mark.parametrize(
@@ -99,3 +100,10 @@ def test_a_logarithmic_axis_is_marked_with_the_values_themselves(start, length):
         if re.search("[⁻⁰¹²³⁴⁵⁶⁷⁸⁹]", label):
             plain = plain.replace("×10", "e") if "×" in plain else "1e" + plain[2:]
         assert float(plain) == pytest.approx(10**exponent, rel=1e-3)
+
+
+def test_only_the_programs_own_levels_are_translated():
+    with speaking("zh"):
+        assert text.level_name("job=(missing)") == "job=" + text.level_name("(missing)")
+        assert text.level_name("(missing)") != "(missing)"
+        assert text.level_name("cancer (other)") == "cancer (other)"

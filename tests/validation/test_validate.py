@@ -213,16 +213,25 @@ def test_the_scores_never_overwrite_the_model(validate, models, new):
     assert models[0].read_bytes() == before
 
 
-def test_it_is_logged_once_and_not_as_a_fit(validate, models, new):
+def test_it_is_logged_once_and_not_as_a_fit_and_the_users_own_files_are_left_alone(
+    validate, models, new
+):
     from logitpath.tracking.location import Location
     from logitpath.tracking.runs import read_runs
     from logitpath.tracking.store import connect, find_experiment
 
+    own = Path("reports/validation_files/patients.csv")
+    own.parent.mkdir(parents=True)
+    own.write_text("name\nAda\n")
+    validate(new, *models, time="day", subgroup="ward")
     for _ in range(2):
-        (found,) = validate(new, models[0], options=())
+        (found,) = validate(new.drop("day"), models[0], options=())
     assert read_runs(Location.here(), "logitpath") == []
     with connect(Location.here()) as client:
         (run,) = client.search_runs([find_experiment(client, "logitpath").experiment_id])
         files = {file.path for file in client.list_artifacts(run.info.run_id)}
     assert (run.info.status, run.data.metrics["roc_auc"]) == ("FINISHED", found["roc_auc"])
     assert {"validation.html", "validation.json", "drift.csv", "roc.svg"} <= files
+    # Nothing is left of the first validation's periods, subgroups and comparison.
+    beside = {path.name for path in own.parent.iterdir()}
+    assert beside - files == {"patients.csv"} and own.read_text() == "name\nAda\n"

@@ -10,7 +10,7 @@ from logitpath.export.pack.counts import Banding, Counts
 from logitpath.export.pack.source import ONLY_POINTS, project_of
 from logitpath.export.scorecard import PER_UNIT, scorecard
 from logitpath.export.workbook import Sheet
-from logitpath.files import Table
+from logitpath.files import Table, table_of
 from logitpath.model.model import Model
 from logitpath.model.points import PointScale
 from logitpath.report.results import Results
@@ -89,7 +89,7 @@ def _labelled(table: Table, model: Model) -> Table:
 
 def _summary(samples: tables.Samples, who: dict[str, str], notes: list[str]) -> Sheet:
     rows = [{"sample": who[name]} | tables.overall(counts) for name, counts in samples.items()]
-    return _sheet("summary", {key: [row[key] for row in rows] for key in rows[0]}, who, notes)
+    return _sheet("summary", table_of(rows), who, notes)
 
 
 def _meaning(model: Model, scale: PointScale) -> str:

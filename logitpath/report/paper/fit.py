@@ -156,8 +156,6 @@ def optimism(results: Results) -> Printed | None:
 
 
 def bands(results: Results) -> Printed | None:
-    if results.fit.get("incomplete_rows"):  # The model then learnt other bands than these.
-        return None
     rows, lines = rows_of(results.train.table("bands")), []
     for column, own in grouped(rows, "column").items():
         if len(lines) > MOST_BANDS:
