@@ -52,10 +52,10 @@ class Validation:
         return next(own, named(name))
 
     def rows(self, table: str) -> list[Row]:
-        """Of all the models."""
+        """Of all the models. The decision curve has a column "model" of its own."""
         return [
-            {"model": record.facts["name"]} | row
-            for record in self.records
+            {"model": name} | {"net_benefit" if k == "model" else k: v for k, v in row.items()}
+            for name, record in zip(self.names, self.records, strict=True)
             for row in rows_of(record.table(table))
         ]
 

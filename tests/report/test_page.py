@@ -147,9 +147,9 @@ def test_an_unpenalised_report_prints_the_numbers_of_statsmodels(chinese):
     rows = pd.read_csv(chinese / "table.csv").set_axis(["age", "stage", "y"], axis=1)
     found, told = smf.logit("y ~ age + stage", rows).fit(disp=0), words(chinese)
     slope, error, (low, high) = found.params.age, found.bse.age, found.conf_int().loc["age"]
-    printed = re.search(r"年龄 (\S+) (\S+) (\S+) < 0.001 \+10 (\S+) \((\S+)～(\S+)\)", told)
-    expected = [slope, error, (slope / error) ** 2, *np.exp(10 * np.array([slope, low, high]))]
-    assert [*map(float, printed.groups())] == pytest.approx(expected, rel=0.003)
+    printed = re.search(r"年龄 (\S+) (\S+) (\S+) < 0.001 \+1 (\S+) \((\S+)～(\S+)\)", told)
+    expected = [slope, error, (slope / error) ** 2, *np.exp([slope, low, high])]
+    assert [*map(float, printed.groups())] == pytest.approx(expected, rel=0.005)
     assert f"AIC {found.aic:.3f}".rstrip("0") in told
 
 

@@ -8,6 +8,7 @@ import numpy as np
 import polars as pl
 import pytest
 import statsmodels.api as sm
+from scipy.special import logit
 from sklearn.metrics import roc_auc_score
 
 import logitpath
@@ -97,6 +98,10 @@ def test_periods_subgroups_and_drift_do_not_depend_on_the_batches(
     assert list(written("subgroups")["level"]) == ["<b>west", "east"] * 2
     assert "<b>west" not in text and "&lt;b&gt;west" in text
     assert not any("Rare" in path.read_text("utf-8") for path in Path("reports").rglob("*.*"))
+    benefit = written("decision_curve").filter(model="full").row(9, named=True)
+    flagged = new.filter(pl.col("z") >= logit(benefit["threshold"]))["y"] == "yes"
+    charged = flagged.sum() - (~flagged).sum() * np.exp(logit(benefit["threshold"]))
+    assert benefit["net_benefit"] == pytest.approx(charged / 900) and 'id="decision_curve"' in text
     assert whole[0]["psi/age"] > 0.25 and whole[0]["psi/dose"] < 0.1
 
     capsys.readouterr()
@@ -137,9 +142,18 @@ def test_the_training_rows_have_no_drift_and_are_recognised(validate, models):
     assert found["score_psi"] < 1e-9 and "this is no validation" in page()
 
 
-def test_copies_within_groups_add_no_certainty(validate, models, new):
+def test_two_models_are_compared_as_in_r_and_copies_within_groups_add_no_certainty(
+    validate, models, new
+):
     new = new.with_row_index("person")
     once = validate(new, *models)[1]
+    # From R: pROC's ci.auc and roc.test, rms' val.prob and Hmisc's improveProb.
+    in_r = {"roc_auc_low": 0.691972, "roc_auc_high": 0.760154, "delong_z": -5.975264}
+    in_r |= {"brier": 0.200901, "calibration_intercept": -0.140779, "calibration_slope": 1.035887}
+    in_r |= {"nri_cases": -0.423550, "nri_others": -0.341390, "idi": -0.159524}
+    assert {name: once[name] for name in in_r} == pytest.approx(in_r, abs=2e-6)
+    for name, error in (("nri", 0.064119), ("idi", 0.013336)):
+        assert (once[f"{name}_high"] - once[name]) / 1.96 == pytest.approx(error, rel=0.005)
     thrice = validate(pl.concat([new] * 3), *models, group="person")[1]
     for name in ("roc_auc_difference_low", "idi_low", "nri_high", "observed_to_expected_low"):
         assert thrice[name] == pytest.approx(once[name], rel=0.005)

@@ -22,6 +22,7 @@ from logitpath.report.text import sentences
 
 ROW_HEIGHT, NAME_ROOM = 20, 215  # of a forest's rows
 _EDGE, _RIGHT, _LINE, _SAMPLE = 4, 18, 17, 22
+_FIRST = {"zorder": 2.9}  # of the texts in the SVG, which are read aloud and copied in order
 
 
 @dataclass(frozen=True)
@@ -169,12 +170,14 @@ class Chart:
             start, rows = start + needed + 10, max(rows, row + 1 + label.count("\n"))
         first = self._frame.y1 + _LINE * rows
         self.figure.set_size_inches(style.WIDTH / 72, (first + 34) / 72)
-        self._write(_EDGE, first + 18, self.title, size=15, weight="bold", color=style.INK)
+        self._write(
+            _EDGE, first + 18, self.title, size=15, weight="bold", color=style.INK, **_FIRST
+        )
         for label, (start, row), (_, look) in zip(labels, places, self._keys, strict=True):
             xs, level = [start, start + 8, start + 16], first - _LINE * row
             sample = Line2D(xs, [level] * 3, transform=self._in_points, markevery=[1], **look)
             self.figure.add_artist(sample)
-            self._write(start + _SAMPLE, level - 4, label)
+            self._write(start + _SAMPLE, level - 4, label, **_FIRST)
 
 
 def tint(colour: str, strength: np.ndarray) -> np.ndarray:
