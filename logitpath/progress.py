@@ -2,7 +2,7 @@
 
 import sys
 import time
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Generator, Iterable, Sized
 from typing import TypeVar
 
 Item = TypeVar("Item")
@@ -12,7 +12,7 @@ PATIENCE_SECONDS = 1.0
 
 def progress(
     items: Iterable[Item], description: str, *, total: int | None = None, unit: str = "step"
-) -> Iterator[Item]:
+) -> Generator[Item, None, None]:
     """Yield `items`. The bar is erased when the loop ends, however it ends."""
     if sys.stderr is None or not sys.stderr.isatty():
         yield from items

@@ -81,7 +81,7 @@ class Job:
     @contextmanager
     def _rejects(self) -> Iterator[CsvWriter | None]:
         with destination(self.rejects) if self.rejects else nullcontext() as file:
-            yield file and CsvWriter(file, self.rejects, ())
+            yield CsvWriter(file, self.rejects, ()) if file else None
 
     def _writer(self, file: BinaryIO, out: Path | None) -> CsvWriter:
         return CsvWriter(file, out, [column.name for column in self.added.model.numbers])

@@ -82,7 +82,7 @@ class Chart:
         if label:
             self._keys.append((label, look))
 
-    def line(self, x: ArrayLike, y: ArrayLike, key: str = "", **look: Any) -> None:
+    def line(self, x: ArrayLike, y: ArrayLike, *, key: str = "", **look: Any) -> None:
         across, up = self._points(x, y).T
         self._draw(Line2D(across, up, **look))
         self.key(key, **look)
@@ -100,7 +100,7 @@ class Chart:
         self.segments(np.column_stack(np.broadcast_arrays(low, y, high, y)), **look)
 
     def diagonal(self, key: str = "") -> None:
-        self.line([0, 1], [0, 1], key, **style.REFERENCE)
+        self.line([0, 1], [0, 1], key=key, **style.REFERENCE)
 
     def vertical(self, x: float, **look: Any) -> None:
         self.line([x, x], [self.y.low, self.y.high], **look)

@@ -45,10 +45,10 @@ RC: dict[Any, Any] = {
 }
 
 
-def series(index: int) -> dict[str, Any]:
+def series(index: int, **changes: Any) -> dict[str, Any]:
     """The look of a figure's nth line. Once the colours are used up, dashes tell lines apart."""
     lap, place = divmod(index, len(COLOURS))
-    return {"color": COLOURS[place], "linestyle": ("-", DASHED, DOTTED)[lap % 3]}
+    return {"color": COLOURS[place], "linestyle": ("-", DASHED, DOTTED)[lap % 3]} | changes
 
 
 def dots(index: int = 0, **changes: Any) -> dict[str, Any]:

@@ -77,8 +77,8 @@ def _draw_cells(chart: Chart, cells: Table, looks: dict[str, dict], reach: np.nd
         fullest = max(part["count"].max(), 4 * part["count"].min())
         sizes = np.ceil(4 * np.sqrt(part["count"] / fullest))
         for size in np.unique(sizes):
-            look = looks[name] | {"markersize": 2.2 + 1.5 * size, "alpha": 0.75}
-            chart.line(*places[:, sizes == size], **look)
+            own = places[:, sizes == size]
+            chart.line(*own, **looks[name], markersize=2.2 + 1.5 * size, alpha=0.75)
 
 
 def clip(polygon: np.ndarray, plane: np.ndarray) -> np.ndarray:

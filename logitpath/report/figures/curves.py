@@ -154,11 +154,11 @@ def _draw(
     value = curves.score(score)
     lone = say("figure.model" if np.isnan(value) else f"figure.{score}", value=value)
     for name, line in lines.items():
-        own = style.series(curves.names.index(name)) | {"linewidth": 1.9 if curves.alone else 1.4}
-        chart.line(line[x], line[y], lone if curves.alone else name, **own | look)
+        own = style.series(curves.names.index(name), linewidth=1.9 if curves.alone else 1.4)
+        chart.line(line[x], line[y], key=lone if curves.alone else name, **own | look)
 
 
 def _mark_threshold(chart: Chart, curves: Curves, x: float, y: float) -> None:
     if not np.isnan(x + y):
         key = say("figure.threshold", threshold=curves.records[0].facts["threshold"])
-        chart.line([x], [y], key, **_POINT)
+        chart.line([x], [y], key=key, **_POINT)

@@ -36,7 +36,9 @@ def risk_by_period(periods: list[Row]) -> Picture | None:
     if seen:
         places, look = np.arange(len(seen[first])), {"linewidth": 1.1, "alpha": 0.45}
         chart.vertical_bars(places, low[first], high[first], color=style.INK, **look)
-        chart.line(places, seen[first], say("validation.observed"), **style.dots(color=style.INK))
+        chart.line(
+            places, seen[first], key=say("validation.observed"), **style.dots(color=style.INK)
+        )
     return chart.picture("risk_by_period", say("validation.figure.risk_caption") * bool(seen))
 
 
@@ -96,5 +98,5 @@ def _by_period(
     )
     for own, values in lines.items():
         look = _look(periods, own) | {"marker": "o", "markersize": 4}
-        chart.line(np.arange(len(labels)), values, own if several else alone, **look)
+        chart.line(np.arange(len(labels)), values, key=own if several else alone, **look)
     return chart

@@ -15,9 +15,10 @@ def corrected_calibration(results: Results) -> Picture | None:
         return None
     top = np.nanmax(list(curve.values()))
     x, y = axis.shares(say("calibration.x"), top), axis.shares(say("calibration.y"), top)
-    chart, dotted = Chart(say("optimism.curve"), x, y), {"linestyle": style.DOTTED}
-    for name, look in (("apparent", style.series(1) | dotted), ("corrected", style.series(0))):
-        chart.line(curve["predicted"], curve[name], say(f"optimism.{name}"), **look)
+    chart = Chart(say("optimism.curve"), x, y)
+    looks = {"apparent": style.series(1, linestyle=style.DOTTED), "corrected": style.series(0)}
+    for name, look in looks.items():
+        chart.line(curve["predicted"], curve[name], key=say(f"optimism.{name}"), **look)
     chart.diagonal(say("calibration.perfect"))
     return chart.picture("corrected_calibration", say("optimism.caption"))
 
@@ -31,7 +32,7 @@ def chosen(results: Results) -> Picture | None:
     for name, look in (("kept", style.dots()), ("dropped", style.dots(1, color=style.FAINT))):
         own = np.flatnonzero(in_model == (name == "kept"))
         chart.horizontal_bars(own, 0, shares[own], color=look["color"], linewidth=1.2)
-        chart.line(shares[own], own, say(f"optimism.{name}"), **look, markersize=7)
+        chart.line(shares[own], own, key=say(f"optimism.{name}"), **look, markersize=7)
     total = len(table["column"])
     most = say("optimism.most", shown=MOST_COLUMNS, total=total) * (total > MOST_COLUMNS)
     return chart.picture("chosen", say("optimism.chosen_caption"), most)

@@ -72,7 +72,7 @@ def roc(name: str, table: Table) -> Picture | None:
     chart = Chart(say("comparison.roc.title"), x, y)
     chart.diagonal()
     for index, (run, curve) in enumerate(curves.items()):
-        look = style.series(index) | {"zorder": 2 - index / 100}  # The better lie on top.
+        look = style.series(index, zorder=2 - index / 100)  # The better lie on top.
         chart.key(run, **look)
         # Runs that share a name follow one another, and each starts from the corner.
         starts = np.flatnonzero(np.diff(curve["fpr"]) < 0) + 1
@@ -104,6 +104,5 @@ def _mark(chart: Chart, runs: list[Row], x: ArrayLike, y: ArrayLike) -> None:
     for mark, own in MARKS.items():
         at = [place for place, run in enumerate(runs) if mark in run["mark"]]
         look = style.dots(color=style.INK, zorder=4, clip_on=False, **own)
-        chart.line(
-            np.take(x, at), np.take(y, at), say(f"comparison.mark.{mark}").capitalize(), **look
-        )
+        key = say(f"comparison.mark.{mark}").capitalize()
+        chart.line(np.take(x, at), np.take(y, at), key=key, **look)

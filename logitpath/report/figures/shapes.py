@@ -85,7 +85,7 @@ def _effect_chart(title: str, column: str, lines: Lines, is_date: bool, is_ratio
     for index, (name, curve) in enumerate(curves.items()):
         look = style.series(index)
         chart.band(curve["x"], curve["low"], curve["high"], look["color"])
-        chart.line(curve["x"], curve["log_odds"], name, **look)
+        chart.line(curve["x"], curve["log_odds"], key=name, **look)
     return chart
 
 
@@ -133,7 +133,7 @@ def _of_levels(title: str, lines: Lines, is_ratio: bool) -> Chart:
         chart.horizontal_bars(
             places, curve["low"], curve["high"], color=look["color"], linewidth=1.2
         )
-        chart.line(curve["log_odds"], places, name, **look)
+        chart.line(curve["log_odds"], places, key=name, **look)
     return chart
 
 

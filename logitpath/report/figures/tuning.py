@@ -81,7 +81,7 @@ def loss_chart(title: str, curves: Mapping[str, Curve]) -> Chart:
         if len(C) == 1:
             chart.line(C[[0, 0]], [*loss - error, *loss + error], color=colour, alpha=0.3)
         chart.band(C, loss - error, loss + error, colour)
-        chart.line(C, loss, name, **style.series(index))
+        chart.line(C, loss, key=name, **style.series(index))
     return chart
 
 
@@ -99,9 +99,8 @@ def path_chart(title: str, curves: Mapping[str, Curve], chosen: float, key: str)
     sizes = np.concatenate([[0], *(paths[name][1] for name in leading)])
     chart = Chart(title, x, axis.linear(say("path.y"), sizes))
     for index, name in enumerate(leading[:NAMED_PATHS]):  # The larger lie on top.
-        chart.line(
-            *paths[name], key=level_name(name), zorder=2 - index / 100, **style.series(index)
-        )
+        look = style.series(index, zorder=2 - index / 100)
+        chart.line(*paths[name], key=level_name(name), **look)
     for name in leading[NAMED_PATHS:]:
         chart.line(*paths[name], color="#c5ccd4", linewidth=0.9, zorder=1)
     chart.vertical(focus, key=key, **style.CHOICE)

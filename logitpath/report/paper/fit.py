@@ -156,7 +156,7 @@ def optimism(results: Results) -> Printed | None:
 
 
 def bands(results: Results) -> Printed | None:
-    rows, lines = rows_of(results.train.table("bands")), []
+    rows, lines = rows_of(results.train.table("bands")), list[Line]()
     for column, own in grouped(rows, "column").items():
         if len(lines) > MOST_BANDS:
             break
