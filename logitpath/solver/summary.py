@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -12,7 +13,7 @@ FULL = 10  # spreads from zero: at least 99% of such a column's cells are not ze
 # Two rows are close if their gap is under a tenth of the usual one, as 8% of a normal column's are,
 # and very close under a thousandth. A column is uneven if most are close, or several very close.
 CLOSE, VERY_CLOSE = 0.1, 1e-3
-MOST, SEVERAL, SEVERAL_SHARE = 0.6, 3, 0.02
+MOST, SEVERAL, SEVERAL_SHARE = 0.6, 4, 0.02
 SAMPLED_ENTRIES, SAMPLED_STORED = 100_000, 30_000  # of the dense columns, and of the sparse
 FEWEST_PAIRS, MOST_PAIRS = 24, 256
 HEAVY_SHARE, HEAVY_ROWS = 0.01, 20
@@ -52,9 +53,7 @@ class Summary:
     @property
     def uneven(self) -> np.ndarray:
         """Columns whose spread is set by a few far rows, and not by the many."""
-        differing, close, very_close = self.pairs
-        several = np.maximum(SEVERAL, SEVERAL_SHARE * differing)
-        return ((close > MOST * differing) | (very_close > several)) & (self.spread > 0)
+        return _are_uneven(*self.pairs) & (self.spread > 0)
 
     @property
     def uneven_weights(self) -> bool:
@@ -112,13 +111,25 @@ def _pairs(block: Design, summary: Summary) -> np.ndarray:
     for count, near in zip(counts[1:], (CLOSE, VERY_CLOSE), strict=True):
         count[:d] = np.count_nonzero((gaps > 0) & (gaps < near**2 * usual), axis=0)
     if block.sparse is not None:
-        sample = block.sparse[rows[:: 1 + block.sparse.nnz // SAMPLED_STORED]]
-        steps = sample[1:] - sample[:-1]
-        column, differing = steps.indices, np.clip(2 * summary.entries[d:] / len(rows), 1e-9, 1)
-        gaps, usual = np.square(steps.data, dtype=float), (2 * variance[d:] / differing)[column]
-        for count, near in zip(counts, (np.inf, CLOSE, VERY_CLOSE), strict=True):
-            count[d:] = np.bincount(column, gaps / near**2 <= usual, block.width - d)
+        stride = 1 + block.sparse.nnz // SAMPLED_STORED
+        usual = 2 * variance[d:] / np.clip(2 * summary.entries[d:] / len(rows), 1e-9, 1)
+        counts[:, d:] = _sparse_pairs(block.sparse[rows[::stride]], usual)
+        # The sample has few cells of each column, so among thousands some look uneven by chance.
+        if stride > 1 and len(again := np.flatnonzero(_are_uneven(*counts[:, d:]))):
+            counts[:, d + again] = _sparse_pairs(block.sparse[:, again][rows], usual[again])
     return counts
+
+
+def _sparse_pairs(rows: Any, usual: np.ndarray) -> list[np.ndarray]:
+    steps = rows[1:] - rows[:-1]
+    gaps, column = np.square(steps.data, dtype=float), steps.indices
+    nearness = (np.inf, CLOSE, VERY_CLOSE)
+    return [np.bincount(column, gaps / near**2 <= usual[column], len(usual)) for near in nearness]
+
+
+def _are_uneven(differing: np.ndarray, close: np.ndarray, very_close: np.ndarray) -> np.ndarray:
+    several = np.maximum(SEVERAL, SEVERAL_SHARE * differing)
+    return (close > MOST * differing) | (very_close > several)
 
 
 def _of_chunk(chunk: Design, n_classes: int) -> Summary:

@@ -137,6 +137,12 @@ class Products:
         direction = self.view.model(self.objective.by_row(vector))
         return self.view.to_units(self.view.sum(_times, self.family, *direction)).ravel()
 
+    def remainder(self, step: np.ndarray, farthest: float) -> float:
+        """The most that the quadratic model can miss, at the end of a step that moves no row's
+        log-odds beyond `farthest`: a row's share of the gain, times half its move squared."""
+        direction = self.view.model(self.objective.by_row(step))
+        return self.view.sum(_remainder, self.family, farthest, *direction) / self.view.weight
+
     def preconditioner(
         self, free: np.ndarray, ridge: np.ndarray
     ) -> Callable[[np.ndarray], np.ndarray]:
@@ -250,6 +256,21 @@ def _with_shares(
 
 def _times(shared: tuple[Design, np.ndarray], family: Family, *direction: np.ndarray) -> np.ndarray:
     return loss.hessian_times(shared[0], family, shared[1], *direction)
+
+
+def _remainder(
+    shared: tuple[Design, np.ndarray],
+    family: Family,
+    farthest: float,
+    coef: np.ndarray,
+    intercept: np.ndarray,
+) -> float:
+    change = shared[0].times(coef) + intercept[:, None]
+    moved = np.abs(change).max(axis=0) * family.drift_factor
+    if moved.max(initial=0) > farthest:
+        return np.inf
+    gains = (family.bend(*shared, change.copy()) * change).sum(axis=0) / 2
+    return float(gains @ (moved * moved)) / 2
 
 
 def _moments(shared: tuple[Design, np.ndarray], family: Family) -> tuple[np.ndarray, np.ndarray]:

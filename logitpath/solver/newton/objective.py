@@ -241,6 +241,8 @@ def _drifts_beyond(
         return len(far) > 0
     far = far[chunk.weight[far] > 0]
     before = loss.by_score(chunk, *model)[:, far].T.astype(float)
+    if family.drift_factor == 1 and np.abs(before).min(initial=np.inf) < -no_say / 2:
+        return True  # the row has a say, and its move is no mere bound
     logs = family.log_probabilities(np.array([before, before + change[:, far].T]))
     shifts = np.diff(np.maximum(logs, no_say), axis=0)[0]
     return bool((np.ptp(shifts, axis=1) > limit).any())

@@ -13,6 +13,7 @@ import numpy as np
 
 from logitpath.errors import UserError
 from logitpath.progress import progress
+from logitpath.solver.newton.curvature import Products
 from logitpath.solver.newton.effort import Precision
 from logitpath.solver.newton.method import Newton
 from logitpath.solver.newton.penalty import Penalty
@@ -63,15 +64,18 @@ def suffices(newton: Newton, step: Step, allowed: float) -> bool:
     room, decrease = allowed - step.left, abs(step.decrease)
     if room <= 0 or newton.caution or _may_hide(newton, step, allowed) or _may_be_stiff(newton):
         return False
-    if newton.hessian and newton.hessian.is_exact_at(newton.point):
+    # A step that gains so much must move some row this far, which takes no pass to see.
+    least_drift = math.sqrt(2 * decrease / newton.objective.family.steepest)
+    hessian = newton.hessian
+    if hessian and hessian.is_exact_at(newton.point):
         # An exact Hessian leaves a smaller share of a step's gain than the square of its drift.
         limit = min(LOCAL, math.sqrt(room / max(decrease, room)))
+        if isinstance(hessian.curvature, Products) and least_drift <= limit < LOCAL:
+            return hessian.curvature.remainder(step.beta - newton.point.beta, LOCAL) <= room
     elif decrease <= room:
         limit = LOCAL / (UNEVEN_UNDERSTATEMENT if newton.objective.is_uneven else UNDERSTATEMENT)
     else:
         return False
-    # A step that gains so much must move some row that far, which takes no pass to see.
-    least_drift = math.sqrt(2 * decrease / newton.objective.family.steepest)
     return least_drift <= limit and newton.is_local(step, limit)
 
 
