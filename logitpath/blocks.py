@@ -54,6 +54,10 @@ class Blocks(Generic[Block]):
         """New blocks, which stay where the rows are."""
         return Blocks(self._each(function, args))
 
+    def cut(self, function: Callable[..., list[Block]], *args: Any) -> "Blocks[Block]":
+        """A lone block in pieces, so that threads can share it."""
+        return Blocks(function(self._blocks[0], *args)) if len(self) == 1 else self
+
     def kept(self) -> "Blocks[Block]":
         """The same blocks, to be read many times. On Dask, others are made for each pass."""
         return self

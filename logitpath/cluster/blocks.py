@@ -61,6 +61,9 @@ class DaskBlocks(Blocks[Block]):
     def map(self, function: Callable[..., Result], *args: Any) -> "DaskBlocks[Result]":
         return DaskBlocks(self.count, self.bundles, (*self.steps, (function, args)))
 
+    def cut(self, function: Callable[..., list[Block]], *args: Any) -> "DaskBlocks[Block]":
+        return self
+
     def kept(self) -> "DaskBlocks[Block]":
         return DaskBlocks(self.count, self._submit(_keep), self.steps)
 

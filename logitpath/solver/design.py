@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 # Few enough numbers to stay in the processor's cache between two products, and enough that
 # threads spend their time outside the interpreter.
 CACHED_ENTRIES = 3_000_000
-WORTH_A_THREAD = 400_000
+WORTH_A_THREAD, SCORES_WORTH_A_THREAD = 400_000, 60_000
 COPIED_ENTRIES = 150_000  # in a chunk that is converted as it is read
 WORTH_FILLING = 0.04  # the density above which BLAS multiplies the zeros too, and is still quicker
 
@@ -74,6 +74,12 @@ class Design:
         count = min(math.ceil(stored / (entries or CACHED_ENTRIES)), most)
         return iter([self]) if count <= 1 else map(self.rows, _slices(len(self.label), count))
 
+    def pieces(self, k: int) -> list[Design]:
+        """For threads, where each row's k scores make work that its few cells would not."""
+        n = len(self.label)
+        pairs = min(n * (k - 1) // (2 * SCORES_WORTH_A_THREAD), n // (8 * self.width + 1), 2)
+        return [*map(self.rows, _slices(n, 2 * pairs))] if pairs else [self]
+
     def times(self, coef: np.ndarray) -> np.ndarray:
         """coef·Xᵀ: (k, p) to (k, n), in coef's precision unless X has more."""
         if self.sparse is None:
@@ -85,7 +91,7 @@ class Design:
         d = self.dense.shape[1]
         sparse, slopes = self.sparse, coef[:, d:]
         if sparse.format == "csc" and sparse.nnz * len(coef) > WORTH_A_THREAD:
-            used = slopes.any(axis=0).nonzero()[0]
+            used = np.flatnonzero(slopes.any(axis=0))
             if np.diff(sparse.indptr)[used].sum() * (len(coef) + 2) < sparse.nnz * len(coef):
                 sparse, slopes = sparse[:, used], slopes[:, used]
         product = np.ascontiguousarray((sparse @ slopes.T).T)

@@ -34,12 +34,9 @@ class Units:
 
     def __init__(self, problem: Problem) -> None:
         check_size(problem)
-        self.family, terms = problem.family, len(problem.scale)
-        summary = summarise(problem)
+        self.family, summary = problem.family, summarise(problem)
         self.rows, self.class_weights = problem.rows, summary.class_weights
-        self.weight = summary.weight
-        self.factor = np.divide(1, summary.spread, np.zeros(terms), where=summary.spread > 0)
-        self.shift = summary.shift
+        self.weight, self.factor, self.shift = summary.weight, summary.factor, summary.shift
 
     def sum(self, function: Callable[..., Any], *args: Any) -> Any:
         return self.rows.sum(_sum_in_units, self.shift, self.factor, function, *args)

@@ -44,6 +44,12 @@ class Summary:
         return np.where(spread > rounding * np.abs(self.mean), spread, 0.0)
 
     @property
+    def factor(self) -> np.ndarray:
+        """What gives each column a spread of 1, or makes a constant one zero."""
+        spread = self.spread
+        return np.divide(1, spread, np.zeros(len(spread)), where=spread > 0)
+
+    @property
     def shift(self) -> np.ndarray:
         """The means that are taken from the cells. Sparse columns are centred in their sums
         instead, unless they lie so far from zero that they can hardly be sparse."""

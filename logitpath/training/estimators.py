@@ -33,7 +33,7 @@ from logitpath.training.tuning import L1_RATIOS, Fold, choose
 PENALTIES = ("l2", "l1", "elasticnet", "none")
 
 
-class Rows(NamedTuple):
+class Arrays(NamedTuple):
     X: Any
     label: np.ndarray
     weight: np.ndarray  # the row's times its class's
@@ -86,7 +86,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):
             )
         return scores
 
-    def _rows(self, X: Any, y: Any, sample_weight: Any, offset: Any) -> Rows:
+    def _rows(self, X: Any, y: Any, sample_weight: Any, offset: Any) -> Arrays:
         # The solver's first pass finds NaN and infinity, so none is spent on that here.
         given = y
         X, y = validate_data(
@@ -99,7 +99,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):
             self.classes_, label = in_order(self.classes_, label, given)
         self.has_offset_ = offset is not None
         weight = weight * self._class_weights(label, weight)[label]
-        return Rows(X, label, weight, checked_offset(offset, len(label), self._family()))
+        return Arrays(X, label, weight, checked_offset(offset, len(label), self._family()))
 
     def _class_weights(self, label: np.ndarray, weight: np.ndarray) -> np.ndarray:
         factors = np.ones(len(self.classes_))
@@ -116,7 +116,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):
             raise UserError("class_weight needs finite numbers, none of them negative.")
         return factors
 
-    def _problem(self, rows: Rows) -> Problem:
+    def _problem(self, rows: Arrays) -> Problem:
         names = list(getattr(self, "feature_names_in_", ()))
         wanted = [self.unpenalized] if isinstance(self.unpenalized, str) else self.unpenalized
         for name in wanted:
@@ -140,7 +140,7 @@ class _Classifier(ClassifierMixin, BaseEstimator):
             warnings.warn(message, stacklevel=3)
         return ratio
 
-    def _keep(self, result: Fit, C: float, rows: Rows) -> Self:
+    def _keep(self, result: Fit, C: float, rows: Arrays) -> Self:
         self.lambda_ = glmnet_lambda(C, float(rows.weight.sum()))
         self.coef_, self.intercept_ = result.coef, result.intercept
         self.n_iter_, self.kkt_ = np.array([result.iterations]), result.kkt
@@ -272,8 +272,8 @@ class LogisticRegressionCV(_Classifier):
         self.lambda_min_, self.lambda_1se_ = map(choice.lambda_at, (choice.C_min, choice.C_1se))
         return self._keep(fit(whole, choice.C, choice.l1_ratio, start=choice.start), self.C_, rows)
 
-    def _fold(self, rows: Rows, train: np.ndarray, test: np.ndarray) -> Fold:
-        held_out = in_blocks(*Rows._make(None if part is None else part[test] for part in rows))
+    def _fold(self, rows: Arrays, train: np.ndarray, test: np.ndarray) -> Fold:
+        held_out = in_blocks(*Arrays._make(None if part is None else part[test] for part in rows))
         # Rows are left out by their weight, which spares a copy of X.
         n = len(rows.label)
         weight = rows.weight * np.bincount(np.arange(n)[train], minlength=n)

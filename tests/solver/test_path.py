@@ -7,6 +7,7 @@ from scipy import sparse
 from logitpath import fit_path
 from logitpath.errors import UserError
 from logitpath.solver.fit import Fit, fit
+from logitpath.solver.summary import summarise
 from tests.solver.problems import HARD, correlated, kkt, objective, problem
 
 
@@ -53,6 +54,40 @@ def test_the_path_may_end_with_no_penalty():
     X, y = correlated(500, 4, 3)
     path = fit_path(X, y, [0.1, 1, math.inf])
     np.testing.assert_allclose(path.coef[2], fit(problem(X, y), math.inf, 0).coef, atol=1e-3)
+
+
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+@pytest.mark.parametrize("name", ["small", "duplicated", "rare levels"])
+def test_cs_solved_abreast_equal_those_solved_alone(name, l1_ratio):
+    X, y = HARD[name]()
+    X, y, random = X[:2000], y[:2000], np.random.default_rng(0)
+    weight, offset = random.integers(3, size=len(y)), random.normal(size=len(y))
+    given = {"sample_weight": weight, "offset": offset, "unpenalized": [1]}
+    Cs = random.permutation(np.geomspace(0.003, 30, 40))
+    together = fit_path(sparse.csr_array(X), y, Cs, l1_ratio, **given)
+    alone = [fit_path(X, y, [C], l1_ratio, **given) for C in Cs]
+
+    def value(path, i):
+        w, z = np.delete(path.coef[i, 0], 1), X @ path.coef[i, 0] + path.intercept[i] + offset
+        loss = weight @ np.logaddexp(0, np.where(y, -z, z))
+        return path.Cs[i] * loss + l1_ratio * np.abs(w).sum() + (1 - l1_ratio) / 2 * w @ w
+
+    found = [value(together, i) for i in range(len(Cs))]
+    np.testing.assert_allclose(found, [value(path, 0) for path in alone], rtol=1e-6)
+
+
+def test_close_cs_share_their_passes():
+    assert fit_path(*correlated(3000, 20), 50).passes < 30
+
+
+def test_one_far_cell_among_thousands_of_sparse_columns_is_found_and_no_other():
+    random = np.random.default_rng(0)
+    X = sparse.random_array(
+        (20_000, 4000), density=0.003, rng=random, data_sampler=random.standard_normal
+    ).tocsr()
+    X.data[1234] = 1e8
+    summary = summarise(problem(X, np.arange(20_000) % 2))
+    assert np.flatnonzero(summary.uneven).tolist() == [X.indices[1234]]
 
 
 def test_passes_are_few_and_do_not_grow_with_the_rows():

@@ -14,6 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from logitpath.progress import progress
 from logitpath.solver import loss
 from logitpath.solver.design import Design
 from logitpath.solver.families import Binary
@@ -69,7 +70,8 @@ def solve_abreast(
     effort, unit = Effort.first(objective), objective.penalty(1, l1_ratio)
     solved = np.zeros(len(Cs), bool)
     try:
-        landmarks = list(_landmarks(objective, effort, unit, Cs.min(), Cs.max()))
+        found = _landmarks(objective, effort, unit, Cs.min(), Cs.max())
+        landmarks = list(progress(found, "Path over C", total=0))
     except (OffCentre, stopping.NotConverged):
         return np.zeros((len(Cs), len(unit.l1))), solved
     marks, known, values, hessians = map(np.array, zip(*landmarks, strict=True))

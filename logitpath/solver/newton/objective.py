@@ -47,12 +47,12 @@ class Objective:
         self.problem, self.summary, self.passes = problem, summarise(problem), Passes(1)
         self.present = np.flatnonzero(self.summary.class_weights)
         self.family = problem.family.among(self.present)
-        self.rows = problem.rows
+        self.rows = problem.rows.cut(Design.pieces, self.family.k)
         if self.family != problem.family:
             self.rows = self.rows.map(_among, problem.family, self.present)
         # One number for each column.
         self.spread, self.entries = self.summary.spread, self.summary.entries
-        self.factor = np.divide(1, self.spread, np.zeros_like(self.spread), where=self.spread > 0)
+        self.factor = self.summary.factor
         self.centre, self.shift = self.summary.mean, self.summary.shift
         self.penalty_scale = problem.scale * self.factor
         self.lower, self.upper = (
