@@ -30,7 +30,8 @@ AUTHOR = {
 class Reader:
     def __init__(self, folder, warm):
         """`warm` runs logitpath and `dvc repro` in this process, to save their start-up."""
-        self.folder, self.warm, self.names, self.printed = folder, warm, {}, ""
+        self.folder = self.before = folder
+        self.warm, self.names, self.printed = warm, {}, ""
 
     def follow(self, page):
         for language, block, file, table in BLOCK.findall((ROOT / page).read_text("utf-8")):
@@ -44,14 +45,15 @@ class Reader:
                 self.printed = {"sh": self._shell, "python": self._python}[language](block)
 
     def _shell(self, block):
-        return "".join(map(self._command, commands(block)))
+        return "".join(map(self._command, block.replace("\\\n", "").splitlines()))
 
     def _command(self, line):
         words, project = shlex.split(line, comments=True), Project(self.folder, **AUTHOR)
         if line.startswith(NOT_RUN):
             return ""
         if words[0] == "cd":
-            self.folder = (self.folder / words[1]).resolve()
+            place = self.before if words[1] == "-" else (self.folder / words[1]).resolve()
+            self.before, self.folder = self.folder, place
             return ""
         is_ours = words[0] == "logitpath" or words == ["dvc", "repro"]
         if self.warm and is_ours:
@@ -75,10 +77,6 @@ class Reader:
             rows = [row for sheet in openpyxl.load_workbook(file) for row in sheet]
             lines = (" ".join(map(_as_excel_shows, row)) for row in rows)
         _check([row.replace("|", "") for row in table.splitlines()[2:]], "\n".join(lines))
-
-
-def commands(block):
-    return block.replace("\\\n", "").splitlines()
 
 
 def _edit(file, language, block):

@@ -53,8 +53,8 @@ def test_the_files_that_pages_and_messages_name_exist():
         named |= {*re.findall(r"`((?:[\w-]+/)+\w+\.py)`", source.read_text("utf-8"))}
     for source in ROOT.glob("logitpath/**/*.py"):
         named |= {*re.findall(r"docs/[\w/-]+\.md", source.read_text("utf-8"))}
-    homes = (ROOT, ROOT / "logitpath")
-    assert {name for name in named if not any((home / name).exists() for home in homes)} == set()
+    files = [*PAGES, *ROOT.glob("[!.]*/**/*.py")]
+    assert {name for name in named if not any(file.match(name) for file in files)} == set()
 
 
 def test_the_commands_page_has_every_command_and_option_and_no_other():
@@ -85,5 +85,6 @@ def test_the_example_of_a_model_file_scores_by_its_formula(tmp_path):
     example = re.search(r"```json\n(.*?)```", page("model-format.md"), re.DOTALL)[1]
     (tmp_path / "model.json").write_text(example)
     model = logitpath.load(tmp_path / "model.json")
-    score = model.decision_function({"income": [1000, None], "home": ["rent", "boat"]})
+    with pytest.warns(UserWarning, match="unseen"):
+        score = model.decision_function({"income": [1000, None], "home": ["rent", "boat"]})
     np.testing.assert_allclose(score, [-2 - 1 + 1, -2 - 2 + 0.4])
