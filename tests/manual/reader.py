@@ -15,7 +15,7 @@ from contextlib import chdir, redirect_stdout
 
 import docx
 import openpyxl
-import yaml
+from ruamel.yaml import YAML
 
 from tests.pipeline.driver import ROOT, Project
 
@@ -81,8 +81,9 @@ class Reader:
 
 def _edit(file, language, block):
     if language == "yaml":
-        block = yaml.safe_dump(_merged(*map(yaml.safe_load, (file.read_bytes(), block))))
-    elif language == "diff":
+        yaml = YAML()
+        return yaml.dump(_merged(yaml.load(file), yaml.load(block)), file)
+    if language == "diff":
         lines, text = block.splitlines(keepends=True), file.read_text("utf-8")
         old, new = ("".join(line[1:] for line in lines if line[0] != sign) for sign in "+-")
         assert text.count(old) == 1, f"{file.name} should have, once:\n{old}"
@@ -93,7 +94,7 @@ def _edit(file, language, block):
 def _merged(old, new):
     if not (isinstance(old, dict) and isinstance(new, dict)):
         return new
-    return old | {key: _merged(old.get(key), value) for key, value in new.items()}
+    return {**old, **{key: _merged(old.get(key), value) for key, value in new.items()}}
 
 
 def _as_excel_shows(cell):
