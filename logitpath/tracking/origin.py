@@ -8,7 +8,10 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+from ruamel.yaml import YAML
+
 from logitpath.layout import CODE, LOCK, METRICS, PARAMS, REPORT
+from logitpath.params.load import read_typed
 from logitpath.params.settings import SECTIONS
 
 # Each experiment and commit has a tag of its own, so two writers never undo each other.
@@ -19,8 +22,8 @@ BASELINE_TAG = "git_baseline"  # the commit that the workspace was on, changed o
 
 def own_settings() -> dict[str, Any]:
     """The sections of params.yaml that are for the user's own stages, as DVC reads them."""
-    from ruamel.yaml import YAML
-
+    if read_typed(PARAMS).keys() <= SECTIONS.keys():  # The stage has parsed it already.
+        return {}
     settings: dict[str, Any] = {}
     for name, section in YAML(typ="safe").load(PARAMS.read_bytes()).items():
         if name not in SECTIONS and isinstance(section, dict):

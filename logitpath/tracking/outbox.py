@@ -3,8 +3,8 @@
 import re
 import shutil
 import sys
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -23,6 +23,9 @@ from logitpath.tracking.origin import BASELINE_TAG
 from logitpath.tracking.parcel import Parcel
 
 PARCEL_FOLDER = re.compile(r"\d+-[0-9a-f]{12}")
+# MLflow imports these wherever it finds them, which takes a quarter of the track stage's time.
+# A delivery needs none, and mlflow-skinny is the same code installed without them.
+OPTIONAL_TO_MLFLOW = {"pandas", "polars", "pyarrow", "scipy"}
 
 
 class Arrival(NamedTuple):
@@ -119,9 +122,22 @@ def _warn(arrivals: dict[Path, Arrival]) -> None:
 
 @cache
 def _delivery() -> Callable[[Location, list[Path]], dict[Path, Arrival]]:
-    with quick_imports():
+    # In a process that runs other stages too, or for a store that has plugins, MLflow stays whole.
+    is_alone = sys.orig_argv[-2:] == ["-m", "stages.track"] and Location.here().database
+    with quick_imports(), _hidden(OPTIONAL_TO_MLFLOW - sys.modules.keys() if is_alone else set()):
         from logitpath.tracking.delivery import deliver
     return deliver
+
+
+@contextmanager
+def _hidden(packages: set[str]) -> Iterator[None]:
+    """Python refuses to import a name that `sys.modules` holds as None."""
+    sys.modules.update(dict.fromkeys(packages))  # type: ignore[arg-type]
+    try:
+        yield
+    finally:
+        for name in packages:
+            del sys.modules[name]
 
 
 def _parcels(folder: Path) -> list[Path]:

@@ -1,4 +1,7 @@
-"""Write a model as an MLflow pyfunc folder, which needs neither logitpath nor a pickle."""
+"""Write a model as an MLflow pyfunc folder, which needs neither logitpath nor a pickle.
+
+Its YAML files are written as JSON, which is YAML too.
+"""
 
 import hashlib
 import io
@@ -11,9 +14,7 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from mlflow import pyfunc
 from mlflow.models import Model as MlflowModel
-from mlflow.models import ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, Schema
 
 from logitpath.files import write_json, write_text
@@ -34,29 +35,30 @@ def write_pyfunc(model_json: Path, folder: Path, **ids: Any) -> None:
     package, archive = _code()
     (folder / CODE).write_bytes(archive)
     _write_environment(folder)
-    description = MlflowModel(signature=_signature(load(model_json)), **ids)
-    pyfunc.add_to_model(
-        description,
-        loader_module=f"{package}.{LOADER}",
-        data=MODEL.name,
-        code=CODE,
-        conda_env="conda.yaml",
-        python_env="python_env.yaml",
-    )
-    description.save(str(folder / "MLmodel"))
+    # Spelt out, since `mlflow.pyfunc` and `ModelSignature` would import pandas.
+    flavor = {
+        "loader_module": f"{package}.{LOADER}",
+        "python_version": platform.python_version(),
+        "data": MODEL.name,
+        "code": CODE,
+        "env": {"conda": "conda.yaml", "virtualenv": "python_env.yaml"},
+    }
+    description = MlflowModel(flavors={"python_function": flavor}, **ids).to_dict()
+    write_json(folder / "MLmodel", description | {"signature": _signature(load(model_json))})
 
 
-def _signature(model: Model) -> ModelSignature:
+def _signature(model: Model) -> dict[str, str | None]:
     # MLflow refuses integers for a `double` and an empty column for a `string`, and pandas reads
     # one column as either, depending on its gaps. The model itself checks every value.
     inputs = [ColSpec(AnyType(), name) for name in model.columns]
     outputs = [ColSpec("double", name) for name in model.probability_names]
-    prediction = ColSpec("string", "prediction")
-    return ModelSignature(Schema([*inputs]) if inputs else None, Schema([*outputs, prediction]))
+    return {
+        "inputs": Schema([*inputs]).to_json() if inputs else None,
+        "outputs": Schema([*outputs, ColSpec("string", "prediction")]).to_json(),
+    }
 
 
 def _write_environment(folder: Path) -> None:
-    """JSON is YAML too."""
     python, pins = platform.python_version(), _pins()
     write_text(folder / "requirements.txt", "\n".join(pins) + "\n")
     write_json(
