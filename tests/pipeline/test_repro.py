@@ -52,6 +52,9 @@ def test_a_repro_with_nothing_to_do_imports_no_mlflow(project):
     assert stages_run(project.run("dvc repro")) == []
     imports = project.run("python -X importtime -m stages.track")
     assert "logitpath.tracking.parcel" in imports and " mlflow" not in imports
+    (project.path / ".logitpath/receipt.json").unlink()
+    imports = project.run("python -X importtime -m stages.track")
+    assert " mlflow.tracking" in imports and " pandas.core" not in imports
 
 
 def test_a_deleted_store_is_refilled_and_a_forced_run_is_byte_identical(project):
