@@ -1,15 +1,21 @@
 """Drive a real project as a user does: by commands, and by reading its MLflow store."""
 
 import hashlib
+import io
 import os
+import runpy
 import shlex
 import shutil
 import subprocess
 import sys
 import tempfile
+from contextlib import chdir, contextmanager, redirect_stderr, redirect_stdout
 from pathlib import Path
+from unittest.mock import patch
 
 import yaml
+
+from logitpath.cli import main
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "data" / "breast_cancer.csv"
@@ -37,10 +43,11 @@ class Project:
         }
 
     @classmethod
-    def new(cls, path, *settings, data=EXAMPLE, target="diagnosis", **environment):
+    def new(cls, path, *settings, data=EXAMPLE, target="diagnosis", warm=False, **environment):
         options = [word for setting in settings for word in ("-S", setting)]
         command = ["logitpath", "new", path, "--data", data, "--target", target, *options]
-        cls(Path(path).parent, **environment).run(shlex.join(map(str, command)))
+        outside = cls(Path(path).parent, **environment)
+        (outside.call if warm else outside.run)(shlex.join(map(str, command)))
         return cls(path, **environment)
 
     def copy(self, path):
@@ -64,6 +71,28 @@ class Project:
         assert bool(process.returncode) == fails, output
         assert "Traceback" not in output, output
         return output
+
+    def call(self, command, fails=False):
+        """As `run`, for `logitpath ...` and `python -m stages.NAME`, without seconds of imports."""
+        program, *words = shlex.split(command)
+        output, code = io.StringIO(), None
+        with (
+            chdir(self.path),
+            patch.dict(os.environ, self.environment),
+            redirect_stdout(output),
+            redirect_stderr(output),
+            _own_stages(),
+        ):
+            try:
+                if program == "logitpath":
+                    main(words)
+                else:
+                    runpy.run_path(words[1].replace(".", "/") + ".py", run_name="__main__")
+            except SystemExit as ending:
+                code = ending.code
+        said = output.getvalue() + str(code or "")
+        assert bool(code) == fails and "Traceback" not in said, said
+        return said
 
     def commit(self):
         self.run("git add --all")
@@ -119,6 +148,22 @@ class Project:
             assert client.get_logged_model(output.model_id).status == "READY"
         assert len({run.info.run_name for run in runs}) == len(runs)
         return runs
+
+
+@contextmanager
+def _own_stages():
+    """Python must not take the `stages` of one project, or of this checkout, for another's."""
+
+    def forget():
+        names = [name for name in sys.modules if name.partition(".")[0] == "stages"]
+        return {name: sys.modules.pop(name) for name in names}
+
+    before = forget()
+    try:
+        yield
+    finally:
+        forget()
+        sys.modules.update(before)
 
 
 def stages_run(output):

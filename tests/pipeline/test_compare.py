@@ -25,8 +25,10 @@ def leaky(tmp_path_factory):
     table["y"] = (table @ [1, 0.7] + random.logistic(size=400) > 0).astype(int)
     table["boat"] = np.where(table["y"] & (random.random(400) < 0.97), random.random(400), np.nan)
     table.to_csv(folder / "t.csv", index=False)
-    project = Project.new(folder / "p", "prepare.test_size=0.25", data=folder / "t.csv", target="y")
-    project.run("logitpath sweep -j1 -S prepare.drop=[boat] -S train.C=1,0.01 -S train.penalty=l1")
+    project = Project.new(
+        folder / "p", "prepare.test_size=0.25", data=folder / "t.csv", target="y", warm=True
+    )
+    project.call("logitpath sweep -j1 -S prepare.drop=[boat] -S train.C=1,0.01 -S train.penalty=l1")
     return project
 
 

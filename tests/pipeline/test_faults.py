@@ -5,6 +5,7 @@ import time
 
 import pytest
 
+from logitpath.tracking import store
 from tests.pipeline.driver import Project, stages_run, tagged
 
 TRACK = "python -m stages.track"
@@ -29,14 +30,14 @@ def test_a_kill_while_creating_the_store_or_filling_the_run(project, moment):
         time.sleep(0.001)
     process.kill()
     process.communicate()
-    project.run(TRACK)
+    project.call(TRACK)
     assert len(project.complete_runs()) == 1
 
 
 def test_a_failing_stage_is_one_failed_run_with_its_message(project):
     project.set(train={"penalty": "none"})
     for _ in range(2):
-        assert "separated" in project.run("python -m stages.train", fails=True)
+        assert "separated" in project.call("python -m stages.train", fails=True)
     (failed,) = [run for run in project.runs() if run.info.status == "FAILED"]
     assert "separated" in failed.data.tags["logitpath.error"]
     assert failed.data.params["train.penalty"] == "none"
@@ -49,12 +50,12 @@ def test_writes_that_fail_give_a_short_error_and_lose_nothing(project):
     for kilobytes in (20, 500):
         output = project.run(f"bash -c 'ulimit -f {kilobytes}; {TRACK}'", fails=True)
         assert len(output.splitlines()) == 1
-    project.run(TRACK)
+    project.call(TRACK)
     assert len(project.complete_runs()) == 2
 
 
 def test_a_moved_project_keeps_its_artifacts(project, tmp_path):
-    project.run(TRACK)
+    project.call(TRACK)
     moved = Project(project.path.rename(tmp_path / "搬家 100%"))
     moved.run("dvc exp run --temp -S train.C=2", fails=True)  # DVC cannot, until `check` has run.
     moved.run("dvc repro")
@@ -73,23 +74,24 @@ def test_awkward_term_names_and_undefined_scores_reach_mlflow(tmp_path):
     lines = [[*names, "day", "y"], *rows]
     (tmp_path / "t.csv").write_text("\n".join(",".join(map(str, line)) for line in lines))
     split = "prepare.time=day", "prepare.test_size=0.2"
-    project = Project.new(tmp_path / "p", *split, data=tmp_path / "t.csv", target="y")
+    project = Project.new(tmp_path / "p", *split, data=tmp_path / "t.csv", target="y", warm=True)
     (run,) = project.runs()
     assert run.info.status == "FINISHED"
     assert len([name for name in run.data.metrics if name.startswith("coef")]) == 5
     assert "test_roc_auc" not in run.data.metrics  # The late rows hold one class.
-    assert "<- best" in project.run("logitpath compare")
+    assert "<- best" in project.call("logitpath compare")
 
 
-@pytest.mark.parametrize("silent", [False, True], ids=["closed", "silent"])
-def test_a_server_that_is_down_is_a_clear_error_and_loses_nothing(project, silent):
+def test_a_server_that_is_down_is_a_clear_error_and_loses_nothing(project, monkeypatch):
+    monkeypatch.setattr(store, "PATIENCE_SECONDS", 0.5)
     with socket.socket() as server:
         server.bind(("127.0.0.1", 0))
-        if silent:
-            server.listen()
         uri = f"http://me:s3cret@127.0.0.1:{server.getsockname()[1]}"
-        output = project.run("dvc exp run --temp -S train.C=2", fails=True, MLFLOW_TRACKING_URI=uri)
-    assert "does not answer" in output and "s3cret" not in output
+        closed = project.run("dvc exp run --temp -S train.C=2", fails=True, MLFLOW_TRACKING_URI=uri)
+        server.listen()
+        silent = Project(project.path, MLFLOW_TRACKING_URI=uri).call(TRACK, fails=True)
+    for output in (closed, silent):
+        assert "does not answer" in output and "s3cret" not in output
     assert stages_run(project.run("dvc repro")) == []
     assert sorted(run.data.metrics["C"] for run in project.complete_runs()) == [1, 2]
 

@@ -69,7 +69,9 @@ def marks_in(text):
 def test_no_marked_value_reaches_git_mlflow_a_report_or_an_export(tmp_path, monkeypatch):
     loans().to_csv(tmp_path / "loans.csv", index=False)
     settings = ("train.penalty=firth", "train.gaps=indicator", "evaluate.subgroups=[town]")
-    project = Project.new(tmp_path / "p", *settings, data=tmp_path / "loans.csv", target="bad")
+    project = Project.new(
+        tmp_path / "p", *settings, data=tmp_path / "loans.csv", target="bad", warm=True
+    )
     monkeypatch.chdir(project.path)
     main(["predict", "data/raw/loans.csv", "--out", "scored.out"])
     main(["validate", "data/raw/loans.csv"])
@@ -82,7 +84,7 @@ def test_no_marked_value_reaches_git_mlflow_a_report_or_an_export(tmp_path, monk
     assert marks_in(text_of(Path("data/raw/stray.csv").read_bytes())).keys() == MARKS.keys()
     tables = "prepare.data=data/raw/loans.csv,data/raw/stray.csv"
     sweep = f"logitpath sweep -j1 -S {tables} -S train.penalty=l2 -S scale.shape=smooth"
-    assert "Qzstray" in project.run(sweep, fails=True)  # The terminal may quote it.
+    assert "Qzstray" in project.call(sweep, fails=True)  # The terminal may quote it.
     assert {run.info.status for run in project.runs()} == {"FINISHED", "FAILED"}
     project.commit()
 

@@ -13,7 +13,7 @@ from tests.pipeline.driver import EXAMPLE, Project, stages_run, tagged
 
 def test_points_are_the_experiments_and_runs_that_dvc_would_make(project):
     before = project.outputs(), project.run("git status --porcelain --branch")
-    output = project.run(
+    output = project.call(
         "logitpath sweep -S train.C=0.01,0.1 -S train.penalty=l2,elasticnet -S train.l1_ratio=0.2,1"
     )
     assert (project.outputs(), project.run("git status --porcelain --branch")) == before
@@ -40,7 +40,7 @@ def test_edited_stages_run_and_failed_points_are_named_without_stopping_the_rest
         if params.train.C == 3:
             __import__("os").kill(__import__("os").getpid(), 9)"""
     project.edit("stages/train.py", "as (params, record):", mine)
-    output = project.run("logitpath sweep -S train.C=0,3,2,inf,5", fails=True)
+    output = project.call("logitpath sweep -S train.C=0,3,2,inf,5", fails=True)
     failures = output.partition("3 of the points failed")[2]
     assert "train.C=0: train.C must be" in failures
     assert "train.C=3: Its process was killed" in failures
@@ -58,17 +58,17 @@ def test_a_sweep_resumes_after_ctrl_c_and_after_a_kill(project):
         next(line for line in process.stdout if "saved as" in line)
         os.killpg(process.pid, stop)
         assert "Traceback" not in process.communicate()[0] and process.returncode
-    assert project.run(command).count("already done") >= 2
+    assert project.call(command).count("already done") >= 2
     assert len(project.complete_runs()) == 9 and len(project.experiments()) == 8
     assert not (project.path / ".logitpath/sweep").exists()
 
 
 def test_compare_keeps_splits_apart_and_its_command_gives_the_best_run(project):
-    output = project.run("logitpath sweep -S train.C=0.0001,0.3 -S prepare.seed=0,1")
+    output = project.call("logitpath sweep -S train.C=0.0001,0.3 -S prepare.seed=0,1")
     assert "2 different data sets or splits" in output and output.count("<- best") == 2
     current, _, other = output.partition("seed 1\n")
     assert "current data and split" in current and "another target or split" in other
-    project.run(re.search("logitpath use .*", other)[0])
+    project.call(re.search("logitpath use .*", other)[0])
     assert '"C": 0.3' in (project.path / "reports/metrics.json").read_text()
     assert len(project.complete_runs()) == 5
 
@@ -77,8 +77,8 @@ def test_paths_across_runs_start_from_zero_when_terms_are_many(tmp_path):
     table = pd.read_csv(EXAMPLE)
     table = table.join(table.drop(columns="diagnosis").pow(2).add_suffix("_squared"))
     table.to_csv(tmp_path / "wide.csv", index=False)
-    project = Project.new(tmp_path / "p", "train.penalty=l1", data=tmp_path / "wide.csv")
-    project.run("logitpath sweep -S train.C=0.0001")
+    project = Project.new(tmp_path / "p", "train.penalty=l1", data=tmp_path / "wide.csv", warm=True)
+    project.call("logitpath sweep -S train.C=0.0001")
     with chdir(project.path):
         paths = pd.DataFrame(compare(Location.here(), load_params()).groups[0]["paths"])
     by_C = paths.pivot(index="term", columns="C", values="standardized")
