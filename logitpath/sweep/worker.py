@@ -97,5 +97,6 @@ class Worker:
                     continue
                 if not copied.exists():
                     copied.parent.mkdir(parents=True, exist_ok=True)
-                    shutil.copyfile(file, copied)
-                yield str(file), file.stat().st_size, file.stat().st_mtime_ns
+                    shutil.copy2(file, copied)
+                # Of the copy, which is what runs, though the user may since have saved the file.
+                yield str(file), copied.stat().st_size, copied.stat().st_mtime_ns
