@@ -35,8 +35,10 @@ def main() -> None:
         for number, part in enumerate(table.iter_slices(ROWS // FILES)):
             part.write_parquet(data / f"{number:03}.parquet")
         del table
-        settings = {"prepare.data": str(data), "prepare.target": "y", "train.C": 0.001}
-        set_values(project / "params.yaml", settings | {"train.penalty": "elasticnet"})
+        settings = {"prepare.data": str(data), "prepare.target": "y", "prepare.positive": None}
+        set_values(
+            project / "params.yaml", settings | {"train.penalty": "elasticnet", "train.C": 0.001}
+        )
 
         rows, found = [], []
 
