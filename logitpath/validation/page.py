@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from logitpath import __version__
-from logitpath.batch.drift import LARGE, MODERATE, shift_of
+from logitpath.batch.drift import LARGE, MODERATE
 from logitpath.evaluation.intervals.bootstrap import DRAWS
 from logitpath.model.model import Model
 from logitpath.record import Record
@@ -91,13 +91,15 @@ class Validation:
         return sorted(by_column.values(), key=lambda row: -row["psi"])
 
     @cached_property
-    def period_drift(self) -> dict[str, dict[str, float]]:
+    def period_drift(self) -> dict[str, list[Row]]:
         """By period, for the columns that moved most in any."""
-        index = {(r["period"], r["column"]): r["psi"] for r in reversed(self.rows("period_drift"))}
-        moved = dict.fromkeys(column for _, column in sorted(index, key=lambda key: -index[key]))
-        shown = list(moved)[:MOST_COLUMNS_BY_PERIOD]
-        periods = grouped(self.rows("period_drift"), "period")
-        return {period: {column: index[period, column] for column in shown} for period in periods}
+        rows = self.rows("period_drift")
+        cells = {(row["period"], row["column"]): row for row in reversed(rows)}
+        moved = grouped(sorted(cells.values(), key=lambda row: -row["psi"]), "column")
+        shown = [*moved][:MOST_COLUMNS_BY_PERIOD]
+        return {
+            period: [cells[period, name] for name in shown] for period in grouped(rows, "period")
+        }
 
 
 def draw_figures(validation: Validation) -> dict[str, list[Picture]]:
@@ -127,7 +129,6 @@ def validation_page(validation: Validation, figures: dict[str, list[Picture]]) -
             methods=sentences(*_methods(validation), say("methods.software", version=__version__)),
             verdicts=[*_verdicts(validation)],
             nan=float("nan"),
-            shift_of=shift_of,
             most_columns=MOST_COLUMNS,
         )
 
@@ -144,7 +145,8 @@ def _verdicts(validation: Validation) -> Iterator[str]:
                 said.append(say(f"validation.verdict.{score}.{side}", **values))
         if text := sentences(*said):
             yield say("validation.of", models=[name], text=text) if validation.several else text
-    moved = [validation.label(row["column"]) for row in validation.drift if row["shift"] != "small"]
+    shifted = (row for row in validation.drift if row["shift"] in ("moderate", "large"))
+    moved = [validation.label(row["column"]) for row in shifted]
     yield say("validation.verdict.moved" if moved else "validation.verdict.steady", columns=moved)
 
 

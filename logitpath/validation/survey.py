@@ -108,10 +108,13 @@ class Survey:
     def total(self, at: int) -> Sums:
         return reduce(add, (self.sums[at][start] for start in sorted(self.sums[at])))
 
+    def size(self, sums: Sums) -> float:
+        """How many observations they are of."""
+        return sums.weight if self.models[0].weight_kind == "counts" else sums.rows
+
     def is_enough(self, sums: Sums) -> bool:
         """Fewer rows would tell of single people."""
-        size = sums.weight if self.models[0].weight_kind == "counts" else sums.rows
-        return sums.weight > 0 and size >= SMALLEST_SUBGROUP
+        return sums.weight > 0 and self.size(sums) >= SMALLEST_SUBGROUP
 
     def _scored(
         self, at: int, batch: Batch, weight: np.ndarray, starts: np.ndarray

@@ -137,6 +137,16 @@ def test_without_labels_a_pipe_shows_drift_alone_in_either_language(
     assert list(written("periods")["period"][:2]) == ["2024-01-01", "2024-01-08"]
 
 
+def test_what_a_few_rows_show_by_chance_is_not_called_drift(validate, models, new):
+    validate(table(60, 3).with_columns(pl.col("dose") + 1.5), models[0])
+    index = {row["column"]: (row["psi"], row["shift"]) for row in written("drift").to_dicts()}
+    assert index["age"][0] > 0.1 and (index["age"][1], index["dose"][1]) == ("chance", "large")
+    assert "The spread of dose has moved" in page()
+    validate(new, models[0], time="day", period="week")
+    steady = written("period_drift").filter(column="dose")
+    assert (steady["psi"] > 0.25).mean() > 0.3 and (steady["shift"] == "large").mean() < 0.1
+
+
 def test_the_training_rows_have_no_drift_and_are_recognised(validate, models):
     (found,) = validate(table(600, 0), models[0])
     assert found["score_psi"] < 1e-9 and "this is no validation" in page()

@@ -39,8 +39,10 @@ def coefficients(results: Results) -> Printed | None:
         is_all_zero = all(row in rows for row in terms.ranked)
         notes.append(say("terms.zero" if is_all_zero else "terms.smaller", count=left_out))
     has_ratios = results.one_equation or results.has_tests
+    lines = [Line(_coefficient(results, row, has_ratios)) for row in rows]
+    has_steps = any(line.cells[names.index("terms.step")] for line in lines)
     notes += [say("terms.units"), say("terms.days") * bool(terms.dates)]
-    notes += [say("terms.steps") * has_ratios, say("terms.pieces") * bool(facts["shapes"])]
+    notes += [say("terms.steps") * has_steps, say("terms.pieces") * bool(facts["shapes"])]
     notes += [against(results), say("terms.cuts") * results.ordered]
     if terms.references:
         pairs = (f"{results.label(k)} = {level_name(v)}" for k, v in terms.references.items())
@@ -51,7 +53,6 @@ def coefficients(results: Results) -> Printed | None:
         notes.append(say("terms.pooled") * bool(is_pooled))
     else:
         notes.append(say("terms.shrunk" if results.penalized else "terms.untested"))
-    lines = [Line(_coefficient(results, row, has_ratios)) for row in rows]
     return Printed("terms", say("terms.title"), header, lines, notes)
 
 
