@@ -18,6 +18,7 @@ from logitpath.params.settings import ENOUGH_TO_TEST, Params
 from logitpath.preparing.preparation import prepare
 from logitpath.reading.sources import frame_sources
 from logitpath.record import Record
+from logitpath.rows.prepared import Prepared
 from logitpath.terms.learning import scale
 from logitpath.training.run import train
 from logitpath.wording import in_words
@@ -30,18 +31,22 @@ def fit(frame: Any, target: Any, settings: Mapping[str, Any] | None = None) -> "
     """Fit and evaluate raw pandas or polars rows. `settings` are named as in "train.C"."""
     given = {"prepare.data": "DataFrame", "prepare.target": target, **(settings or {})}
     params = params_of(given)
-    # As `logitpath new` decides.
-    is_free = "prepare.test_size" not in given and not params.prepare.test_from
-    if is_free and not params.train.penalized:
-        return fit(frame, target, given | {"prepare.test_size": 0})
-    records = {name: Record(Path(name), params=params.effective(name)) for name in STAGES}
-    sources = frame_sources(frame, [params.prepare.target])
-    prepared = prepare(params.prepare, sources, records["prepare"])
-    if is_free and min(records["prepare"].facts["class_counts"].values()) < ENOUGH_TO_TEST:
-        return fit(frame, target, given | {"prepare.test_size": 0})
+    # Rows are held out where `logitpath new` would. A test size given comes later, and wins.
+    untested = params if params.prepare.test_from else params_of({"prepare.test_size": 0} | given)
+    params = params if params.train.penalized else untested
+    prepared, records = _prepared(frame, params)
+    fewest = min(records["prepare"].facts["class_counts"].values())
+    if params != untested and fewest < ENOUGH_TO_TEST:
+        params, (prepared, records) = untested, _prepared(frame, untested)
     basis = scale(prepared, params, records["scale"])
     trained = train(prepared, basis, params, records["train"])
     return Result(evaluate(prepared, trained, params, records["evaluate"]), params, records)
+
+
+def _prepared(frame: Any, params: Params) -> tuple[Prepared, dict[str, Record]]:
+    records = {name: Record(Path(name), params=params.effective(name)) for name in STAGES}
+    sources = frame_sources(frame, [params.prepare.target])
+    return prepare(params.prepare, sources, records["prepare"]), records
 
 
 @dataclass(frozen=True, repr=False)

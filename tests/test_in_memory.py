@@ -66,3 +66,9 @@ def test_rows_are_held_out_only_where_new_would(n, penalty, test_size):
     rows = pd.DataFrame({"x": np.random.default_rng(0).normal(size=n), "y": np.arange(n) % 2})
     result = logitpath.fit(rows, "y", {"train.penalty": penalty})
     assert result.params.prepare.test_size == test_size
+
+
+@pytest.mark.parametrize("given", [{"prepare.test_size": 0.5}, {"prepare": {"test_size": 0.5}}])
+def test_a_test_size_is_kept_however_it_is_given(rows, given):
+    result = logitpath.fit(rows, "y", given | {"train.C": 1})
+    assert result.records["evaluate"].facts["rows"] == 150
