@@ -1,27 +1,24 @@
-"""Time and memory on a large made-up table: python -m benchmarks.shapes.large SETTINGS ROWS"""
+"""A large made-up table: twenty of its fifty numbers matter, in five shapes."""
 
-import json
-import resource
-import sys
+from pathlib import Path
 
 import numpy as np
+import polars as pl
 
 COLUMNS, TEST_ROWS = 50, 50_000
 
 
-def table(n: int) -> dict[str, np.ndarray]:
+def table(n: int) -> pl.DataFrame:
     random = np.random.default_rng(0)
     columns = {f"x{at}": random.normal(size=n) for at in range(COLUMNS)}
     bends = (np.sin, np.abs, np.tanh, np.sign, np.negative)
     score = sum(bends[at % 5](columns[f"x{at}"]) / 2 for at in range(20)) - 2.5
-    return columns | {"y": 1 * (random.logistic(size=n) < score)}
+    return pl.DataFrame(columns | {"y": 1 * (random.logistic(size=n) < score)})
 
 
-if __name__ == "__main__":
-    import polars as pl
-
-    from benchmarks.shapes.ours import run
-
-    rows = pl.DataFrame(table(int(sys.argv[2]) + TEST_ROWS))
-    result = run(sys.argv[1], rows[TEST_ROWS:], rows[:TEST_ROWS])
-    print(json.dumps(result | {"mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}))
+def written(n: int, folder: Path) -> tuple[Path, Path]:
+    """The files of `n` training rows and of the test rows."""
+    rows, train, test = table(n + TEST_ROWS), folder / "train.parquet", folder / "test.parquet"
+    rows[TEST_ROWS:].write_parquet(train, compression="uncompressed")
+    rows[:TEST_ROWS].write_parquet(test)
+    return train, test

@@ -25,4 +25,5 @@ spent <- system.time(suppressWarnings(model <- bam(
   discrete = TRUE, drop.unused.levels = FALSE
 )))
 z <- predict(model, rows[-train, ])
-cat(-mean(plogis(ifelse(rows$y[-train] == 1, z, -z), log.p = TRUE)), sum(spent[1:2]))
+loss <- -mean(plogis(ifelse(rows$y[-train] == 1, z, -z), log.p = TRUE))
+cat(sprintf('{"loss": %f, "seconds": %f}', loss, sum(spent[1:2])))

@@ -1,12 +1,18 @@
-"""Our test log loss and CPU seconds on one table: to prepare it, learn its shapes and fit."""
+"""Our test log loss and CPU seconds on one table: to prepare it, learn its shapes and fit.
 
+python -m benchmarks.shapes.ours SETTINGS TRAIN TEST     two Parquet files; adds the peak memory
+"""
+
+import json
+import resource
+import sys
 import time
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-import logitpath.terms.shaping.shapes  # noqa: F401  No contender's imports are timed.
+from benchmarks.shapes import large
 from logitpath.params.load import params_of
 from logitpath.preparing.preparation import prepare
 from logitpath.reading.sources import frame_sources
@@ -31,3 +37,16 @@ def run(name: str, train: pl.DataFrame, test: pl.DataFrame) -> dict[str, float]:
     seconds = time.process_time() - start
     right = model.predict_proba(test)[np.arange(len(test)), test["y"].to_numpy()]
     return {"loss": float(-np.log(right).mean()), "seconds": seconds}
+
+
+def warm_up() -> None:
+    """No contender's imports are timed."""
+    rows = large.table(300).select("x0", "x4", "y")
+    for name in SETTINGS:
+        run(name, rows, rows)
+
+
+if __name__ == "__main__":
+    warm_up()
+    result = run(sys.argv[1], *map(pl.read_parquet, sys.argv[2:]))
+    print(json.dumps(result | {"mb": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}))
