@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-COLUMNS, TEST_ROWS = 50, 50_000
+COLUMNS, TEST_ROWS = 50, 200_000
 
 
 def table(n: int) -> pl.DataFrame:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from logitpath.files import Table
+from logitpath.files import Table, table_of
 from logitpath.model.model import Model
 from logitpath.record import Record
 from logitpath.rows.schema import Schema
@@ -78,7 +78,7 @@ def _log_folds(record: Record, held_out: Scored) -> None:
         weight = held_out.weight[own]
         summary = metrics.summary(held_out.label[own], held_out.scores[own], weight)
         rows.append({"fold": int(fold) + 1, "weight": weight.sum(), **summary})
-    table = {name: np.array([row[name] for row in rows]) for name in rows[0]}
+    table = {name: np.array(values) for name, values in table_of(rows).items()}
     record.log_table("folds", table)
     for name in list(table)[2:]:
         defined = np.isfinite(table[name]) & (table["weight"] > 0)

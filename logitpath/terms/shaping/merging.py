@@ -2,9 +2,12 @@
 
 import numpy as np
 
-MOST_BANDS, LEAST_SHARE = 8, 0.05
-WORTH_A_CUT = 1.5  # in deviance, for each class but one; low, since the fit shrinks the steps
-WORTH_A_TURN = 8.0  # in deviance: what bands must gain by each change of direction
+FEW_BANDS, LEAST_SHARE = 8, 0.05
+# All in deviance. A cut's first price is low, since the fit shrinks the steps.
+CUT_PRICES = (1.5, 3, 6, 12)  # for each class but one
+WIDTH_PRICE = 10.0  # of a band's squared share: a wide one may hide a trend too gentle to see
+WORTH_A_TURN = 8.0  # what bands must gain by each change of direction
+MOST_RUNS = 100  # of levels, among which cuts are sought
 
 
 def merged_ranges(counts: np.ndarray, total: float, trend: str | None, turns: bool) -> list[int]:
@@ -27,7 +30,7 @@ def merged_ranges(counts: np.ndarray, total: float, trend: str | None, turns: bo
     def cost(starts: list[int]) -> float:
         bands = np.add.reduceat(counts, starts)
         changes = np.count_nonzero(np.diff(np.diff(_rates(bands)) > 0))
-        return _deviance(bands).sum() + 2 * WORTH_A_CUT * len(starts) + WORTH_A_TURN * changes
+        return _deviance(bands).sum() + 2 * CUT_PRICES[0] * len(starts) + WORTH_A_TURN * changes
 
     return min(tried, key=cost)
 
@@ -44,45 +47,50 @@ def merged_levels(counts: np.ndarray, total: float) -> list[list[int]]:
     departures = (shrunk - expected) / sizes
     axis = np.linalg.svd(departures * np.sqrt(sizes), full_matrices=False)[2][0]
     order = np.argsort(departures @ axis * np.sign(axis[-1] or 1), kind="stable")
-    groups = np.split(order, _merged(shrunk[order], total, 0 * order)[1:])
+    # Of many small levels, neighbours in that order are taken together.
+    before = (sizes[order].cumsum() - sizes[order, 0]) / sizes.sum()
+    runs = np.unique(np.floor(before * MOST_RUNS), return_index=True)[1]
+    starts = _merged(np.add.reduceat(shrunk[order], runs), total, 0 * runs)
+    groups = np.split(order, runs[starts[1:]])
     return sorted(sorted(group.tolist()) for group in groups)
 
 
 def _merged(counts: np.ndarray, total: float, ways: np.ndarray) -> list[int]:
-    """Neighbours merge, cheapest first: those against the way, alike, too small, too many.
+    """The best bands. Cuts grow dearer while there are more than a few.
 
     `ways` has the sign that the step into each narrow band must have, or 0.
     """
-    n_classes, least = counts.shape[1], LEAST_SHARE * total * (1 - 1e-9)
-    # Each end is first made just large enough. Later it could only join a wide neighbour, which
-    # would drown a steep tail.
-    below = counts.sum(axis=1).cumsum()[:-1]
-    starts = [0, *(1 + np.flatnonzero(np.minimum(below, counts.sum() - below) >= least)).tolist()]
-    while len(starts) > 1:
-        bands = np.add.reduceat(counts, starts)
-        own, sizes = _deviance(bands), bands.sum(axis=1)
-        costs = _deviance(bands[:-1] + bands[1:]) - own[:-1] - own[1:]
-        small = sizes < least
-        reasons = (
-            ways[starts[1:]] * np.diff(_rates(bands)) < 0,
-            (costs < WORTH_A_CUT * (n_classes - 1) / 4) & (len(starts) > MOST_BANDS),
-            small[:-1] | small[1:],
-            # The last cut stays, since a column may matter only beside the others.
-            (costs < WORTH_A_CUT * (n_classes - 1)) & (len(starts) > 2),
-            np.full(len(costs), len(starts) > MOST_BANDS),
-        )
-        due = next((each for each in reasons if each.any()), None)
-        if due is None:
+    below = np.vstack([0 * counts[0], counts.cumsum(axis=0)])
+    bands = np.maximum(below - below[:, None], 0)  # from one narrow band up to another
+    shares = bands.sum(axis=-1) / total
+    costs = _deviance(bands) / (counts.shape[1] - 1) + WIDTH_PRICE * shares**2
+    costs[shares < LEAST_SHARE * (1 - 1e-9)] = np.inf
+    costs[0, -1] = np.inf  # One cut stays, since a column may matter only beside the others.
+    for price in CUT_PRICES:
+        if len(starts := _cheapest(costs + price, _rates(bands), ways)) <= FEW_BANDS:
             break
-        del starts[1 + int(np.argmin(np.where(due, costs, np.inf)))]
     return starts
+
+
+def _cheapest(costs: np.ndarray, rates: np.ndarray, ways: np.ndarray) -> list[int]:
+    """By dynamic programming. Both matrices have a row for a band's start, a column for its end."""
+    least, before = costs.copy(), np.zeros(costs.shape, int)  # of the bands that end with this one
+    for start in range(1, len(ways)):
+        steps = rates[start, start:] - rates[:start, start, None]
+        earlier = np.where(ways[start] * steps < 0, np.inf, least[:start, start, None])
+        least[start, start:] += earlier.min(axis=0)
+        before[start, start:] = earlier.argmin(axis=0)
+    edges = [len(ways), int(least[:, -1].argmin())]
+    while edges[-1]:
+        edges.append(int(before[edges[-1], edges[-2]]))
+    return edges[:0:-1]
 
 
 def _rates(counts: np.ndarray) -> np.ndarray:
     """Each band's mean class."""
-    return counts @ np.arange(counts.shape[1]) / np.maximum(counts.sum(axis=1), 1e-300)
+    return counts @ np.arange(counts.shape[-1]) / np.maximum(counts.sum(axis=-1), 1e-300)
 
 
 def _deviance(counts: np.ndarray) -> np.ndarray:
-    shares = counts / np.maximum(counts.sum(axis=1, keepdims=True), 1e-300)
-    return -2 * (counts * np.log(np.maximum(shares, 1e-300))).sum(axis=1)
+    shares = counts / np.maximum(counts.sum(axis=-1, keepdims=True), 1e-300)
+    return -2 * (counts * np.log(np.maximum(shares, 1e-300))).sum(axis=-1)

@@ -23,7 +23,7 @@ from logitpath.terms.term import Term
 MOST_KNOTS, MOST_SHARED_KNOTS = 32, 128
 NARROW_BANDS = 40
 MOST_LEVELS = 1000  # that are grouped; rarer ones score as the average
-MOST_SIDE = 12  # bands or levels along one side of a pair
+MOST_SIDE_BANDS, MOST_SIDE_LEVELS = 32, 12  # along one side of a pair
 
 
 class Outlines:
@@ -64,9 +64,9 @@ class Outlines:
 
     def sides(self, columns: list[Column]) -> dict[str, Term]:
         """Of pairs: coarser in a small table."""
-        count = int(np.clip(self.sample.evidence.sum() ** (1 / 3), 4, MOST_SIDE))
+        count = int(np.clip(math.sqrt(self.sample.evidence.sum()) / 2, 4, MOST_SIDE_BANDS))
         sides: list[Term] = [self._ranges(c, count) for c in columns if c.kind == "number"]
-        for name, (common, rest) in self._levels(columns, MOST_SIDE - 1).items():
+        for name, (common, rest) in self._levels(columns, MOST_SIDE_LEVELS - 1).items():
             sides.append(
                 Groups([name], [], [], [[level] for level in common] + [rest] * bool(rest))
             )

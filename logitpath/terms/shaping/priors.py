@@ -8,20 +8,26 @@ import numpy as np
 
 from logitpath.terms.kinds.bands import Bands, Groups
 from logitpath.terms.kinds.levels import Levels
-from logitpath.terms.kinds.pair import Pair
 from logitpath.terms.kinds.polyline import Polyline
 from logitpath.terms.term import Term
 
 Parts = dict[str, np.ndarray]  # by name, factors of (coefficients, any)
 HINGES = 12
+PATCH = 0.1  # of a pair's side: how far a patch reaches
+FIRST_VARIANCES = {
+    **{"line": 0.1, "bend": 0.03, "steps": 0.003, "spikes": 0.003, "levels": 0.2, "gaps": 0.5},
+    **{"broad": 0.03, "local": 0.003, "patches": 0.02},  # of a pair
+}
+LEAST_SHARE = 0.003  # of its first variance: where the fall of a needless part stops
+MOST_VARIANCE = 3.0  # where separated classes would drive it up without end
+
+
+def bounded(variances: np.ndarray, first: np.ndarray | float) -> np.ndarray:
+    return np.clip(variances, LEAST_SHARE * first, MOST_VARIANCE)
 
 
 def parts_of(term: Term, shares: np.ndarray, atoms: np.ndarray | None = None) -> Parts:
     """`shares` of the rows lie behind each coefficient. At `atoms` they have one value."""
-    if isinstance(term, Pair) and not term.std:
-        table = shares.reshape(len(term.factors[0].names()), -1)
-        first, second = map(side_of_pair, term.factors, (table.sum(axis=1), table.sum(axis=0)))
-        return {name: np.kron(first[name], second[name]) for name in first}
     if isinstance(term, Groups):
         return {"levels": _centred(np.eye(len(shares)), shares)}
     if type(term) in (Bands, Polyline):
@@ -32,14 +38,18 @@ def parts_of(term: Term, shares: np.ndarray, atoms: np.ndarray | None = None) ->
 
 
 def side_of_pair(term: Term, shares: np.ndarray) -> Parts:
+    """Levels and gaps have no neighbours, and so are free in every part."""
     own = parts_of(term, shares)
     free = own.get("levels", own.get("gaps", np.empty((len(shares), 0))))
-    kinds = {"broad": ("line", "bend"), "local": ("steps",)}
-    stacked = {
-        k: np.hstack([free, *(own[n] for n in names if n in own)]) for k, names in kinds.items()
+    ranges = len(shares) - free.shape[1]
+    places, nearness = np.arange(ranges) / max(ranges, 1), np.eye(len(shares))
+    nearness[:ranges, :ranges] = np.exp(-np.abs(places[:, None] - places) / PATCH)
+    parts = {
+        "broad": np.hstack([free, *(own[name] for name in ("line", "bend") if name in own)]),
+        "local": np.hstack([free, own["steps"]]) if "steps" in own else free,
+        "patches": np.linalg.cholesky(nearness),
     }
-    stacked["cells"] = np.eye(len(shares))
-    return {name: _unit(_fewer(factor), shares) for name, factor in stacked.items()}
+    return {name: _unit(factor, shares) for name, factor in parts.items()}
 
 
 def _of_number(term: Bands, shares: np.ndarray, atoms: np.ndarray | None) -> Parts:
@@ -75,8 +85,3 @@ def _unit(factor: np.ndarray, shares: np.ndarray) -> np.ndarray:
     factor = _centred(factor, shares)
     variance = (shares @ factor**2).sum() / max(shares.sum(), 1e-300)
     return factor / np.sqrt(max(variance, 1e-4))
-
-
-def _fewer(factor: np.ndarray) -> np.ndarray:
-    """The same covariance from no more columns than rows."""
-    return np.linalg.qr(factor.T).R.T if factor.shape[1] > len(factor) else factor

@@ -24,16 +24,18 @@ from logitpath.terms.kinds.linear import Linear
 from logitpath.terms.kinds.pair import Pair
 from logitpath.terms.kinds.shape import Shape
 from logitpath.terms.shaping.additive import Additive, Batch, Member
+from logitpath.terms.shaping.joint import Joint, Small
 from logitpath.terms.shaping.merging import WORTH_A_TURN
 from logitpath.terms.shaping.outlines import Outlines
 from logitpath.terms.shaping.pairs import found_pairs
 from logitpath.terms.shaping.sample import Sample
+from logitpath.terms.shaping.surface import Patches, Surface
 from logitpath.terms.term import Term
 
-BATCH = 450  # coefficients that are solved for together
 LARGEST_TERM = 2000  # coefficients; a larger stated term sits out, and keeps its usual penalty
 MOST_PAIRED = 60  # columns, those with the largest effects, among which pairs are sought
-STEPS, SWEEPS = 20, 3
+STEPS = 20
+PAIR_STEPS, PAIR_SWEEPS = 2, 10  # as each pair joins; and over all the terms, once all have
 
 
 class Wanted(NamedTuple):
@@ -48,7 +50,7 @@ def with_shapes(
     stated: Basis, wanted: Wanted, schema: Schema, rows: Blocks[Rows], settings: Scale
 ) -> Basis:
     """The new terms are yet to be measured."""
-    pairs, ordered = wanted.pairs, wanted.ordered
+    ordered = wanted.ordered
     sample = Sample.of(schema, rows, ordered)
     outlines, fit = Outlines(schema, rows, sample), _null_fit(sample, stated, ordered)
     has_order = ordered or len(schema.classes) == 2
@@ -58,39 +60,38 @@ def with_shapes(
     shaped: list[Term] = [curve for _, curve in curves if curve]
     shaped += outlines.bands(wanted.banded, settings, has_order)
 
-    def member(term: Term) -> Member:
+    def small(term: Term) -> Small:
         fixed = None
         if term.std and settings.shape not in LEARNT_SHAPES:
             fixed = np.array(term.penalties(settings.method == "standard")) / sample.inflation**0.5
-        return Member(term, schema.columns, sample.rows, fit.family.k, fixed)
+        return Small(term, schema.columns, sample.rows, fit.family.k, fixed)
 
-    members = [member(t) for t in terms if 0 < len(t.mean) * fit.family.k <= LARGEST_TERM]
-    members += [member(_ungrouped(term)) for term in shaped if len(term.names()) > 1]
-    batches = list(_batched(members))
+    members = [small(t) for t in terms if 0 < len(t.mean) * fit.family.k <= LARGEST_TERM]
+    members += [small(_ungrouped(term)) for term in shaped if len(term.names()) > 1]
+    batches: list[Batch] = list(Joint.batches(members))
     _sweep(fit, batches, *((STEPS, 1) if len(batches) == 1 else (3, STEPS // 3)))
 
-    if pairs or settings.pairs == "auto":
-        alone = len(members)
-        for first, second in _paired(members, pairs, outlines, fit, settings):
-            members.append(member(Pair([first.label, second.label], [], [], [first, second])))
-            batches.append(Batch(members[-1:]))
-            fit.fit(batches[-1], STEPS)
-        _sweep(fit, batches, 1, SWEEPS if len(members) > alone else 0)
+    paired, patches = [], Patches()
+    for first, second in _paired(members, wanted.pairs, outlines, fit, settings):
+        pair = Pair([first.label, second.label], [], [], [first, second])
+        paired.append(Member(pair, schema.columns, sample.rows, fit.family.k))
+        batches.append(Surface(paired[-1], patches))
+        fit.fit(batches[-1], PAIR_STEPS)
+    patches.complete = True
+    _sweep(fit, batches, 1, PAIR_SWEEPS if paired else 0)
 
-    shrinkage, curvatures = {}, fit.derivatives()[1].sum(axis=0)
     shapes = {term.label: Shape(term.columns, [], [], term, []) for term in shaped}
-    for each in members:
-        term = each.term
-        if term.std:
-            penalties = 1 / np.sqrt(each.covariance.diagonal())
-        else:
-            outline = shapes[term.label].of if term.label in shapes else term
-            heights, trend = each.coef, settings.of(term.label).get("trend")
-            if has_order and isinstance(term, Bands) and (trend or type(term) is Bands):
-                heights = _one_way(term, heights[0], curvatures @ each.design, trend)[None]
-            shapes[term.label], penalties = _shape(each, outline, heights, sample.rows.weight)
-        if each.tuned:
-            shrinkage[term.label] = (penalties * sample.inflation**0.5).tolist()
+    tuned = (member for member in members if member.tuned and member.term.std)
+    penalties = {each.term.label: 1 / np.sqrt(each.covariance.diagonal()) for each in tuned}
+    curvatures = fit.curvatures().sum(axis=0)
+    for each in (member for member in (*members, *paired) if not member.term.std):
+        term, label = each.term, each.term.label
+        heights, trend = each.coef, settings.of(label).get("trend")
+        if has_order and isinstance(term, Bands) and (trend or type(term) is Bands):
+            heights = _one_way(term, heights[0], curvatures @ each.design, trend)[None]
+        outline = shapes[label].of if label in shapes else term
+        shapes[label], penalties[label] = _shape(each, outline, heights, sample.rows.weight)
+    shrinkage = {label: (own * sample.inflation**0.5).tolist() for label, own in penalties.items()}
     return replace(stated, terms=[*terms, *shapes.values()], shrinkage=shrinkage)
 
 
@@ -105,21 +106,13 @@ def _null_fit(sample: Sample, stated: Basis, ordered: bool) -> Additive:
     return Additive(family, label, sample.evidence, added, intercept)
 
 
-def _batched(members: list[Member]) -> Iterator[Batch]:
-    ends = np.cumsum([member.coef.size for member in members])
-    count = -(-ends[-1] // BATCH) if members else 0
-    which = (ends - 1) * count // ends[-1:]
-    for at in np.unique(which):
-        yield Batch([member for member, own in zip(members, which, strict=True) if own == at])
-
-
 def _sweep(fit: Additive, batches: list[Batch], steps: int, times: int) -> None:
     for batch in batches * times:
         fit.fit(batch, steps)
 
 
 def _paired(
-    members: list[Member],
+    members: list[Small],
     stated: list[list[str]],
     outlines: Outlines,
     fit: Additive,
