@@ -5,7 +5,7 @@ import numpy as np
 FEW_BANDS, LEAST_SHARE = 8, 0.05
 # All in deviance. A cut's first price is low, since the fit shrinks the steps.
 CUT_PRICES = (1.5, 3, 6, 12)  # for each class but one
-WIDTH_PRICE = 10.0  # of a band's squared share: a wide one may hide a trend too gentle to see
+WIDTH_PRICE = 10.0  # of a range's squared share: a wide one may hide a trend too gentle to see
 WORTH_A_TURN = 8.0  # what bands must gain by each change of direction
 MOST_RUNS = 100  # of levels, among which cuts are sought
 
@@ -50,12 +50,14 @@ def merged_levels(counts: np.ndarray, total: float) -> list[list[int]]:
     # Of many small levels, neighbours in that order are taken together.
     before = (sizes[order].cumsum() - sizes[order, 0]) / sizes.sum()
     runs = np.unique(np.floor(before * MOST_RUNS), return_index=True)[1]
-    starts = _merged(np.add.reduceat(shrunk[order], runs), total, 0 * runs)
+    starts = _merged(np.add.reduceat(shrunk[order], runs), total, 0 * runs, width_price=0)
     groups = np.split(order, runs[starts[1:]])
     return sorted(sorted(group.tolist()) for group in groups)
 
 
-def _merged(counts: np.ndarray, total: float, ways: np.ndarray) -> list[int]:
+def _merged(
+    counts: np.ndarray, total: float, ways: np.ndarray, width_price: float = WIDTH_PRICE
+) -> list[int]:
     """The best bands. Cuts grow dearer while there are more than a few.
 
     `ways` has the sign that the step into each narrow band must have, or 0.
@@ -63,7 +65,7 @@ def _merged(counts: np.ndarray, total: float, ways: np.ndarray) -> list[int]:
     below = np.vstack([0 * counts[0], counts.cumsum(axis=0)])
     bands = np.maximum(below - below[:, None], 0)  # from one narrow band up to another
     shares = bands.sum(axis=-1) / total
-    costs = _deviance(bands) / (counts.shape[1] - 1) + WIDTH_PRICE * shares**2
+    costs = _deviance(bands) / (counts.shape[1] - 1) + width_price * shares**2
     costs[shares < LEAST_SHARE * (1 - 1e-9)] = np.inf
     costs[0, -1] = np.inf  # One cut stays, since a column may matter only beside the others.
     for price in CUT_PRICES:
