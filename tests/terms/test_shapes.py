@@ -1,15 +1,17 @@
 """Bins at given cuts, trends, and learnt shapes, against the truth that made the rows."""
 
+from itertools import combinations
+
 import numpy as np
 import pandas as pd
 import pytest
 import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
-from scipy.special import expit, softmax
+from scipy.special import expit, softmax, xlogy
 
 import logitpath
 from logitpath.errors import UserError
-from logitpath.terms.shaping.merging import merged_ranges
+from logitpath.terms.shaping.merging import CUT_PRICES, WIDTH_PRICE, merged_ranges
 
 QUICK = {"prepare.test_size": 0, "prepare.folds": 2}
 PLAIN = QUICK | {"train.penalty": "none"}
@@ -126,10 +128,20 @@ def test_grouping_many_idle_levels_gives_them_no_effect(rows):
 
 
 def test_pairs_are_found_where_they_are_and_only_there(rows):
-    crossed = 1 * (np.random.default_rng(2).random(3000) < expit(2 * rows.idle * rows.bent))
-    for target, expected in ((rows.y, []), (crossed, ["bent:idle"])):
-        model = logitpath.fit(rows.assign(y=target), "y", SMOOTH | {"scale.pairs": "auto"}).model
-        assert [term.label for term in model.terms if len(term.columns) == 2] == expected
+    auto = SMOOTH | {"scale.pairs": "auto"}
+    assert all(len(term.columns) == 1 for term in logitpath.fit(rows, "y", auto).model.terms)
+
+    # A chequerboard, which neither a product of lines nor a coarse table can follow.
+    random = np.random.default_rng(2)
+    board = pd.DataFrame(random.uniform(-4, 4, (4000, 3)), columns=list("abc"))
+    truth = 2.5 * np.sin(2 * board.a) * np.sin(2 * board.b)
+    board["y"] = 1 * (random.random(4000) < expit(truth))
+    model = logitpath.fit(board, "y", auto).model
+    assert [term.label for term in model.terms if len(term.columns) == 2] == ["a:b"]
+    assert np.corrcoef(model.decision_function(board), truth)[0, 1] > 0.85
+
+    clash = logitpath.fit(board[:1500].assign(**{"a:b": board.c**3}), "y", auto).model
+    assert [term.columns for term in clash.terms if term.label == "a:b"] == [["a:b"]]
 
 
 @pytest.mark.parametrize("settings", [SMOOTH | {"scale.pairs": "auto"}, BINS])
@@ -217,3 +229,28 @@ def test_a_steep_tail_gets_the_narrowest_band_allowed(way):
     counts = 100 * np.c_[1 - rates, rates][::way]
     starts = merged_ranges(counts, counts.sum(), "auto", turns=True)
     assert np.diff([*starts, 50])[::way].tolist() == [25, 22, 3]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_no_other_rising_bands_cost_less(seed):
+    random = np.random.default_rng(seed)
+    sizes = random.integers(5, 60, 9)
+    events = random.binomial(sizes, np.linspace(0.2, 0.7, 9))
+    counts = np.c_[sizes - events, events] * 1.0
+
+    def cost(starts):
+        bands = np.add.reduceat(counts, starts)
+        rates, shares = bands / bands.sum(axis=1)[:, None], bands.sum(axis=1) / sizes.sum()
+        if shares.min() < 0.05 or (np.diff(rates[:, 1]) < 0).any():
+            return np.inf
+        return -2 * xlogy(bands, rates).sum() + (CUT_PRICES[0] + WIDTH_PRICE * shares**2).sum()
+
+    every = ([0, *cuts] for count in range(1, 9) for cuts in combinations(range(1, 9), count))
+    assert merged_ranges(counts, sizes.sum(), "up", turns=False) == min(every, key=cost)
+
+
+@pytest.mark.parametrize(("rows_each", "least", "most"), [(100, 2, 8), (25_000, 15, 20)])
+def test_only_a_large_table_gets_more_than_a_few_bands(rows_each, least, most):
+    rates = np.linspace(0.1, 0.6, 40)
+    counts = rows_each * np.c_[1 - rates, rates]
+    assert least <= len(merged_ranges(counts, counts.sum(), "auto", turns=True)) <= most

@@ -9,6 +9,7 @@ from logitpath.rows.block import Rows, scrambled
 from logitpath.rows.schema import Schema
 
 MOST_ROWS, MOST_CELLS = 100_000, 20_000_000
+MOST_BANDED_ROWS = 300_000  # Bands alone cost about a third as much a row.
 
 
 @dataclass(frozen=True)
@@ -19,10 +20,10 @@ class Sample:
     inflation: float  # of variances, by groups or sampling weights: the design effect
 
     @classmethod
-    def of(cls, schema: Schema, rows: Blocks[Rows], ordered: bool) -> "Sample":
+    def of(cls, schema: Schema, rows: Blocks[Rows], ordered: bool, only_bands: bool) -> "Sample":
         """A rare class is kept whole, which moves only an unordered model's intercepts."""
         counts = rows.sum(_rows_by_class, len(schema.classes))
-        most = min(MOST_ROWS, MOST_CELLS / len(schema.columns))
+        most = min(MOST_BANDED_ROWS if only_bands else MOST_ROWS, MOST_CELLS / len(schema.columns))
         crowds = np.full(len(counts), counts.sum()) if ordered else counts * len(counts)
         shares = most / np.maximum(crowds if counts.sum() > most else 0 * crowds, most)
         drawn = Rows(*joined(rows.collect(_drawn, shares)))

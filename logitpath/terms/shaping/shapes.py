@@ -51,7 +51,7 @@ def with_shapes(
 ) -> Basis:
     """The new terms are yet to be measured."""
     ordered = wanted.ordered
-    sample = Sample.of(schema, rows, ordered)
+    sample = Sample.of(schema, rows, ordered, only_bands=not (wanted.curved or settings.pairs))
     outlines, fit = Outlines(schema, rows, sample), _null_fit(sample, stated, ordered)
     has_order = ordered or len(schema.classes) == 2
     curves = [(column, outlines.curve(column)) for column in wanted.curved]
