@@ -57,6 +57,7 @@ def test_odds_ratios_of_curves_and_pairs_equal_the_contrasts_of_rms(as_lrm):
     assert_ratios(as_lrm, ADJUSTED, west, [5.060861, 2.19107, 11.68941, 0.0001468052])
     drawn = as_lrm.table("effects").query("term == 'age' and x == 76")
     assert_allclose(np.exp(drawn[["log_odds", "low", "high"]]), [at_76[:3]], rtol=1e-5)
+    assert as_lrm.coefficients.query("column == 'age'").odds_ratio.isna().all()
 
 
 def test_whole_terms_are_tested_as_by_anova_and_inflated_as_by_car(as_lrm):

@@ -1,4 +1,4 @@
-"""The numbers in the tests of public tables are R's."""
+"""The numbers for the public table are R's; `test_against_r` has more."""
 
 import numpy as np
 import pandas as pd
@@ -73,56 +73,13 @@ def test_birthwt(shared_data):
     assert p_values(as_levels)["ftv"] == pytest.approx(0.2866289, abs=0.005)
 
 
-def test_curves_equal_the_contrasts_of_rms(shared_data):
-    shapes = {"age": {"shape": "spline"}, "bmi": {"shape": "log"}}
-    women = pd.read_csv(shared_data / "pima_test.csv")
-    result = paper(women, "type", prepare_features=["age", "glu", "bmi"], scale_terms=shapes)
-    at_47 = [2.0514945, 0.9357249, 4.4977211]
-    assert_allclose(ratios(result, ADJUSTED, "level == '47' and reference == '27'"), at_47, 1e-4)
-    assert_allclose(
-        ratios(result, ADJUSTED, "shape == 'log'"), [6.665657, 2.319269, 19.157319], 1e-4
-    )
-    drawn = result.table("effects").query("term == 'age' and x == 47")[["log_odds", "low", "high"]]
-    assert_allclose(np.exp(drawn), [at_47], 1e-4)
-    assert result.coefficients.query("column == 'age'").odds_ratio.isna().all()
-
-
-@pytest.mark.parametrize(
-    ("file", "target", "settings", "query", "expected"),
-    [
-        ("endometrial", "HG", {"train_penalty": "firth"}, "level == '1'", [9.267157, 9962.2167]),
-        (
-            *("housing", "Sat"),
-            {"train_ordered": True, "prepare_weight": "Freq", "prepare_weight_kind": "counts"},
-            *("term == 'Cont' and level == 'High'", [0.9861896, 1.4106118]),
-        ),
-        (
-            *("hsbdemo", "prog", {"prepare_features": ["write", "ses"]}),
-            *("term == 'write' and `class` == 'vocation'", [0.8519894, 0.9273384]),
-        ),
-    ],
-)
-def test_crude_intervals_of_other_models(shared_data, file, target, settings, query, expected):
-    result = paper(pd.read_csv(shared_data / f"{file}.csv"), target, **settings)
-    assert_allclose(ratios(result, CRUDE, query)[1:], expected, 1e-4)
-
-
-def test_under_sampling_weights_the_baseline_equals_surveys(shared_data):
-    weights = {"prepare_weight": "WTMEC2YR", "prepare_weight_kind": "sampling"}
-    columns = {"prepare_features": ["race"], "prepare_categorical": ["race"]}
-    result = paper(pd.read_csv(shared_data / "nhanes.csv"), "HI_CHOL", **weights, **columns)
-    cases = result.table("baseline").query("`class` == '1'")
-    assert_allclose(cases.share, [0.137834, 0.719405, 0.079409, 0.063352], 1e-4)
-    assert cases.rows.sum() == 787
-    assert_allclose(cases.statistic, 16.46591, 1e-4)
-
-
-@pytest.mark.filterwarnings("ignore:Values far outside")
-def test_hosmer_lemeshow_on_new_rows(shared_data):
-    old, new = (pd.read_csv(shared_data / f"pima_{part}.csv") for part in ("train", "test"))
-    risk = paper(old, "type").model.predict_proba(new)[:, 1]
-    test = hosmer_lemeshow(risk, (new.type == "Yes").to_numpy(), fitted=False)
-    assert (test.chi2, test.df) == (pytest.approx(6.2992, abs=1e-4), 10)
+def test_hosmer_lemeshow_on_new_rows_has_a_degree_of_freedom_for_each_group(rows):
+    risk = np.random.default_rng(1).uniform(0.1, 0.8, N)
+    tenths = rows.assign(risk=risk, n=1).groupby(pd.qcut(risk, 10))[["y", "risk", "n"]].sum()
+    seen, expected = (np.r_[tenths[own], tenths.n - tenths[own]] for own in ("y", "risk"))
+    chi2, p_value = stats.chisquare(seen, expected, ddof=9)
+    test = hosmer_lemeshow(risk, rows.y.to_numpy(), fitted=False)
+    assert_allclose(test, [chi2, 10, p_value])
 
 
 def test_odds_ratios_equal_statsmodels_for_the_stated_step_and_both_values_of_a_yes_no(rows):
