@@ -51,7 +51,8 @@ def is_date_format(text: str) -> bool:
 
 def spelt_as_in(present: Collection[str], names: Sequence[str]) -> list[str]:
     """Each name as it is or, if it is present in just one other letter case, in that."""
-    known = set(present)
+    if (known := set(present)).issuperset(names):
+        return list(names)
     others = known.difference(names)
     folded = Counter(name.casefold() for name in (*others, *set(names)))
     recased = {name.casefold(): name for name in others if folded[name.casefold()] == 2}

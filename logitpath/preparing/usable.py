@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice, pairwise
 from typing import Any
 
@@ -38,6 +39,7 @@ _MEASURE_NAME = re.compile(
     re.IGNORECASE,
 )
 _DIGITS_OF_DATE = re.compile(r"(19|20)\d\d(0[1-9]|1[0-2])(0[1-9]|[12]\d|3[01])?")
+_DIGITS = re.compile(r"\d\d+")
 _SAVED_BY_SPSS = re.compile(r"(PGR|PRE|RES|[ZSL]RE|DEV|COO|LEV|DFB\d+)_\d+")
 SHORT_COUNT, LONG_COUNT = 20, 100  # for a column without a name, and with one
 
@@ -159,11 +161,13 @@ def useless_numbers(
     may_be_date = (low >= 190001) & (high < 210000) | (low >= 19000101) & (high < 21000000)
     same_length = (low >= 1e8) & (np.log10(abs(low) + 0.5) // 1 == np.log10(abs(high) + 0.5) // 1)
     by_values = may_count | may_be_date | same_length
+    # A wide table's names differ mostly in their numbers, so few need looking at.
+    by_name = cache(lambda name: may_identify(name) or _is_serial(name))
     suspects = [
         index
         for index in np.flatnonzero((low % 1 == 0) & (high % 1 == 0) & (low < high)).tolist()
         if index not in reasons
-        if by_values[index] or may_identify(name := columns[index].name) or _is_serial(name)
+        if by_values[index] or by_name(_DIGITS.sub("00", columns[index].name))
     ]
     if not suspects:
         return reasons

@@ -47,8 +47,11 @@ class Told:
         return not told and not column.date_format
 
     def number(self, name: str, decimal: str) -> Column:
-        label, step = self._label(name), self.of(name, "step")
-        return Column(name, "number", [], decimal, None, self.gaps(name), label=label, step=step)
+        column = Column(name, "number", decimal=decimal)
+        if self.settings.missing or name in self.settings.columns or name in self.declared:
+            column.missing, column.label = self.gaps(name), self._label(name)
+            column.step = self.of(name, "step")
+        return column
 
     def category(
         self, name: str, words: Counter[str], found: Survey, label: bool = False
