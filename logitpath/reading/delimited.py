@@ -1,4 +1,8 @@
-"""A chunk of separated text as a frame of text cells."""
+"""A chunk of separated text as a frame of text cells.
+
+It takes two parsers. On 20,000 rows of 50 numbers polars takes 17 ms and the csv module 235; but
+polars fails on `5" disc` and on `1, "a,b"`, and cannot say which row is too short or too long.
+"""
 
 import numpy as np
 import polars as pl
@@ -25,7 +29,7 @@ def parse_delimited(
 
 
 def _parse_regular(data: bytes, dialect: Dialect) -> pl.DataFrame | None:
-    """By polars, 20 times faster, if each line is one whole row; it pads short ones in silence."""
+    """By polars, if each line is one whole row; it pads short ones in silence."""
     separator = dialect.separator.encode()
     if data.endswith(b"\n\n") or not data.endswith(b"\n"):
         data = data.rstrip(b"\n") + b"\n"

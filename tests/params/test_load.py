@@ -4,6 +4,7 @@ import pytest
 import yaml
 
 from logitpath.errors import UserError
+from logitpath.params import document
 from logitpath.params.load import load_params
 from logitpath.params.settings import KEYS
 from logitpath.params.values import Costs
@@ -88,6 +89,17 @@ def test_only_settings_that_take_effect_tell_experiments_apart(load):
     assert effective("l1_ratio: 0.1") == effective("l1_ratio: 0.9, select: 1se, C: 1")
     assert effective("penalty: none, C: 5") == effective("C: inf")
     assert effective("penalty: elasticnet, l1_ratio: 0.1") != effective("penalty: elasticnet")
+
+
+def test_what_is_read_ahead_serves_only_the_same_text(load, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    line = 'weight: null\n  group: "null"\n  drop: [01, 性别]'
+    parsed = load(prepare=line)
+    document.read_ahead()
+    assert load(prepare="weight: w").prepare.weight == "w"
+    monkeypatch.delattr(document, "compose")
+    assert load(prepare=line) == parsed
+    assert (parsed.prepare.weight, parsed.prepare.group) == (None, "null")
 
 
 def test_the_shipped_file_and_the_manual_list_every_key():

@@ -91,7 +91,7 @@ def read_cells(source: Source, wanted: Wanted) -> Cells:
         values = np.array([*values, *numbers])
         plain = np.r_[texts, typed]
     order = np.argsort(plain)
-    order = order[~(np.abs(ends(values, 1)) >= EXACT).any(axis=0)[order]]
+    order = order[np.fmax.reduce(np.abs(ends(values, 1)), initial=0)[order] < EXACT]
     if typed or len(order) < len(plain):
         plain, values = plain[order], values[order]
 
