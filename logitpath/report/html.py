@@ -10,6 +10,7 @@ from markupsafe import Markup, escape
 from logitpath import __version__
 from logitpath.report import text
 from logitpath.report.drawing import style
+from logitpath.report.tables import outwards
 from logitpath.wording import fill
 
 
@@ -31,7 +32,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.filters.update(text.FORMS)
+    environment.filters.update(text.FORMS, outwards=outwards)
     environment.tests["known"] = text.defined
     environment.globals.update(fonts=style.FONTS, version=__version__)
     environment.globals.update(say=say_in_html, say_or=text.say_or, score_name=text.score_name)

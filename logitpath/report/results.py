@@ -12,7 +12,7 @@ from logitpath.evaluation.threshold import is_rare
 from logitpath.files import Table
 from logitpath.layout import STAGES
 from logitpath.record import Record
-from logitpath.report.tables import Row, rows_of
+from logitpath.report.tables import Row, outwards, rows_of
 from logitpath.report.terms import Terms
 from logitpath.report.text import level_name, named
 from logitpath.wording import in_words, language_of
@@ -155,14 +155,14 @@ class Results:
 
     @cached_property
     def scores(self) -> dict[str, Row]:
-        return {row["score"]: _outwards(row) for row in self.rows("scores")}
+        return {row["score"]: outwards(row) for row in self.rows("scores")}
 
     @cached_property
     def class_scores(self) -> dict[str, dict[str, Row]]:
         """As `scores`, for each of more than two classes."""
         by_class: dict[str, dict[str, Row]] = {}
         for row in self.rows("class_scores"):
-            by_class.setdefault(row["class"], {})[row["score"]] = _outwards(row)
+            by_class.setdefault(row["class"], {})[row["score"]] = outwards(row)
         return by_class
 
     @cached_property
@@ -199,8 +199,3 @@ def commonest(class_counts: Mapping[str, float]) -> list[str]:
     """The classes that figures show, in their own order."""
     shown = sorted(class_counts, key=lambda name: -class_counts[name])[:MOST_CLASSES]
     return [name for name in class_counts if name in shown]
-
-
-def _outwards(row: Row) -> Row:
-    """An interval that ends a hair below 1 is shown as ending at 1, and not at 0.999997."""
-    return row | {"ci_high": 1.0} if 0.9995 < row["ci_high"] < 1 else row

@@ -37,3 +37,9 @@ def split_by(table: Table, *keys: str) -> dict[Any, dict[str, np.ndarray]]:
         label: {name: cells[chosen] for name, cells in columns.items()}
         for label, chosen in members.items()
     }
+
+
+def outwards(row: Row) -> Row:
+    """An interval that ends a hair below 1 is shown as ending at 1, and not at 0.999997."""
+    ends = (name for name in row if name.endswith("_high"))
+    return row | {name: 1.0 for name in ends if 0.9995 < row[name] < 1}

@@ -123,10 +123,23 @@ def listing(names: Iterable[str], limit: int = 6) -> str:
     return say("list.pair", first=comma.join(items[:-1]), last=items[-1])
 
 
+def setting(value: Any) -> str:
+    """As in params.yaml."""
+    if isinstance(value, dict):
+        return "{" + _cut_short([f"{name}: {setting(own)}" for name, own in value.items()]) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{_cut_short([*map(setting, value)])}]"
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _cut_short(items: list[str], limit: int = 40) -> str:
+    return ", ".join(items) if len(items) <= limit else listing(items, limit)
+
+
 FORMS: dict[str, Callable[..., str]] = {
     form.__name__: form
     for form in (
         *(brief, count, exact_percent, fixed, level_name, listing),
-        *(number, p_value, percent, ratio, score),
+        *(number, p_value, percent, ratio, score, setting),
     )
 }

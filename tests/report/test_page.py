@@ -192,7 +192,7 @@ def test_an_unpenalised_report_has_the_published_numbers(run, shared_data):
         ({"train": {"penalty": "firth"}}, "profile-likelihood intervals"),
         (
             {"prepare": {"features": ["dose", "share"]}, "scale": {"pairs": [["dose", "share"]]}},
-            "scale.pairs dose × share",
+            "scale.pairs [[dose, share]]",
         ),
         ({"evaluate": {"threshold": "4:1"}}, "classified at a probability of 0.2, set by costs"),
     ],

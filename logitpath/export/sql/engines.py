@@ -8,17 +8,26 @@ from logitpath.export.sql.dialect import Branches, Dialect, Steps, case
 from logitpath.export.sql.sqlite import SQLite
 
 
-class DuckDB(Dialect):
-    every_match = ", 'g'"
+class _WithLambdas(Dialect):
+    """Names a value by mapping a function over a list of one, and many values as one struct."""
+
+    mapping: str
+    struct: str
+    field: str
 
     def in_turn(self, values: Mapping[str, str], result: str) -> str:
         for name, value in reversed(list(values.items())):
-            result = f"list_transform([{value}], lambda {name}: {result})[1]"
+            result = self.mapping.format(value, name, result)
         return result
 
     def at_once(self, values: Mapping[str, str], table: str, result: str) -> str:
-        fields = ",".join(f"\n      '{name}': {value}" for name, value in values.items())
-        return self.in_turn({table: f"{{{fields}}}"}, f"\n    {result}")
+        fields = ",".join("\n      " + self.field.format(*each) for each in values.items())
+        return self.in_turn({table: self.struct.format(fields)}, f"\n    {result}")
+
+
+class DuckDB(_WithLambdas):
+    mapping, struct, field = "list_transform([{}], lambda {}: {})[1]", "{{{}}}", "'{}': {}"
+    every_match = ", 'g'"
 
     def lookup(self, key: str, pairs: Branches) -> str:
         # Its CASE would work out the key again for every branch.
@@ -114,22 +123,14 @@ class MySQL(Dialect):
         return self.replace_each(steps, text, swaps.items())
 
 
-class Spark(Dialect):
+class Spark(_WithLambdas):
+    mapping, struct, field = "transform(array({}), {} -> {})[0]", "named_struct({})", "'{}', {}"
     only_typed, quote, double = True, "`", "DOUBLE"
 
     def literal(self, text: str) -> str:
         # Spark would put a setting's value in place of ${name}.
         plain = (c if c.isprintable() and c not in "'\\$" else f"\\U{ord(c):08x}" for c in text)
         return f"'{''.join(plain)}'"
-
-    def in_turn(self, values: Mapping[str, str], result: str) -> str:
-        for name, value in reversed(list(values.items())):
-            result = f"transform(array({value}), {name} -> {result})[0]"
-        return result
-
-    def at_once(self, values: Mapping[str, str], table: str, result: str) -> str:
-        fields = ",".join(f"\n      '{name}', {value}" for name, value in values.items())
-        return self.in_turn({table: f"named_struct({fields})"}, f"\n    {result}")
 
     def pick(self, position: str, values: Sequence[str]) -> str:
         return f"array({', '.join(values)})[CAST({position} AS INT)]"

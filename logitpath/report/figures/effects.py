@@ -42,7 +42,7 @@ def coefficients(results: Results) -> Picture:
         chart.key(say(f"effects.{way}"), **style.swatch(colour, _BAR["alpha"]))
         chart.horizontal_bars(np.flatnonzero(own), 0, sizes[own], color=colour, **_BAR)
     chart.vertical(0, color=style.FAINT, linewidth=1)
-    caption = [say("effects.caption")]
+    caption = [say("effects.caption"), against(results)]
     if np.isfinite(spread).any():
         ends = sizes - spread, sizes + spread
         chart.horizontal_bars(range(len(rows)), *ends, color=style.INK, linewidth=1)
@@ -119,7 +119,9 @@ def _coefficients_by_class(results: Results) -> Picture:
     classes = [name for name in results.drawn_classes if name in fitted]
     sizes = np.array([[found.get((term, name), 0) for name in classes] for term in names], float)
     shown = {row["term"]: results.term_name(row) for row in terms.ranked if row["term"] in names}
-    y = axis.names("", [*shown.values()], NAME_ROOM if len(classes) <= 3 else 130, downward=True)
+    left = style.WIDTH - 30 - len(classes) * (max(map(width, classes)) + 2)
+    room = min(max(left, 130), NAME_ROOM) if len(classes) <= 3 else 130
+    y = axis.names("", [*shown.values()], room, downward=True)
     room = style.WIDTH - 30 - max(map(width, y.marks.values()))
     x, numbered = axis.classes(say("ranking.class"), classes, room)
     chart = Chart(say("effects.title"), x, y, height=max(22 * len(names), 60))

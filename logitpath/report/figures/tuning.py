@@ -57,11 +57,10 @@ def path(results: Results) -> Picture | None:
     table = results.train.table("path")
     if not table or len(set(table["C"])) < 2:
         return None
-    keys = [name for name in ("class", "term") if name in table]
-    curves = {
-        ": ".join(label) if len(keys) > 1 else label: (part["C"], part["standardized"])
-        for label, part in split_by(table, *keys).items()
-    }
+    curves, table = {}, {"class": [""] * len(table["C"])} | table
+    for (of_class, term), part in split_by(table, "class", "term").items():
+        name = ": ".join(filter(None, [of_class, results.label(term)]))
+        curves[name] = part["C"], part["standardized"]
     chart = path_chart(say("path.title"), curves, results.fit["C"], _chosen(results))
     return chart.picture("path", say("path.caption"))
 

@@ -60,6 +60,7 @@ def _coefficient(results: Results, row: Row, has_ratios: bool) -> list[str]:
     row = dict.fromkeys(("std_error", "z", "p_value", "ci_low", "ci_high"), math.nan) | row
     name, level, step, ratio = results.term_name(row), results.terms.level(row), "", ""
     if results.terms.is_intercept(row):
+        row["standardized"] = math.nan
         name = row["term"] if results.ordered else say("terms.intercept")
     if has_ratios and defined(row["step"]):
         step = "" if level is not None else "+" + step_in_words(results, row)
