@@ -38,7 +38,11 @@ class Folded:
         """Choosing needs two folds, which the rows of a fold may no longer have."""
         if len(self.folds) >= 2:
             return self
-        return Folded(self.schema, self.rows.map(_dealt), tuple(range(DEALT_FOLDS)), timed=False)
+        for by_group in (True, False):  # The groups too may be too few.
+            rows = self.rows.map(_dealt, by_group)
+            if len(folds := np.flatnonzero(rows.sum(_fold_sizes))) >= 2:
+                break
+        return Folded(self.schema, rows, tuple(folds.tolist()), timed=False)
 
     def map(self, function: Callable[..., Rows], *args: Any) -> "Folded":
         return replace(self, rows=self.rows.map(function, *args))
@@ -48,6 +52,10 @@ def _fitted_for(rows: Rows, fold: int, timed: bool) -> Rows:
     return rows.where(rows.fold < fold if timed else rows.fold != fold)
 
 
-def _dealt(rows: Rows) -> Rows:
-    unit = np.asarray(rows.position if rows.group is None else rows.group)
+def _dealt(rows: Rows, by_group: bool) -> Rows:
+    unit = np.asarray(rows.group if by_group and rows.group is not None else rows.position)
     return replace(rows, fold=(scrambled(unit) % np.uint64(DEALT_FOLDS)).astype(np.int8))
+
+
+def _fold_sizes(rows: Rows) -> np.ndarray:
+    return np.bincount(rows.fold, minlength=DEALT_FOLDS)

@@ -159,9 +159,12 @@ def test_no_choice_flatters_pure_noise(train):
     assert metrics["test_roc_auc_low"] < 0.5 < metrics["test_roc_auc_high"]
 
 
-@pytest.mark.parametrize("more", [{"prepare.folds": 2}, {"prepare.time": "t"}])
+@pytest.mark.parametrize(
+    "more",
+    [{"prepare.folds": 2}, {"prepare.time": "t"}, {"prepare.folds": 2, "prepare.group": "site"}],
+)
 def test_a_fold_with_no_folds_of_its_own_still_chooses_C(more):
-    rows = confounded(400)[0].assign(t=np.arange(400) // 7)
+    rows = confounded(400)[0].assign(t=np.arange(400) // 7, site=np.arange(400) % 3)
     result, _ = fitted(rows, penalty="l2", C="auto", more=more)
     assert result.metrics["cv_roc_auc"] > 0.7 and "chosen_penalty" in codes(result)
 
