@@ -1,13 +1,11 @@
 """Give each column its kind of term, and learn the terms from training rows."""
 
-from collections import defaultdict
 from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
 
 from logitpath.blocks import Blocks
-from logitpath.columns.column import Column
 from logitpath.params.settings import Params, Scale
 from logitpath.record import Record
 from logitpath.rows.block import Rows
@@ -18,17 +16,14 @@ from logitpath.terms.basis import Basis
 from logitpath.terms.kinds.linear import Linear
 from logitpath.terms.kinds.pair import Pair
 from logitpath.terms.kinds.table import KINDS
-from logitpath.terms.requests import BANDED, CURVED, check_shapes, kind_of, stated_pairs
+from logitpath.terms.requests import check_shapes, columns_by_kind, is_learning, stated_pairs
 
 
 def learn_basis(
     schema: Schema, rows: Blocks[Rows], settings: Scale, ordered: bool = False
 ) -> Basis:
     """`ordered`, of the classes, matters only to the shapes that are learnt from them."""
-    by_kind: dict[str, list[Column]] = defaultdict(list)
-    offsets = [column for column in schema.columns if column.name == schema.offset]
-    for column in (column for column in schema.columns if column not in offsets):
-        by_kind[kind_of(column, settings)].append(column)
+    by_kind = columns_by_kind(schema, settings)
     terms = [
         term
         for name, kind in KINDS.items()
@@ -37,15 +32,14 @@ def learn_basis(
     ]
     alone, pairs = {term.label: term for term in terms}, stated_pairs(settings, schema)
     terms += [Pair.of(alone[a], alone[b]) for a, b in pairs if a in alone and b in alone]
+    offsets = [column for column in schema.columns if column.name == schema.offset]
     offset = Linear.learn(offsets, schema, rows, settings)[0] if offsets else None
     basis = _measured(Basis(schema.columns, terms, offset), rows)
-    if not (by_kind[CURVED] or by_kind[BANDED] or settings.pairs == "auto"):
+    if not is_learning(by_kind, settings):
         return basis
-    from logitpath.terms.shaping.shapes import Wanted, with_shapes  # It imports SciPy.
+    from logitpath.terms.shaping.shapes import with_shapes  # It imports SciPy.
 
-    pairs = [pair for pair in pairs if not {*pair} <= alone.keys()]
-    wanted = Wanted(by_kind[CURVED], by_kind[BANDED], pairs, ordered)
-    return _measured(with_shapes(basis, wanted, schema, rows, settings), rows)
+    return _measured(with_shapes(basis, schema, rows, settings, ordered), rows)
 
 
 def _measured(basis: Basis, rows: Blocks[Rows]) -> Basis:

@@ -1,5 +1,8 @@
 """What the settings ask for each column, and whether that can be done."""
 
+from collections import defaultdict
+from collections.abc import Collection
+
 from logitpath.columns.column import Column, spelt_as_in
 from logitpath.errors import UserError, nearest
 from logitpath.params.settings import Scale
@@ -19,10 +22,18 @@ def kind_of(column: Column, settings: Scale) -> str:
     return "levels" if column.kind == "category" else CURVED if shape == "smooth" else shape
 
 
-def is_learning(settings: Scale, schema: Schema) -> bool:
+def columns_by_kind(schema: Schema, settings: Scale) -> defaultdict[str, list[Column]]:
+    """The offset is of no kind."""
+    by_kind = defaultdict(list)
+    for column in schema.columns:
+        if column.name != schema.offset:
+            by_kind[kind_of(column, settings)].append(column)
+    return by_kind
+
+
+def is_learning(kinds: Collection[str], settings: Scale) -> bool:
     """Whether any shape is learnt from the target."""
-    kinds = (kind_of(column, settings) for column in schema.columns)
-    return settings.pairs == "auto" or not {CURVED, BANDED}.isdisjoint(kinds)
+    return settings.pairs == "auto" or CURVED in kinds or BANDED in kinds
 
 
 def stated_pairs(settings: Scale, schema: Schema) -> list[list[str]]:
@@ -46,11 +57,10 @@ def check_shapes(settings: Scale, schema: Schema) -> None:
             raise UserError(f"In scale.pairs, {name} is also a column's name. Swap the two.")
     for name in named:
         _check_column(columns[name], settings, name in paired)
-    if schema.sparse and (
-        settings.pairs or any(kind_of(c, settings) != "linear" for c in columns.values())
-    ):
+    kinds = columns_by_kind(schema, settings)
+    if schema.sparse and (settings.pairs or kinds.keys() - {"linear"}):
         raise UserError("A LIBSVM file's columns can only be linear. Save it as CSV or Parquet.")
-    if len(schema.classes) > MOST_CLASSES and is_learning(settings, schema):
+    if len(schema.classes) > MOST_CLASSES and is_learning(kinds, settings):
         raise UserError(
             f"Shapes and pairs are learnt for up to {MOST_CLASSES} classes, not "
             f"{len(schema.classes)}. Use splines, or bins at given cuts."

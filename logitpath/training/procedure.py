@@ -17,7 +17,7 @@ from logitpath.rows.block import Rows
 from logitpath.solver.fit import Fit
 from logitpath.terms.basis import Basis
 from logitpath.terms.learning import learn_basis
-from logitpath.terms.requests import is_learning
+from logitpath.terms.requests import columns_by_kind, is_learning
 from logitpath.training import choosing
 from logitpath.training.fitting import fit_posed
 from logitpath.training.folds import Folded
@@ -45,7 +45,7 @@ def learn(
     schema, settings = training.schema, params.train
     rows, *imputed_again = fitted_rows(training, params, settings.imputations)
     # The scale stage does not know whether the classes are ordered.
-    reshaped = settings.ordered and is_learning(params.scale, schema)
+    reshaped = settings.ordered and is_learning(columns_by_kind(schema, params.scale), params.scale)
     if basis is None or rows is not training.rows or reshaped:
         basis = learn_basis(schema, rows, params.scale, settings.ordered)
     offered, posed, chosen = basis, Posed.of(basis, schema, rows, params), None

@@ -65,7 +65,6 @@ def train(prepared: Prepared, basis: Basis, params: Params, record: Record) -> T
     fits = [np.c_[fit.coef, fit.intercept.reshape(len(fit.coef), -1)] for fit in final.fits]
     return Trained(
         final.model,
-        final.settings.penalty,
         np.array(fits),
         final.aliased,
         np.array(fold_coef),

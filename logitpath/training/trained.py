@@ -45,7 +45,6 @@ def _scored(rows: Rows, model: Model) -> Scored:
 @dataclass(frozen=True)
 class Trained:
     model: Model  # of all the prepared columns
-    penalty: str
     # (imputations, k, p + intercepts): each fit, before the class weights were undone
     fits: np.ndarray
     aliased: list[int]
@@ -63,8 +62,7 @@ class Trained:
             basis.save(folder / f"fold_{at}")
         content = {key: getattr(model, key) for key in ("classes", "weight", "coef", "intercept")}
         content |= {"target": model.target.to_json(), "ordered": model.family.name == "ordinal"}
-        content |= {"penalty": self.penalty, "aliased": self.aliased}
-        content["fold_fits"] = [coef for _, coef in self.fold_fits]
+        content |= {"aliased": self.aliased, "fold_fits": [coef for _, coef in self.fold_fits]}
         write_json(folder / FILE, content, indent=None)
         _save_arrays(folder, self)
         for name in ("held_out", "evaluated"):
@@ -78,7 +76,6 @@ class Trained:
         fitted = coef, np.array(fit["intercept"]), basis.averages(coef)
         return cls(
             Model(target, classes, family, basis, *fitted, weight=fit["weight"]),
-            fit["penalty"],
             aliased=fit["aliased"],
             held_out=Scored(**_arrays(folder / "held_out")),
             evaluated=Scored(**_arrays(folder / "evaluated")),

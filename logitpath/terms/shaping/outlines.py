@@ -62,14 +62,15 @@ class Outlines:
                 merged.append(_grouped(term, counts))
         return merged
 
-    def sides(self, columns: list[Column]) -> dict[str, Term]:
-        """Of pairs: coarser in a small table."""
+    def sides(self, names: set[str]) -> dict[str, Term]:
+        """Of pairs, in the table's order. They are coarser in a small table."""
         count = int(np.clip(math.sqrt(self.sample.evidence.sum()) / 2, 4, MOST_SIDE_BANDS))
-        sides: list[Term] = [self._ranges(c, count) for c in columns if c.kind == "number"]
-        for name, (common, rest) in self._levels(columns, MOST_SIDE_LEVELS - 1).items():
-            sides.append(
-                Groups([name], [], [], [[level] for level in common] + [rest] * bool(rest))
-            )
+        columns = [column for column in self.schema.columns if column.name in names]
+        groups = {
+            name: Groups([name], [], [], [[level] for level in common] + [rest] * bool(rest))
+            for name, (common, rest) in self._levels(columns, MOST_SIDE_LEVELS - 1).items()
+        }
+        sides = (groups.get(column.name) or self._ranges(column, count) for column in columns)
         return {side.label: side for side in sides if len(side.names()) > 1}
 
     def _ranges(self, column: Column, count: int) -> Bands:

@@ -6,12 +6,10 @@ whose penalty is what its prior charges for it, so the solver at C = 1 comes bac
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
 
 import numpy as np
 
 from logitpath.blocks import Blocks
-from logitpath.columns.column import Column
 from logitpath.params.columns import LEARNT_SHAPES
 from logitpath.params.settings import Scale
 from logitpath.rows.block import Rows
@@ -23,6 +21,7 @@ from logitpath.terms.kinds.bands import Bands, Groups
 from logitpath.terms.kinds.linear import Linear
 from logitpath.terms.kinds.pair import Pair
 from logitpath.terms.kinds.shape import Shape
+from logitpath.terms.requests import BANDED, CURVED, columns_by_kind, stated_pairs
 from logitpath.terms.shaping.additive import Additive, Batch, Member
 from logitpath.terms.shaping.joint import Joint, Small
 from logitpath.terms.shaping.merging import WORTH_A_TURN
@@ -38,27 +37,20 @@ STEPS = 20
 PAIR_STEPS, PAIR_SWEEPS = 2, 10  # as each pair joins; and over all the terms, once all have
 
 
-class Wanted(NamedTuple):
-    curved: list[Column]
-    banded: list[Column]
-    pairs: list[list[str]]  # those stated that hold such a column
-    ordered: bool  # whether the classes are fitted as ordered
-
-
 @one_blas_thread()
 def with_shapes(
-    stated: Basis, wanted: Wanted, schema: Schema, rows: Blocks[Rows], settings: Scale
+    stated: Basis, schema: Schema, rows: Blocks[Rows], settings: Scale, ordered: bool
 ) -> Basis:
     """The new terms are yet to be measured."""
-    ordered = wanted.ordered
-    sample = Sample.of(schema, rows, ordered, only_bands=not (wanted.curved or settings.pairs))
+    wanted = columns_by_kind(schema, settings)
+    sample = Sample.of(schema, rows, ordered, only_bands=not (wanted[CURVED] or settings.pairs))
     outlines, fit = Outlines(schema, rows, sample), _null_fit(sample, stated, ordered)
     has_order = ordered or len(schema.classes) == 2
-    curves = [(column, outlines.curve(column)) for column in wanted.curved]
+    curves = [(column, outlines.curve(column)) for column in wanted[CURVED]]
     straight = [column for column, curve in curves if curve is None]
     terms = [*stated.terms, *(Linear.learn(straight, schema, rows, settings) if straight else ())]
     shaped: list[Term] = [curve for _, curve in curves if curve]
-    shaped += outlines.bands(wanted.banded, settings, has_order)
+    shaped += outlines.bands(wanted[BANDED], settings, has_order)
 
     def small(term: Term) -> Small:
         fixed = None
@@ -72,7 +64,7 @@ def with_shapes(
     _sweep(fit, batches, *((STEPS, 1) if len(batches) == 1 else (3, STEPS // 3)))
 
     paired, patches = [], Patches()
-    for first, second in _paired(members, wanted.pairs, outlines, fit, settings):
+    for first, second in _paired(members, stated, outlines, fit, settings):
         pair = Pair([first.label, second.label], [], [], [first, second])
         paired.append(Member(pair, schema.columns, sample.rows, fit.family.k))
         batches.append(Surface(paired[-1], patches))
@@ -112,24 +104,20 @@ def _sweep(fit: Additive, batches: list[Batch], steps: int, times: int) -> None:
 
 
 def _paired(
-    members: list[Small],
-    stated: list[list[str]],
-    outlines: Outlines,
-    fit: Additive,
-    settings: Scale,
+    members: list[Small], stated: Basis, outlines: Outlines, fit: Additive, settings: Scale
 ) -> Iterator[tuple[Term, Term]]:
+    """The sides of each pair that is found, or that is named and holds a learnt shape."""
     schema = outlines.schema
-    names = {name for pair in stated for name in pair}
     if settings.pairs == "auto":
         # A pair could undo a column's trend.
         free = [m for m in members if "trend" not in settings.of(m.term.label)]
         free.sort(key=lambda m: -(m.design @ m.coef.T).var(axis=0).sum())
-        names = {member.term.label for member in free[:MOST_PAIRED]}
-    sides = outlines.sides([column for column in schema.columns if column.name in names])
-    if settings.pairs == "auto":
-        in_order = [sides[column.name] for column in schema.columns if column.name in sides]
-        return found_pairs(in_order, schema, outlines.sample, fit)
-    return ((sides[a], sides[b]) for a, b in stated if a in sides and b in sides)
+        sides = outlines.sides({member.term.label for member in free[:MOST_PAIRED]})
+        return found_pairs(list(sides.values()), schema, outlines.sample, fit)
+    made = [term.columns for term in stated.terms]
+    pairs = [pair for pair in stated_pairs(settings, schema) if pair not in made]
+    sides = outlines.sides({name for pair in pairs for name in pair})
+    return ((sides[a], sides[b]) for a, b in pairs if a in sides and b in sides)
 
 
 def _one_way(
