@@ -10,7 +10,7 @@ from tests.pipeline.driver import ROOT
 GUIDES = sorted(page.stem for page in ROOT.glob("docs/guides/*.md"))
 
 
-@pytest.mark.parametrize("warm", [pytest.param(False, marks=pytest.mark.services)])
+@pytest.mark.parametrize("warm", [True, pytest.param(False, marks=pytest.mark.services)])
 @pytest.mark.parametrize("guide", GUIDES)
 def test_a_guide_gives_what_it_shows(guide, warm, tmp_path):
     clone = tmp_path / "clone"

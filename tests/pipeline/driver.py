@@ -16,6 +16,7 @@ from unittest.mock import patch
 import yaml
 
 from logitpath.cli import main
+from logitpath.project.warm import opened, reproduce
 
 ROOT = Path(__file__).resolve().parents[2]
 EXAMPLE = ROOT / "data" / "breast_cancer.csv"
@@ -73,7 +74,7 @@ class Project:
         return output
 
     def call(self, command, fails=False):
-        """As `run`, for `logitpath ...` and `python -m stages.NAME`, without seconds of imports."""
+        """As `run`, without start-up, for `logitpath`, `dvc repro` and `python -m stages.NAME`."""
         program, *words = shlex.split(command)
         output, code = io.StringIO(), None
         with (
@@ -86,6 +87,9 @@ class Project:
             try:
                 if program == "logitpath":
                     main(words)
+                elif command == "dvc repro":
+                    with opened(self.path) as repo:
+                        reproduce(repo, {})
                 else:
                     runpy.run_path(words[1].replace(".", "/") + ".py", run_name="__main__")
             except SystemExit as ending:
