@@ -21,7 +21,6 @@ from tests.pipeline.driver import ROOT, Project
 
 BLOCK = re.compile(r"^```(\w+)\n(.*?)^```|^<!-- (\S+) -->\n(.*?)\n$", re.DOTALL | re.MULTILINE)
 NOT_RUN = ("python -m venv", "source ", "pip install", "logitpath ui")
-DECIMAL = r"(?<!\d)(\d+\.\d+)"
 AUTHOR = {
     f"GIT_{role}_{key}": "test" for role in ("AUTHOR", "COMMITTER") for key in ("NAME", "EMAIL")
 }
@@ -109,17 +108,15 @@ def _check(lines, printed):
 
 
 def shows(line, printed):
+    parts = re.split(r"(\d+\.\d+|\s*…\s*|\s+)", line.strip())
+    parts[::2], parts[1::2] = map(re.escape, parts[::2]), map(_loosely, parts[1::2])
+    return bool(re.search(rf"(?<!\d){''.join(parts)}(?!\d)", printed))
+
+
+def _loosely(part):
     """A last decimal may differ by one, as it can between processors."""
-    parts = re.split(DECIMAL, " ".join(line.split()))
-    pattern = DECIMAL.join(re.sub(" ?… ?", ".*", _escaped(words)) for words in parts[::2])
-    lines = (" ".join(each.split()) for each in printed.splitlines())
-    matches = (re.search(rf"(?<!\d){pattern}(?!\d)", each) for each in lines)
-    return any(found and all(map(_is_near, parts[1::2], found.groups())) for found in matches)
-
-
-def _escaped(words):
-    return re.escape(words).replace("\\ ", " ")
-
-
-def _is_near(shown, found):
-    return abs(float(shown) - float(found)) < 1.5 * 10 ** -len(shown.partition(".")[2])
+    if not part[0].isdigit():
+        return ".*" if "…" in part else " +"
+    places = len(part.partition(".")[2])
+    near = (f"{float(part) + step / 10**places:.{places}f}" for step in (-1, 0, 1))
+    return rf"(?<!\d)({'|'.join(map(re.escape, near))})"
