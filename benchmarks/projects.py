@@ -41,6 +41,6 @@ def finished_runs(project: Path) -> int:
         return store.execute("SELECT count(*) FROM runs WHERE status = 'FINISHED'").fetchone()[0]
 
 
-def newest_run(project: Path) -> str:
+def first_run(project: Path) -> str:
     with closing(sqlite3.connect(project / "mlflow.db")) as store:
-        return store.execute("SELECT run_uuid FROM runs ORDER BY start_time DESC").fetchone()[0]
+        return store.execute("SELECT run_uuid FROM runs ORDER BY start_time").fetchone()[0]

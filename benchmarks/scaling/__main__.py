@@ -104,7 +104,7 @@ class Bench:
 
     @property
     def _run(self) -> str:
-        return projects.newest_run(self._project[0])
+        return projects.first_run(self._project[0])
 
 
 def _with_runs(folder: Path, count: int) -> Path:
