@@ -35,6 +35,7 @@ def mixed(
     X[:, :3][random.random((rows, 3)) < 0.05] = np.nan
     words = {f"kind_{j}": "类" + pl.Series(codes[:, j]).cast(pl.String) for j in range(5)}
     day = np.datetime64("2020-01-01") + random.integers(0, 1500, rows)
+    y = pl.Series(y) if ordered or classes == 2 else "c" + pl.Series(y).cast(pl.String)
     return pl.DataFrame(X.round(4), nan_to_null=True).with_columns(**words, day=day, y=y)
 
 
