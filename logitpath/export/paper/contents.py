@@ -2,11 +2,16 @@
 
 import io
 import warnings
+import zlib
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+from matplotlib.backends.backend_agg import RendererAgg
 from matplotlib.font_manager import fontManager
+from PIL import Image
 
+from logitpath.blocks import Blocks
 from logitpath.errors import UserError
 from logitpath.layout import REPORTS, STAGES
 from logitpath.record import RECORD, Record
@@ -62,7 +67,11 @@ class Paper:
         pictures = [picture for section in ordered for picture in section]
         with house_style(), warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            plates = [_plate(number, picture) for number, picture in enumerate(pictures, 1)]
+            pngs = Blocks(pictures).collect(_png)
+        plates = [
+            Plate(say("paper.figure", number=number, title=picture.title), picture.caption, png)
+            for number, (picture, png) in enumerate(zip(pictures, pngs, strict=True), 1)
+        ]
         return cls(
             results,
             say("page.title", outcome=results.outcome),
@@ -74,8 +83,16 @@ class Paper:
         )
 
 
-def _plate(number: int, picture: Picture) -> Plate:
-    png = io.BytesIO()
-    picture.figure.savefig(png, format="png", dpi=DPI, metadata={"Software": None})
-    title = say("paper.figure", number=number, title=picture.title)
-    return Plate(title, picture.caption, png.getvalue())
+def _png(picture: Picture) -> bytes:
+    """Compressing takes longer than drawing, and runs on all the cores."""
+    figure, png = picture.figure, io.BytesIO()
+    figure.set_dpi(DPI)
+    renderer = RendererAgg(*map(int, figure.bbox.size), DPI)
+    figure.draw(renderer)  # Matplotlib lets one thread draw at a time.
+    # Each text keeps its last renderer, and so would keep this one's 35 MB of pixels.
+    figure.set_dpi(72)
+    figure.draw(RendererAgg(1, 1, 72))
+    image = Image.fromarray(np.asarray(renderer.buffer_rgba())).convert("RGB")
+    # Line art is runs of one colour, so seeking other repeats would gain nothing.
+    image.save(png, "png", dpi=(DPI, DPI), compress_type=zlib.Z_RLE)
+    return png.getvalue()
