@@ -29,6 +29,7 @@ TOLERANCE = 1e-11
 ENTRIES_AT_ONCE = 1_000_000
 PROFILE_TOLERANCE = 1e-6  # of the root of a χ², at the end of an interval
 MAX_PROFILE_STEPS = 60
+AS_FORESEEN = 1.1  # times Wald's χ²: a start that is no worse needs no rival
 
 
 class Firth(Objective):
@@ -109,6 +110,7 @@ class _Slice:
     def __init__(self, objective: Firth, beta: np.ndarray, j: int) -> None:
         self.objective, self.j = objective, j
         self.best = self.last = objective.at(beta, objective.centred)
+        self.along = self._covariances(self.best)
 
     def root_chi2(self, value: float) -> tuple[float, float]:
         """The signed root of the likelihood ratio's χ² at a value, and its slope there."""
@@ -117,7 +119,7 @@ class _Slice:
         lower[j] = upper[j] = value
         held = Penalty.of(np.zeros(len(lower)), np.zeros(len(lower)), lower, upper)
         newton = Newton(objective, self._start(value), _full_effort())
-        finish(newton, held, PROFILE_TOLERANCE / 100)
+        finish(newton, held, PROFILE_TOLERANCE)
         self.last = point = newton.point
         chi2 = 2 * weight * max(point.loss - self.best.loss, 0)
         root = math.copysign(math.sqrt(chi2), value - self.best.beta[j])
@@ -127,7 +129,7 @@ class _Slice:
         """Where that root is z, by tangents from Wald's end, kept within what is known."""
         self.last, inside = self.best, self.best.beta[self.j]
         centre, outside = inside, math.copysign(math.inf, z)
-        value = centre + z * math.sqrt(self._covariances(self.best)[self.j])
+        value = centre + z * math.sqrt(self.along[self.j])
         for _ in range(MAX_PROFILE_STEPS):
             root, slope = self.root_chi2(value)
             inside, outside = (value, outside) if root / z < 1 else (inside, value)
@@ -145,13 +147,19 @@ class _Slice:
 
     def _start(self, value: float) -> Point:
         """The best of a few guesses: the others follow as they covary with it, or start afresh."""
-        origin = min(self.best, self.last, key=lambda point: abs(point.beta[self.j] - value))
-        along = self._covariances(origin)
-        guess = origin.beta + along * (value - origin.beta[self.j]) / along[self.j]
-        guesses = np.array([guess, self.objective.base_rate()])
-        guesses[:, self.j] = value
-        points = [self.objective.at(guess, self.objective.centred) for guess in guesses]
-        return min(points, key=lambda point: point.loss)
+        objective, j = self.objective, self.j
+        origin = min(self.best, self.last, key=lambda point: abs(point.beta[j] - value))
+        along = self.along if origin is self.best else self._covariances(origin)
+        guess, afresh = (
+            origin.beta + along * (value - origin.beta[j]) / along[j],
+            objective.base_rate(),
+        )
+        guess[j] = afresh[j] = value
+        point = objective.at(guess, objective.centred)
+        wald = (value - self.best.beta[j]) ** 2 / self.along[j]
+        if 2 * objective.summary.weight * (point.loss - self.best.loss) < AS_FORESEEN * wald:
+            return point
+        return min(point, objective.at(afresh, objective.centred), key=lambda point: point.loss)
 
 
 def _full_effort() -> Effort:
