@@ -15,14 +15,12 @@ _PLAIN_MOMENT = "^[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}[ T][0-9]{2}:[0-9]{2}:[0-5][0-9
 
 
 def as_text(cells: pl.Series) -> pl.Series:
-    """Typed cells as a CSV file would hold them."""
+    """The cells of a batch as a CSV file would hold them."""
     cells = cells.alias("")  # polars takes a name such as ^a.*$ for a pattern
     if cells.dtype == pl.String:
         return cells
     if cells.dtype.is_float():
         return cells.fill_nan(None).cast(pl.String).str.strip_suffix(".0")
-    if cells.dtype.is_nested() or cells.dtype in (pl.Binary, pl.Duration, pl.Object):
-        return pl.Series([c if c is None else str(c) for c in cells.to_list()], dtype=pl.String)
     return cells.cast(pl.String)
 
 
