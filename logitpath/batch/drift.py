@@ -1,15 +1,19 @@
 """How far new rows have moved from the training rows: the population stability index."""
 
+from operator import itemgetter
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
 from logitpath.columns.inputs import UNSEEN, Inputs
-from logitpath.files import Table
+from logitpath.files import Table, table_of
 from logitpath.model.model import Model, Spread
 
 # An empty bin would make the index infinite.
 SMALLEST_SHARE = 1e-4
 MODERATE, LARGE = 0.1, 0.25  # the customary readings of the index
+UNLIKELY = 0.01  # a p-value
 # With ten bins, chance alone gives an index of about 9 / rows.
 FEW_ROWS = 200
 
@@ -29,19 +33,27 @@ def number_weights(spread: Spread, values: np.ndarray, weight: np.ndarray) -> np
     return np.bincount(bins, weight, len(spread.shares))
 
 
-def shift_of(index: float) -> str:
-    return "large" if index >= LARGE else "moderate" if index >= MODERATE else "small"
-
-
-def drift(model: Model, weights: dict[str, np.ndarray]) -> Table:
+def drift(model: Model, weights: dict[str, np.ndarray], size: float) -> Table:
     """`column`, `psi` and `shift`, with the column that moved most first."""
-    index = {n: stability_index(model.spreads[n].shares, weights[n]) for n in model.columns}
-    names = sorted(index, key=lambda name: -index[name])
-    return {
-        "column": names,
-        "psi": [index[name] for name in names],
-        "shift": [shift_of(index[name]) for name in names],
-    }
+    rows = [
+        {"column": n, **moved(model.spreads[n].shares, weights[n], size)} for n in model.columns
+    ]
+    return table_of(sorted(rows, key=itemgetter("psi"), reverse=True))
+
+
+def moved(expected: ArrayLike, weights: np.ndarray, size: float) -> dict[str, Any]:
+    """`psi` and `shift`, of `size` observations.
+
+    A few have a large index by chance, so a shift must also pass Pearson's test.
+    """
+    from scipy.special import chdtrc
+
+    before, now = np.asarray(expected), weights / weights.sum()
+    index = stability_index(before, now)
+    chi2 = size * ((now - before) ** 2 / np.maximum(before, SMALLEST_SHARE)).sum()
+    is_chance = chdtrc(np.count_nonzero(before + now) - 1, chi2) > UNLIKELY
+    shift = "chance" if is_chance else "large" if index >= LARGE else "moderate"
+    return {"psi": index, "shift": shift if index >= MODERATE else "small"}
 
 
 def stability_index(expected: ArrayLike, weights: np.ndarray) -> float:

@@ -34,7 +34,8 @@ def _drift_lines(model: Model, rows: int, weights: dict[str, np.ndarray]) -> Ite
         yield "There is nothing to measure drift on."
         return
     yield f"Drift of {rows:,} rows against training (population stability index):"
-    table = drift(model, weights)
+    size = next(iter(weights.values())).sum() if model.weight_kind == "counts" else rows
+    table = drift(model, weights, size)
     for column, index, shift in zip(*table.values(), strict=True):
         yield f"  {index:7.4f}  {shift:<8}  {column}"
     if rows < FEW_ROWS:

@@ -3,23 +3,21 @@
 from typing import Any
 
 import numpy as np
-from scipy.special import chdtrc
 
-from logitpath.batch.drift import FEW_ROWS, MODERATE, SMALLEST_SHARE, shift_of, stability_index
+from logitpath.batch.drift import FEW_ROWS, drift, moved
 from logitpath.batch.seen import Seen
 from logitpath.columns.column import MISSING
 from logitpath.evaluation.tables import SMALLEST_SUBGROUP
 from logitpath.files import table_of
 from logitpath.model.model import SCORE, Model
 from logitpath.record import Record
+from logitpath.report.tables import rows_of
 from logitpath.validation.periods import UNDATED
 from logitpath.validation.survey import Sums, Survey
 
 MOST_AS_METRICS = 100  # columns; the table has them all
 UNFAMILIAR = 0.5  # of a column's rows, beyond those in training
-UNLIKELY = 0.01  # a p-value
 NO_DRIFT_AT_ALL = 1e-9
-UNKNOWN = {"psi": np.nan, "shift": ""}
 
 
 def log_drift(record: Record, survey: Survey, at: int) -> None:
@@ -29,15 +27,15 @@ def log_drift(record: Record, survey: Survey, at: int) -> None:
         record.log_metrics({"mean_probability": total.predicted / total.weight})
     if SCORE in total.bins:
         spread, weights = model.spreads[SCORE], total.bins[SCORE]
-        record.facts["score_drift"] = moved = _moved(survey, model, total, SCORE)
-        record.log_metrics({"score_psi": moved["psi"]})
+        record.facts["score_drift"] = score = _of_score(survey, model, total)
+        record.log_metrics({"score_psi": score["psi"]})
         shares = {"training": spread.shares[:-1], "now": weights[:-1] / total.weight}
         record.log_table("score_drift", {"from_score": [-np.inf, *spread.edges]} | shares)
     else:
         record.note("validation.no_score_spread")
     if not model.columns:
         return
-    table, gaps = table_of(_by_column(survey, model, total)), _gaps(model, total)
+    table, gaps = drift(model, total.bins, survey.size(total)), _gaps(model, total)
     unfamiliar = _unfamiliar(model, total, survey.seen[at])
     names = table["column"]
     table["gaps_in_training"], table["gaps"] = zip(*(gaps[name] for name in names), strict=True)
@@ -69,30 +67,19 @@ def log_periods(
     for start, sums in shown.items():
         row: dict[str, Any] = {"period": periods.label(start), "rows": sums.rows}
         row["mean_probability"] = sums.predicted / sums.weight if model.binary else np.nan
-        moved = _moved(survey, model, sums, SCORE) if SCORE in sums.bins else UNKNOWN
-        row |= {"score_psi": moved["psi"], "score_shift": moved["shift"]}
+        row |= {f"score_{key}": value for key, value in _of_score(survey, model, sums).items()}
         rows.append(row | (scores.get(start) or unscored))
-        by_column += [{"period": row["period"]} | own for own in _by_column(survey, model, sums)]
+        columns = rows_of(drift(model, sums.bins, survey.size(sums)))
+        by_column += [{"period": row["period"]} | own for own in columns]
     for name, found in (("periods", rows), ("period_drift", by_column)):
         if found:
             record.log_table(name, table_of(found))
 
 
-def _by_column(survey: Survey, model: Model, sums: Sums) -> list[dict[str, Any]]:
-    """The most moved first."""
-    rows: list[dict[str, Any]] = [
-        {"column": name, **_moved(survey, model, sums, name)} for name in model.columns
-    ]
-    return sorted(rows, key=lambda row: -row["psi"])
-
-
-def _moved(survey: Survey, model: Model, sums: Sums, name: str) -> dict[str, Any]:
-    """A few rows have a large index by chance, so a shift must also pass Pearson's test."""
-    before, now = np.array(model.spreads[name].shares), sums.bins[name] / sums.weight
-    index = stability_index(before, now)
-    chi2 = survey.size(sums) * ((now - before) ** 2 / np.maximum(before, SMALLEST_SHARE)).sum()
-    is_chance = index >= MODERATE and chdtrc(np.count_nonzero(before + now) - 1, chi2) > UNLIKELY
-    return {"psi": index, "shift": "chance" if is_chance else shift_of(index)}
+def _of_score(survey: Survey, model: Model, sums: Sums) -> dict[str, Any]:
+    if SCORE not in sums.bins:
+        return {"psi": np.nan, "shift": ""}
+    return moved(model.spreads[SCORE].shares, sums.bins[SCORE], survey.size(sums))
 
 
 def _gaps(model: Model, total: Sums) -> dict[str, tuple[float, float]]:

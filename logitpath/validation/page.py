@@ -5,18 +5,18 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from logitpath import __version__
-from logitpath.batch.drift import LARGE, MODERATE
 from logitpath.evaluation.intervals.bootstrap import DRAWS
 from logitpath.model.model import Model
 from logitpath.record import Record
 from logitpath.report.drawing.chart import Picture
 from logitpath.report.drawing.svg import house_style
-from logitpath.report.figures import curves, drift
+from logitpath.report.figures import curves
 from logitpath.report.figures.curves import Curves
 from logitpath.report.html import render
 from logitpath.report.methods import intervals_used
 from logitpath.report.tables import Row, grouped, rows_of
 from logitpath.report.text import label_of, named, say, sentences
+from logitpath.validation.figures import auc_by_period, index_by_period, risk_by_period, score_bins
 from logitpath.wording import in_words, speaking
 
 MOST_COLUMNS, MOST_COLUMNS_BY_PERIOD = 30, 6
@@ -106,8 +106,8 @@ def draw_figures(validation: Validation) -> dict[str, list[Picture]]:
     periods, scores = validation.rows("periods"), validation.rows("score_drift")
     with house_style(), speaking(validation.language):
         pictures = {
-            "periods": [drift.auc_by_period(periods), drift.risk_by_period(periods)],
-            "drift": [drift.score_bins(scores), drift.index_by_period(periods, (MODERATE, LARGE))],
+            "periods": [auc_by_period(periods), risk_by_period(periods)],
+            "drift": [score_bins(scores), index_by_period(periods)],
         }
         if validation.labelled:
             lines = validation.curves

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from logitpath import __version__
-from logitpath.batch.drift import shift_of
+from logitpath.batch.drift import moved
 from logitpath.errors import UserError
 from logitpath.export.pack import tables
 from logitpath.export.pack.counts import Banding, Counts
@@ -53,7 +53,7 @@ def pack_sheets(model: Model, scale: PointScale, language: str) -> list[Sheet]:
         columns = tables.column_table(names, bandings, samples)
         card = {"column": card["column"], "band": card["level"], "points": card["points"]}
         sloping = [say("pack.points.per_unit")] * any(PER_UNIT in band for band in card["band"])
-        stability = [_stability(sum(scores["psi"]))] if "psi" in scores else []
+        stability = [_stability(scores)] if "psi" in scores else []
         about = [*_about(model, scale, run), *stability]
         warnings = [say("pack.warning", words=words) for words in run.findings("warning")]
         return [
@@ -96,8 +96,9 @@ def _meaning(model: Model, scale: PointScale) -> str:
     return say("pack.meaning", good=scale.favoured(model), **vars(scale))
 
 
-def _stability(index: float) -> str:
-    return say("pack.stability", index=index, shift=say(f"pack.shift.{shift_of(index)}"))
+def _stability(scores: Table) -> str:
+    found = moved(scores["training.share"], scores["test.rows"], scores["test.rows"].sum())
+    return say("pack.stability", index=found["psi"], shift=say(f"pack.shift.{found['shift']}"))
 
 
 def _about(model: Model, scale: PointScale, run: Results) -> Iterator[str]:

@@ -1,9 +1,8 @@
 """How new rows and their scores change. Figures take the rows of a table of all the models."""
 
-from collections.abc import Sequence
-
 import numpy as np
 
+from logitpath.batch.drift import LARGE, MODERATE
 from logitpath.report.drawing import axis, style
 from logitpath.report.drawing.chart import Chart, Picture
 from logitpath.report.drawing.labels import width
@@ -42,13 +41,12 @@ def risk_by_period(periods: list[Row]) -> Picture | None:
     return chart.picture("risk_by_period", say("validation.figure.risk_caption") * bool(seen))
 
 
-def index_by_period(periods: list[Row], limits: Sequence[float]) -> Picture | None:
-    """`limits` are where a shift begins to be moderate, and large."""
+def index_by_period(periods: list[Row]) -> Picture | None:
     if not (lines := _lines(periods, "score_psi")):
         return None
-    y = axis.linear(say("validation.psi"), [0, *limits, np.nanmax([*lines.values()])])
+    y = axis.linear(say("validation.psi"), [0, LARGE, np.nanmax([*lines.values()])])
     chart = _by_period("index", periods, y, lines)
-    for level in limits:
+    for level in (MODERATE, LARGE):
         chart.horizontal(level, **style.REFERENCE)
     return chart.picture("drift_by_period", say("validation.figure.index_caption"))
 
