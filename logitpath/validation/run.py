@@ -117,7 +117,7 @@ def _labelled(survey: Survey, about: Record) -> Sample | None:
     about.facts |= {"counts": sample.weights_are_counts, "plain": sample.is_plain}
     if not len(sample.label):
         about.note("validation.no_labels", column=target)
-    elif replace(sample, group=None).units < SMALLEST_SUBGROUP:
+    elif sample.cases < SMALLEST_SUBGROUP:
         about.warn("validation.few_labels", column=target, least=SMALLEST_SUBGROUP)
     else:
         if survey.unlabelled:

@@ -95,7 +95,7 @@ def parts(sample: Sample, codes: np.ndarray) -> Iterator[tuple[Any, dict[str, fl
     """Each code with its rows' scores; none if they are so few as to tell of single people."""
     for code in np.unique(codes).tolist():
         part = sample.rows(np.flatnonzero(codes == code))
-        yield code, _brief_scores(part) if part.units >= tables.SMALLEST_SUBGROUP else {}
+        yield code, _brief_scores(part) if part.cases >= tables.SMALLEST_SUBGROUP else {}
 
 
 def _brief_scores(part: Sample) -> dict[str, float]:

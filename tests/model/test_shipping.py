@@ -123,7 +123,9 @@ def test_drift_is_nothing_on_the_training_rows_and_finds_what_moved():
     model = built(rows)[0]
 
     def report():
-        return drift(model, bin_weights(model, model.read(as_columns(rows)), rows.weight))
+        return drift(
+            model, bin_weights(model, model.read(as_columns(rows)), rows.weight), len(rows)
+        )
 
     assert max(report()["psi"]) < 1e-12
     rows.numbers[:, 0] += 10

@@ -170,6 +170,12 @@ def test_two_models_are_compared_as_in_r_and_copies_within_groups_add_no_certain
     assert "delong_z" not in thrice and "DeLong’s paired" not in page()
 
 
+def test_the_rows_of_a_few_groups_are_still_shown_by_subgroup_and_period(validate, models, new):
+    validate(new, models[0], group="ward", subgroup="ward", time="day")
+    assert written("subgroups")["labelled_rows"].sum() == 900
+    assert written("periods")["roc_auc"].is_between(0.6, 1).sum() == 6
+
+
 def test_trials_are_judged_as_the_rows_that_they_count(validate):
     def counted(frame):
         return frame.group_by("ward", dose=pl.col("dose").round()).agg(
