@@ -29,8 +29,10 @@ from logitpath.solver.newton.views import View
 
 FEWEST_CS, WIDEST_GAP = 10, 1.6  # with fewer, or further apart, landmarks would be most of the work
 LANDMARK_TOLERANCE = 1e-2
-# In C. The short one follows a landmark that took so many steps: the Hessian is changing fast.
-LONG_STRIDE, SHORT_STRIDE, MANY_STEPS = 10.1, 3.2, 4
+# A landmark that takes so many steps shows that the Hessian is changing fast. The next is then
+# closer in C, and a Hessian on the way to it may understate a gap by the doubt.
+MANY_STEPS, DOUBT = 4, 5
+LONG_STRIDE, SHORT_STRIDE = 10.1, 3.2
 BEND = -0.4  # coefficients are near linear in log C where classes separate, and else in 1/C
 MAX_STEPS, MAX_ROUNDS = 10, 40
 # A step must gain under this share of the last one's gain, or its Hessian cannot be believed.
@@ -47,6 +49,7 @@ class Landmark(NamedTuple):
     C: float
     beta: np.ndarray
     value: float
+    was_hard: bool
     hessian: np.ndarray
 
 
@@ -74,9 +77,10 @@ def solve_abreast(
         landmarks = list(progress(found, "Path over C", total=0))
     except (OffCentre, stopping.NotConverged):
         return np.zeros((len(Cs), len(unit.l1))), solved
-    marks, known, values, hessians = map(np.array, zip(*landmarks, strict=True))
+    marks, known, values, hard, hessians = map(np.array, zip(*landmarks, strict=True))
     between = np.array([np.interp(-(Cs**BEND), -(marks**BEND), one) for one in np.eye(len(marks))])
     betas, allowed = between.T @ known, stopping.PATH_TOLERANCE * values @ between
+    allowed[hard[np.searchsorted(marks, Cs)]] /= DOUBT
     damping = damping_for(objective, hessians.diagonal(0, 1, 2).max(axis=0), effort)
     view, size = effort.view(objective), len(damping)
     for some in _groups(len(Cs), size * size):
@@ -106,11 +110,13 @@ def _landmarks(
     while True:
         penalty, before = unit.times(1 / C), newton.iterations
         beta = stopping.approach(newton, penalty, LANDMARK_TOLERANCE)
-        yield Landmark(C, beta, newton.value(penalty), newton.fresh_matrix(penalty).copy())
+        was_hard = newton.iterations - before >= MANY_STEPS
+        yield Landmark(
+            C, beta, newton.value(penalty), was_hard, newton.fresh_matrix(penalty).copy()
+        )
         if last_C <= C:
             return
-        stride = LONG_STRIDE if newton.iterations - before < MANY_STEPS else SHORT_STRIDE
-        strides = math.ceil(math.log(last_C / C, stride))
+        strides = math.ceil(math.log(last_C / C, SHORT_STRIDE if was_hard else LONG_STRIDE))
         C = C * (last_C / C) ** (1 / strides) if strides > 1 else last_C
 
 

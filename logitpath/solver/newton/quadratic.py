@@ -23,6 +23,7 @@ REFINEMENTS = 3  # each removes the rounding of the one before, which may have b
 # while in the hope that the step is the last, and what other steps leave.
 LEAST_LEFT, USUALLY_LEFT = 3e-3, 0.03
 # Some direction is taken to be this flat beside the preconditioner's idea of it, even if unseen.
+# Where one is seen to be ten times flatter still, others are taken to be a hundred times.
 ASSUMED_FLATNESS = 0.15
 # The first steps meet only the steepest directions, and may leave this much more than it seems.
 BLIND_STEPS, BLIND_DOUBT = 2, 30
@@ -154,7 +155,7 @@ class Quadratic:
             end = x + (end - x) / 3
 
     def _is_enough(self, error: float, gain: float) -> bool:
-        self.left = error / (min(self.flattest, ASSUMED_FLATNESS))
+        self.left = error * ASSUMED_FLATNESS / min(self.flattest, ASSUMED_FLATNESS) ** 2
         may_be_last = LEAST_LEFT * gain < self.negligible
         allowed = self.negligible if may_be_last else USUALLY_LEFT * gain
         return self.left * self.thoroughness <= allowed

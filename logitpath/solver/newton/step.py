@@ -13,7 +13,7 @@ from logitpath.solver.newton.quadratic import Quadratic
 DAMPING_FLOOR = 0.01  # of the largest curvature whose rounding reaches a coefficient
 LEAST_DAMPING = 1e-40  # for a column with no curvature at all
 UNEVEN_THOROUGHNESS = 1e6  # for conjugate gradients, which neglect directions that gain little
-FADING = 4  # times as steep, the flattest direction of one step is taken to be in the next
+FADING = 1.3  # times as steep, the flattest direction of one step is taken to be in the next
 
 
 @dataclass(frozen=True)
