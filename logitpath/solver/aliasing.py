@@ -39,7 +39,7 @@ def aliased_columns(problem: Problem, order: Sequence[int] | np.ndarray | None =
     return sorted(aliased)
 
 
-def without_columns(problem: Problem, columns: Sequence[int]) -> Problem:
+def without_columns(problem: Problem, columns: Sequence[int] | np.ndarray) -> Problem:
     if not len(columns):
         return problem
     kept = np.delete(np.arange(len(problem.scale)), columns)

@@ -146,7 +146,7 @@ class Follower:
 
     def _first_C(self, gradient: np.ndarray) -> float:
         objective, scale = self.objective, self.objective.penalty_scale
-        pull = np.abs(objective.by_row(gradient)[:, : objective.width]).max(axis=0)
+        pull = objective.pull(gradient)
         felt = (scale > 0) & (pull > ROUNDING)
         return (1 - 1e-5) / (
             objective.summary.weight * ((pull[felt] / scale[felt]).max(initial=0) or 1)

@@ -130,3 +130,25 @@ def test_bad_input_is_named(change, message):
 def test_a_mask_is_not_taken_for_positions():
     with pytest.raises(ValueError, match="unpenalized lists columns"):
         fit_path(np.eye(2), [0, 1], unpenalized=np.array([False, True]))
+
+
+def test_the_derived_grid_starts_where_a_column_may_enter_within_its_bounds():
+    X, y = correlated(500, 8)
+    X[:, :2] += np.outer(y, [4, -2])
+    path = fit_path(X, y, 30, bounds=(None, 0))
+    assert not path.coef[0].any()
+    assert path.coef[1].any()
+
+
+@pytest.mark.parametrize("seed", [19, 53])
+def test_a_weak_ridge_on_more_levels_than_rows(seed):
+    """Conjugate gradients are slow to meet the flattest directions here."""
+    random = np.random.default_rng(seed)
+    size = random.normal(size=(90, 1))
+    numbers = (size + random.normal(size=(90, 18)) / 4) * np.geomspace(1, 600, 18)
+    levels = [np.eye(90)[random.permutation(90)] for _ in range(2)]
+    levels += [np.eye(k)[random.integers(k, size=90)] for k in (3, 3, 6, 32)]
+    X = np.column_stack([numbers, *levels])
+    y = (size[:, 0] > random.logistic(size=90)).astype(int)
+    path = fit_path(X, y, np.logspace(1.3, 2.3, 12), 0)
+    assert worst_gap(X, y, path, 0) < 1e-6

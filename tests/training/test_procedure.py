@@ -74,6 +74,14 @@ def test_too_few_complete_rows_name_the_column_and_the_cure():
         fitted(rows.assign(a=rows.a.mask(rows.index < 120), rare=rows.b**2))
 
 
+def test_a_column_that_the_penalty_spares_must_not_separate():
+    rows = confounded(300)[0]
+    rows = rows.assign(y=rows.y * (rows.kind != "p"))
+    with pytest.raises(UserError, match=r'separated by "kind=p", so .* train.unpenalized'):
+        fitted(rows, penalty="l2", unpenalized=["kind"])
+    assert fitted(rows, penalty="l2", unpenalized=["a"])[1].coefficient.abs().max() < 10
+
+
 def test_a_reference_level_that_separates_is_named():
     rows = confounded(300)[0]
     with pytest.raises(UserError, match=r'separated by "kind=p", so'):

@@ -142,6 +142,13 @@ class Objective:
         no_say = NO_SAY_IF_UNEVEN if self.is_uneven else NO_SAY
         return not view.most(_drifts_beyond, self.family, *models, limit, no_say)
 
+    def pull(self, gradient: np.ndarray) -> np.ndarray:
+        """How hard the loss pulls each column away from zero, in a direction that it may go."""
+        slopes = self.by_row(gradient)[:, : self.width]
+        if self.problem.bounds is not None:
+            slopes = slopes * np.where(slopes > 0, self.lower < 0, self.upper > 0)
+        return np.abs(slopes).max(axis=0)
+
     def penalty(self, C: float, l1_ratio: float) -> Penalty:
         scale = self.flat(self.penalty_scale, 0)
         strength = scale / (C * self.summary.weight)

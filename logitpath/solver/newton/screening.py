@@ -63,7 +63,7 @@ class Screen:
         if self.screens:
             objective, room = self.objective, max(SPARE, self.objective.summary.n_rows // ROOM)
             l1 = objective.penalty_scale * (self.l1_ratio / (C * objective.summary.weight))
-            pull = self._pull()
+            pull = objective.pull(self.point.gradient)
             while self._cover(pull, l1, room):
                 penalty = self._penalty(C)
                 self.beta = self._spread_out(solve(self.newton, penalty))
@@ -72,7 +72,7 @@ class Screen:
                 ):
                     return self.beta
                 self.point = objective.at(self.beta, self.effort.view(objective))
-                pull, room = self._pull(), room + room // 2
+                pull, room = objective.pull(self.point.gradient), room + room // 2
                 if not ((pull > l1) & ~self.chosen).any():
                     return self.beta
         self.beta = solve(self.newton, self._penalty(C))
@@ -94,14 +94,6 @@ class Screen:
         loss = self.newton.value(penalty) - penalty(now) + 2 * then.rounding
         above = loss - then.loss - then.gradient[at] @ (now - then.beta[at])
         return math.sqrt(2 * self.objective.family.steepest * max(above, 0))
-
-    def _pull(self) -> np.ndarray:
-        """How hard the loss pulls each column away from zero, in a direction that it may go."""
-        objective = self.objective
-        gradient = objective.by_row(self.point.gradient)[:, : objective.width]
-        if objective.problem.bounds is not None:
-            gradient = gradient * np.where(gradient > 0, objective.lower < 0, objective.upper > 0)
-        return np.abs(gradient).max(axis=0)
 
     def _cover(self, pull: np.ndarray, l1: np.ndarray, room: int) -> bool:
         """Have the likely columns in the working set, or so many of them. False if it is all."""
