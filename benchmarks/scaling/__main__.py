@@ -29,7 +29,7 @@ from logitpath.tracking.location import Location
 from logitpath.tracking.outbox import deliver_waiting
 from logitpath.tracking.parcel import Parcel
 
-RUNS = (2, 20, 200)
+RUNS = (2, 10, 100)
 Timed = Iterator[tuple[str, Timing]]  # a row's title, and its cell
 
 
@@ -57,7 +57,7 @@ class Bench:
             yield f"`{title}`", timed(["logitpath", *words], project)
         if self._wanted(["runs"]):
             project = _with_runs(self.folder, RUNS[SIZES.index(self.size)])
-            yield "`compare` of 2; 20; 200 runs", timed(["logitpath", "compare"], project)
+            yield "`compare` of 2; 10; 100 runs", timed(["logitpath", "compare"], project)
 
     def dvc(self) -> Timed:
         """All the stages run each time, since the table has a new name."""

@@ -24,7 +24,7 @@ WIDE = Shape(lambda random, columns: tables.numbers(random, 300, columns), (20, 
 SPARSE = Shape(partial(tables.scattered, columns=5_000))
 LEVELS = Shape(lambda random, levels: tables.mixed(random, 50_000, levels), (10, 500, 5_000))
 MANY = Shape(lambda random, classes: tables.numbers(random, 20_000, 30, classes), (3, 5, 50))
-CROSSED = Shape(lambda random, k: tables.mixed(random, 20_000, 20 * k, k), (3, 10, 100))
+CROSSED = Shape(lambda random, k: tables.mixed(random, 20_000, 20 * k, k), (3, 10, 40))
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ FITS = {
     "wide": Fit("300 rows of 20; 2,000; 20,000 columns", shape=WIDE, by_dvc=("large",)),
     "sparse": Fit("5,000 sparse columns", shape=SPARSE, by_dvc=("large",)),
     "levels": Fit("50,000 rows with 10; 500; 5,000 levels", shape=LEVELS, by_dvc=("large",)),
-    "crossed": Fit("20,000 rows, 3; 10; 100 classes and 20 times as many levels", shape=CROSSED),
+    "crossed": Fit("20,000 rows, 3; 10; 40 classes and 20 times as many levels", shape=CROSSED),
     "many": Fit(
         "`C: auto`, elastic net, 20,000 × 30, 3; 5; 50 classes", NET | AUTO, MANY, ("large",)
     ),
