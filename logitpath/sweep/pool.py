@@ -10,6 +10,7 @@ import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from multiprocessing.connection import Connection, wait
 from typing import Any
 
@@ -44,7 +45,8 @@ class Pool:
             while waiting and len(busy) < self._size:
                 pipe = next((p for p in self._processes if p not in busy), None) or self._start()
                 busy[pipe] = waiting.popleft()
-                pipe.send((method, busy[pipe]))
+                with suppress(ConnectionError):  # It died while idle, as `recv` will say.
+                    pipe.send((method, busy[pipe]))
             finished: list[Any] = wait(list(busy), timeout=1)
             self._watch()
             for ready in finished:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from logitpath.params.settings import Train
 from logitpath.solver.aliasing import aliased_columns, without_columns
 from logitpath.solver.fit import Fit, fit
 from logitpath.solver.information import Units
+from logitpath.solver.loss import loss_and_gradient
 from logitpath.training.fitting import fit_posed
 from logitpath.training.problem import Posed
 from logitpath.training.tuning import Choice
@@ -35,10 +37,10 @@ def backward(posed: Posed, settings: Train) -> set[str]:
     aliased = aliased_columns(posed.problem, basis.order)
     kept = set(range(len(basis.terms)))
 
-    def fitted(terms: Iterable[int]) -> _Candidate:
+    def fitted(terms: Iterable[int], near: _Candidate | None = None) -> _Candidate:
         used = np.isin(basis.term_of, list(terms))
         used[aliased] = False
-        return _Candidate(posed, used)
+        return _Candidate(posed, used, near and near.start_for(used))
 
     best = fitted(kept)
     while True:
@@ -47,7 +49,7 @@ def backward(posed: Posed, settings: Train) -> set[str]:
         }
         free = [at for at in sorted(kept) if basis.terms[at].label not in paired | forced]
         likely = sorted(free, key=best.cost_of_dropping)[:REFITTED]
-        tried = {at: fitted(kept - {at}) for at in likely}
+        tried = {at: fitted(kept - {at}, best) for at in likely}
         too_many = sum(len(basis.terms[at].columns) == 1 for at in kept) > (
             settings.max_columns or math.inf
         )
@@ -60,23 +62,35 @@ def backward(posed: Posed, settings: Train) -> set[str]:
 class _Candidate:
     """An unpenalised fit of some of the design's columns."""
 
-    def __init__(self, posed: Posed, used: np.ndarray) -> None:
-        problem = without_columns(posed.problem, np.flatnonzero(~used).tolist())
-        result: Fit = fit(problem, math.inf, 0.0)
-        units = Units(problem)
-        beta = units.from_model(result.coef, result.intercept)
-        loss, _, information = units.derivatives(beta)
-        self.aic = 2 * loss + 2 * len(information)
-        beta = beta[1:] - beta[0] if problem.family.redundant else beta
-        term_of = np.full(beta.shape[1], -1)
-        term_of[: used.sum()] = posed.basis.term_of[used]
-        self._term_of, self._beta = np.tile(term_of, len(beta)), beta.ravel()
-        self._covariance = np.linalg.inv(information)
+    def __init__(self, posed: Posed, used: np.ndarray, start: Fit | None) -> None:
+        self._basis, self._used = posed.basis, used
+        self._problem = problem = without_columns(posed.problem, np.flatnonzero(~used).tolist())
+        self._fit = result = fit(problem, math.inf, 0.0, start=start)
+        loss, _ = problem.rows.sum(loss_and_gradient, problem.family, result.coef, result.intercept)
+        equations = len(result.coef) - problem.family.redundant
+        self.aic = 2 * loss + 2 * equations * used.sum()  # All have the same intercepts.
+
+    def start_for(self, fewer: np.ndarray) -> Fit:
+        """This fit, with the columns that are dropped held at their means."""
+        coef, stays = self._fit.coef, fewer[self._used]
+        shift = coef[:, ~stays] @ self._basis.mean[self._used & ~fewer]
+        return replace(self._fit, coef=coef[:, stays], intercept=self._fit.intercept + shift)
 
     def cost_of_dropping(self, term: int) -> float:
-        own = self._term_of == term
-        beta = self._beta[own]
-        return beta @ np.linalg.solve(self._covariance[np.ix_(own, own)], beta) - 2 * len(beta)
+        term_of, beta, covariance = self._wald
+        own = term_of == term
+        return beta[own] @ np.linalg.solve(covariance[np.ix_(own, own)], beta[own]) - 2 * own.sum()
+
+    @cached_property
+    def _wald(self) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Each coefficient's term and value, and their covariance. Only a winner needs them."""
+        units = Units(self._problem)
+        beta = units.from_model(self._fit.coef, self._fit.intercept)
+        information = units.derivatives(beta)[2]
+        beta = beta[1:] - beta[0] if self._problem.family.redundant else beta
+        term_of = np.full(beta.shape[1], -1)
+        term_of[: self._used.sum()] = self._basis.term_of[self._used]
+        return np.tile(term_of, len(beta)), beta.ravel(), np.linalg.inv(information)
 
 
 def _forced(posed: Posed) -> set[str]:
