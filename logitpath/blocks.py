@@ -76,6 +76,26 @@ class Blocks(Generic[Block]):
         return _shared_out(lambda block: function(block, *args), self._blocks)
 
 
+class Remade(Blocks[Any]):
+    """Blocks that take no memory until they are `kept`: as on Dask, each pass makes them anew."""
+
+    def __init__(self, blocks: Iterable[Any], make: Callable[[Any], Any]) -> None:
+        super().__init__(blocks)
+        self._make = make
+
+    def map(self, function: Callable[..., Result], *args: Any) -> "Remade":
+        return Remade(self._blocks, lambda block: function(self._make(block), *args))
+
+    def cut(self, function: Callable[..., list[Any]], *args: Any) -> "Remade":
+        return self
+
+    def kept(self) -> Blocks[Any]:
+        return Blocks(super()._each(self._make, ()))
+
+    def _each(self, function: Callable[..., Result], args: tuple[Any, ...]) -> Iterator[Result]:
+        return super()._each(self.map(function, *args)._make, ())
+
+
 def _shared_out(work: Callable[[Block], Result], blocks: list[Block]) -> Iterator[Result]:
     """Results in order. The caller works too: waking a thread takes as long as a short pass."""
     waiting = deque(enumerate(blocks))

@@ -6,11 +6,12 @@ from their posterior. So filled values are real ones, and vary as much as is unk
 """
 
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from logitpath.blocks import Blocks, joined
+from logitpath.blocks import Blocks, Remade, joined
 from logitpath.errors import UserError
 from logitpath.rows.block import Rows
 from logitpath.rows.schema import Schema
@@ -52,7 +53,8 @@ def imputed(blocks: Blocks[Rows], schema: Schema, times: int, seed: int) -> list
     predictors = np.hstack([*parts, _indicators(rows.label), _scaled(np.log(rows.weight))])
     predictors = np.column_stack([predictors, np.ones(len(rows))])
     chains = Blocks(np.random.default_rng(seed).spawn(times)).collect(_chain, predictors, gappy)
-    return [Blocks([_filled(rows, gappy, donors)]) for donors in chains]
+    first, *others = (Remade([donors], partial(_filled, rows, gappy)) for donors in chains)
+    return [first.kept(), *others]  # or each would hold a copy of the table, and of its design
 
 
 def _as_cases(rows: Rows, schema: Schema) -> Rows:

@@ -64,7 +64,7 @@ def learn(
     fit, aliased = fit_posed(posed, settings, start)
     fits, intercepts = [fit], [fit.intercept + posed.shift_for(fit)]
     for rows in imputed_again:
-        again = Posed.of(basis, schema, rows, params)
+        again = Posed.of(basis, schema, rows.kept(), params)
         fits.append(fit_posed(again, settings, fit)[0])
         intercepts.append(fits[-1].intercept + again.shift_for(fits[-1]))
     coef = np.mean([each.coef for each in fits], axis=0)

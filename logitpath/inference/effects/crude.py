@@ -25,8 +25,9 @@ def crude_fit(study: Study, evidence: Evidence, term: Term, had_gaps: bool) -> F
     # A column with no gap is the same in every imputation; but one fit would get Firth's profile.
     versions = evidence.versions if had_gaps or evidence.by_firth else evidence.versions[:1]
     posed = [Posed.of(basis, study.schema, rows, params) for rows in versions]
+    kept = (replace(p, problem=replace(p.problem, rows=p.problem.rows.kept())) for p in posed)
     try:
-        fits, aliased = zip(*(fit_posed(each, plain) for each in posed), strict=True)
+        fits, aliased = zip(*(fit_posed(each, plain) for each in kept), strict=True)
     except (Separation, NotConverged):
         return None
     betas = np.array([np.c_[f.coef, f.intercept.reshape(len(f.coef), -1)] for f in fits])
