@@ -45,5 +45,5 @@ lock: setup
 
 # Rewrites every table of docs/performance.md.
 benchmarks: setup
-	for name in solver shapes experiment sweep prepare false_alarms intervals coverage resampling predict distributed beyond_memory scaling; do \
+	for name in solver "shapes --all" "shapes --large" experiment sweep prepare false_alarms intervals coverage resampling predict distributed beyond_memory scaling; do \
 		python -m benchmarks.$$name || exit 1; done
