@@ -40,7 +40,7 @@ def backward(posed: Posed, settings: Train) -> set[str]:
     def fitted(terms: Iterable[int], near: _Candidate | None = None) -> _Candidate:
         used = np.isin(basis.term_of, list(terms))
         used[aliased] = False
-        return _Candidate(posed, used, near and near.start_for(used))
+        return _Candidate(posed, used, near.start_for(used) if near else None)
 
     best = fitted(kept)
     while True:

@@ -87,7 +87,7 @@ def _png(picture: Picture) -> bytes:
     """Compressing takes longer than drawing, and runs on all the cores."""
     figure, png = picture.figure, io.BytesIO()
     figure.set_dpi(DPI)
-    renderer = RendererAgg(*map(int, figure.bbox.size), DPI)
+    renderer = RendererAgg(int(figure.bbox.width), int(figure.bbox.height), DPI)
     figure.draw(renderer)  # Matplotlib lets one thread draw at a time.
     # Each text keeps its last renderer, and so would keep this one's 35 MB of pixels.
     figure.set_dpi(72)
