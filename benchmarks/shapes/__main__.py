@@ -1,7 +1,7 @@
 """Learnt shapes beside EBM, LightGBM, optbinning and mgcv: test log loss and CPU seconds.
 
     python -m benchmarks.shapes            ours and the quick peers; only prints
-    python -m benchmarks.shapes --all      every peer, for the docs: about an hour, and needs R
+    python -m benchmarks.shapes --all      every peer, for the docs: 25 minutes, and needs R
     python -m benchmarks.shapes --large    time and memory on 100,000 and 1,000,000 rows of 50
 
 --resume keeps the tables that the last run finished. --data is the folder with the files that
