@@ -7,10 +7,12 @@ import numpy as np
 import polars as pl
 
 from logitpath.columns.column import MISSING, Column, spelt_as_in
-from logitpath.columns.inputs import find_columns
-from logitpath.columns.series import codes_of, parse_numbers
+from logitpath.columns.inputs import UNSEEN, code_reader, find_columns
+from logitpath.columns.series import each_once, parse_numbers
+from logitpath.columns.values import text_of
 from logitpath.errors import UserError
 from logitpath.model.model import Model
+from logitpath.preparing.guessing.stops import unstopped
 from logitpath.rows.schema import class_of
 
 GAP, STRANGE = -1, -2  # in place of a class
@@ -58,7 +60,15 @@ def outcomes(model: Model, frame: pl.DataFrame, weight: np.ndarray) -> Outcomes 
 def labels_of(model: Model, cells: pl.Series) -> np.ndarray:
     levels = list(dict.fromkeys([*model.target.levels, MISSING]))
     classes = [GAP if level == MISSING else class_of(level, model.classes) for level in levels]
-    codes = codes_of(cells, replace(model.target, levels=levels))
+    as_trained = code_reader(replace(model.target, levels=levels))
+    as_bare = code_reader(replace(model.target, levels=[*map(unstopped, levels)]))
+
+    def code_of(cell: object) -> int:
+        """Either file may end its labels with a full stop."""
+        code = as_trained(cell)
+        return as_bare(unstopped(text_of(cell))) if code == UNSEEN else code
+
+    codes = each_once(code_of, cells).astype(np.int32)
     return np.array([*classes, STRANGE], np.int8)[codes]  # UNSEEN is the last place.
 
 

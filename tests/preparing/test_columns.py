@@ -103,6 +103,12 @@ def test_a_level_typed_another_way_is_the_same_level(run, table, typed):
     assert run(table).content() == clean
 
 
+def test_a_last_full_stop_makes_no_new_level(run, table):
+    cells = ["admin.", "rent", "rent.", "?", "?.", "unk", "unk.", "U.S."] * 25
+    read = ["admin.", "rent", "rent", MISSING, MISSING, "unk", MISSING, "U.S."] * 25
+    assert run(table | {"x": cells}, missing=("unk.",)).values("x") == read
+
+
 def test_numbers_that_are_codes(run, table):
     result = run(table | {"x": ["10", "2", "2.0", ""] * 50}, categorical=("x",))
     assert result.column("x").levels == ["2", "10", MISSING]

@@ -7,6 +7,11 @@ from logitpath.errors import UserError
     ("negative", "positive", "classes"),
     [
         (["no", "no", "No", "NO "], ["Yes", "Yes", "yes ", "YES"], ["no", "Yes"]),
+        (["good", "good", "good", "Good."], ["bad.", "bad.", "bad ,", "bad"], ["good", "bad"]),
+        (["未违约", "未违约。"], ["违约；", "违约，"], ["未违约", "违约"]),
+        (["<=50K."] * 2, [">50K."] * 2, ["<=50K.", ">50K."]),
+        (["0", "0。"], ["1", "1,"], ["0", "1"]),
+        (["False", "False."], ["True", "true."], ["false", "true"]),
         (["False", "FALSE"], ["True", "true"], ["false", "true"]),
         (["0", "0.0"], ["1", "1.0"], ["0", "1"]),
         (["-1", "-1"], ["+1", "1"], ["-1", "1"]),
@@ -35,6 +40,15 @@ def test_more_than_two_classes(run, table):
     assert against_the_rest.schema.classes == ["not Bern", "Bern"]
     assert '"New York", "Paris, FR", "Zürich" all count as' in against_the_rest.said("warning")
     assert against_the_rest.stored("label").tolist() == [c == "Bern" for c in table["city"]]
+
+
+def test_a_label_with_a_full_stop_is_not_among_the_rest(run, table):
+    clean = run(table, positive="yes")
+    for row in range(0, 200, 9):
+        table["y"][row] += "."
+    result = run(table, positive="yes")
+    assert result.stored("label").tolist() == clean.stored("label").tolist()
+    assert 'Levels of "y" that differ only in a last full stop' in result.said("note")
 
 
 def test_rows_without_a_label_are_left_out_and_counted(run, table):

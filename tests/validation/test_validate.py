@@ -62,6 +62,14 @@ def written(name):
     return pl.read_csv(f"reports/validation_files/{name}.csv")
 
 
+def test_labels_may_end_in_a_full_stop_in_either_file(validate, models, new):
+    stop = pl.col("y") + "."
+    logitpath.fit(table(600, 0).with_columns(stop), "y", PLAIN).save_model("stopped.json")
+    expected = roc_auc_score(new["y"] == "yes", logitpath.load(models[0]).decision_function(new))
+    for rows, model in (new.with_columns(stop), models[0]), (new, "stopped.json"):
+        assert validate(rows, model)[0]["roc_auc"] == pytest.approx(expected)
+
+
 def test_pima_is_judged_as_in_r(validate, shared_data):
     train = pl.read_csv(shared_data / "pima_train.csv")
     logitpath.fit(train, "type", PLAIN).save_model("all.json")

@@ -16,6 +16,7 @@ from logitpath.preparing.guessing.cells import Cells
 from logitpath.preparing.guessing.dates import date_format, reads_most
 from logitpath.preparing.guessing.levels import spelt_twice
 from logitpath.preparing.guessing.problems import Problems, cure
+from logitpath.preparing.guessing.stops import with_stray_stops
 from logitpath.preparing.guessing.survey import Survey, survey
 from logitpath.preparing.guessing.told import Told
 from logitpath.preparing.labels import check_countable, check_target
@@ -121,6 +122,9 @@ class _Guess:
             codes = table.codes.get(index, {})
             if any(codes[a] == codes[b] for a, b, *_ in spelt_twice(codes)):
                 noted["cases_merged"].append(table.names[index])
+        for index in sorted(table.codes.keys() & {roles.target, *roles.candidates}):
+            if with_stray_stops(table.codes[index], self.told.gaps(table.names[index])):
+                noted["stops_merged"].append(table.names[index])
         for code in filter(None, noted):
             record.note(code, columns=noted[code])
         free = roles.candidates - roles.measured.keys()

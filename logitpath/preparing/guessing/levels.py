@@ -12,6 +12,7 @@ from logitpath.errors import UserError, listed, nearest
 from logitpath.preparing.guessing.cells import EXACT
 from logitpath.preparing.guessing.kinds import ZERO_LED
 from logitpath.preparing.guessing.order import natural_order
+from logitpath.preparing.guessing.stops import with_stray_stops
 
 _CODE = re.compile("[A-Z]{2,5}")
 _ANSWERS = {"YES", "NO", "TRUE", "FALSE", "GOOD", "BAD", "PASS", "FAIL", "POS", "NEG", "HIGH"}
@@ -21,6 +22,10 @@ def category(
     name: str, words: Counter[str], decimal: str, missing: list[str], exported: bool, label: bool
 ) -> Column:
     """`exported`: the file writes gaps as NA or the like."""
+    stopped = with_stray_stops(words, missing)
+    words = Counter(words)
+    for word, text in stopped.items():
+        words[text] += words.pop(word)
     marked = {word.lower() for word in words if len(word) > 1 and word[0] in ".#"}
     # Beside .py, Stata's gap .c is the ending of a file.
     endings = any(word[0] == "." for word in marked.difference(PACKAGE_GAPS))
@@ -46,6 +51,7 @@ def category(
     if unsure := [word for word in level if not word.isascii()]:
         read = level_reader(column)
         column.aliases = {tidy(word): level[word] for word in unsure if read(word) != level[word]}
+    column.aliases |= {tidy(word): level.get(text, MISSING) for word, text in stopped.items()}
     column.levels += [MISSING] * (len(level) < len(words) or MISSING in level.values())
     return column
 
