@@ -127,7 +127,6 @@ def _columns(
     for name in (name for name in dates if name in before):
         choices.keep(f"prepare.columns.{spelt(name)}.type", "date", "a date is left out")
         settings = replace(settings, columns=settings.columns | {name: {"type": "date"}})
-        choices.differences.append(f'`predict` needs --extrapolate for a later "{name}".')
     if added := [name for name in now if name not in before]:
         choices.keep("prepare.drop", (*settings.drop, *added), f"{listed(added)} would be used")
         settings = replace(settings, drop=(*settings.drop, *added))
