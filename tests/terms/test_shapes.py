@@ -36,6 +36,16 @@ def effect(model, rows, name, values):
     return model.explain(rows.iloc[[0] * len(values)].assign(**{name: values}))[name].to_numpy()
 
 
+@pytest.mark.parametrize(("seed", "usual"), [(2, [0.995, 0.005]), (8, [0.9, 0, 0.1])])
+def test_a_class_that_crowds_into_a_few_rows_is_fitted_as_well_as_by_the_truth(seed, usual):
+    random, n = np.random.default_rng(seed), 10_000
+    rows = pd.DataFrame({"calls": random.poisson(1.5, n), "idle": random.normal(size=n).round(2)})
+    truth = np.where(rows[["calls"]] >= 4, [0.5, 0.5, 0][: len(usual)], usual)
+    y = (random.random((n, 1)) > truth.cumsum(axis=1)).sum(axis=1)
+    found = logitpath.fit(rows.assign(y=y), "y", SMOOTH).model.predict_proba(rows)
+    assert (xlogy(truth, truth) - xlogy(truth, found)).sum() < 15
+
+
 def test_bins_at_given_cuts_equal_statsmodels(rows):
     result = logitpath.fit(rows[["bent", "y"]], "y", PLAIN | {"scale.terms.bent.cuts": [-1, 0.5]})
     bands = rows.assign(band=np.searchsorted([-1, 0.5], rows.bent, side="right"))

@@ -24,6 +24,7 @@ from logitpath.terms.kinds.levels import Levels
 from logitpath.terms.term import Term
 
 SETTLED = 0.05  # a change in the summed loss
+HALVINGS = 16  # of a step that overshot
 
 
 class Member:
@@ -37,6 +38,8 @@ class Member:
 
 class Batch(ABC):
     """Terms that are solved for together."""
+
+    overshot = False  # in its last step
 
     def __init__(self, members: Sequence[Member]) -> None:
         self.members = members
@@ -80,8 +83,13 @@ class Additive:
         for _ in range(steps):
             best, freedom = batch.solved(block, self, beta, gradient)
             # More shrinkage may raise the loss a little; an overshoot raises it a lot.
-            while (found := loss_at(best))[0] > loss + freedom + 1:
-                best = (best + beta) / 2
+            found = loss_at(best)
+            batch.overshot = found[0] > loss + freedom + 1
+            if batch.overshot:
+                # Its direction is still of use, so go back along it to about the least loss.
+                tries = [beta + (best - beta) / 2**times for times in range(1, HALVINGS)]
+                best = min(tries, key=lambda each: loss_at(each)[0])
+                found = loss_at(best)
             beta, change, (loss, gradient) = best, abs(found[0] - loss), found
             if change < SETTLED:
                 break

@@ -99,7 +99,8 @@ class Joint(Batch):
     def _hessian(self, block: Design, fit: Additive) -> np.ndarray:
         """By far the dearest step, so the last one serves until the rows' curvatures have moved."""
         shares = fit.family.shares(block, fit.scores)
-        if self._shares is None or np.abs(shares - self._shares).sum() > STALE * shares.sum():
+        last = None if self.overshot else self._shares  # A few rows' may have moved a long way.
+        if last is None or np.abs(shares - last).sum() > STALE * shares.sum():
             self._shares, self._last = shares, fit.family.hessian(block, shares)
         return self._last
 
