@@ -110,9 +110,10 @@ def _contrasts(study: Study, part: Part, name: str) -> Contrasts:
         column = study.columns[name]
         return Contrasts(column, term, Distribution.of(study.rows, column, study.schema), False)
     if len(term.columns) == 1 or not term.learnt:
-        return study.contrasts(name)
+        return replace(study.contrasts(name), side=None)  # Its pair has a scale of its own.
     factor = term.of.factors[term.columns.index(name)]
-    return replace(study.contrasts(name), term=replace(factor, mean=[0.0] * len(factor.names())))
+    alone = replace(factor, mean=[0.0] * len(factor.names()))
+    return replace(study.contrasts(name), term=alone, side=None)
 
 
 def _marks(own: Contrasts) -> list[Mark]:

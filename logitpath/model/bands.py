@@ -16,7 +16,7 @@ from logitpath.model.model import Model, Part
 from logitpath.terms.basis import Basis
 from logitpath.terms.expression import Expression, own_codes
 
-ANY_OTHER = "(any other)"
+ANY_OTHER, ANY_VALUE = "(any other)", "(any value)"
 
 
 class Band(NamedTuple):
@@ -60,7 +60,7 @@ class Axis:
     def _between(self, low: float, high: float) -> Band:
         name, start, end = self.column.name, shown(self.column, low), shown(self.column, high)
         if not self.cuts:
-            return Band("", name, 0.0)
+            return Band("" if self.degree else ANY_VALUE, name, 0.0)
         if low == -math.inf:
             return Band(f"<{end}", f"{name}<{end}", math.nextafter(high, low))
         if high == math.inf:

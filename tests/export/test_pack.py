@@ -96,6 +96,16 @@ def test_bands_and_columns(project):
         assert columns.PSI[column] == pytest.approx(psi(*sizes))
 
 
+def test_agreement_is_the_correlation_of_points_with_safety(project):
+    bands = sheet(project, "Bands")
+    found = sheet(project, "Columns").set_index("Column")["Agreement with WoE"]
+    for column in ("debt", "home"):
+        own = bands[bands.Column == column]
+        rows = own.loc[own.index.repeat(own["Training: Rows"])]
+        assert found[column] == pytest.approx(-rows.Points.corr(rows["Training: WoE"]))
+    assert pd.isna(found["age"])
+
+
 def test_a_penalised_fit_has_vifs(project):
     model = logitpath.load(project.folder / "reports/model.json")
     moves = model.explain(project.samples["Training"])[model.columns]

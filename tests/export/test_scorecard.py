@@ -16,6 +16,7 @@ from logitpath.model.model import Part
 from logitpath.model.points import PointScale
 from logitpath.reading.pieces import Batch
 from logitpath.terms import expression
+from logitpath.terms.kinds.linear import Linear
 from logitpath.terms.term import Entry, Term
 from tests.model.examples import (
     category,
@@ -46,6 +47,14 @@ def test_the_base_odds_give_the_base_score_and_twice_the_risk_costs_the_pdo():
     }
     good = replace(model, classes=["bad", "Good"])
     assert scorecard(good, PointScale())["points"][1:] == [0, 20, 10]
+
+
+def test_a_number_that_matters_only_by_being_blank_has_whole_points():
+    blank = Linear(["late"], [0.5], [0.5], slope=False, indicator=True)
+    part = Part(blank, np.log([[2.0]]), np.log([2.0]) / 2)
+    model = model_of((Column("late", "number"), part, None))
+    card = scorecard(model, PointScale())
+    assert (card["level"][1:], card["points"][1:]) == (["(any value)", "(missing)"], [0, -20])
 
 
 class Banded(Term):

@@ -80,6 +80,12 @@ def test_a_long_name_is_wrapped_whole_or_else_keeps_what_tells_it_apart():
     assert all(level in label for level, label in zip(levels, shown, strict=True))
 
 
+@pytest.mark.parametrize("room", range(110, 190, 8))
+def test_a_band_is_not_wrapped_inside_a_number(room):
+    first, second = labels.wrapped(["10000≤loan_amount<12500", "-250≤net_of_balance<-100"], room)
+    assert "12500" in first and "-100" in second
+
+
 def test_chinese_gets_a_full_width():
     assert labels.width("色泽青绿", 10) == 40
 

@@ -23,7 +23,7 @@ FORMATS = {
     **dict.fromkeys(("share", "approval_rate", "bad_declined"), "0.0%"),
     **dict.fromkeys(("bad_rate", "expected", "approved_bad_rate", "declined_bad_rate"), "0.00%"),
     **dict.fromkeys(("woe", "iv", "psi", "auc", "gini", "ks"), "0.0000"),
-    **dict.fromkeys(("vif", "mean_score"), "0.00"),
+    **dict.fromkeys(("vif", "agreement", "mean_score"), "0.00"),
 }
 
 

@@ -39,6 +39,7 @@ def column_table(names: list[str], bandings: list[Banding], samples: Samples) ->
     for sample, counts in samples.items():
         values = (weights_of_evidence(*own[::-1, own.any(axis=0)])[1] for own in counts.by_band)
         table |= _of(sample, {"iv": [each.sum() for each in values]})
+    table["agreement"] = list(map(_agreement, bandings, samples["training"].by_band))
     table["vif"] = _inflations(samples["training"].products)
     if "test" in samples:
         both = zip(samples["training"].by_band, samples["test"].by_band, strict=True)
@@ -71,7 +72,7 @@ def score_table(samples: Samples) -> Table:
     training = samples["training"]
     cuts = decile_cuts(training.scores, training.by_score[:2].sum(axis=0))
     bands = Axis(Column("", "number"), cuts, [], 0).bands[: len(cuts) + 1]
-    table: Table = {"score": [band.words or "–" for band in bands]}
+    table: Table = {"score": [band.words for band in bands]}
     amounts = {sample: counts.between(cuts) for sample, counts in samples.items()}
     for sample, (good, bad, expected) in amounts.items():
         table |= _of(sample, _rates(good, bad) | {"expected": ratio(expected, good + bad)})
@@ -108,6 +109,17 @@ def _of(sample: str, columns: dict[str, Any]) -> dict[str, Any]:
 
 def _stability(before: np.ndarray, after: np.ndarray) -> np.ndarray:
     return stability_parts(before[:2].sum(axis=0) / before[:2].sum(), after[:2].sum(axis=0))
+
+
+def _agreement(banding: Banding, counts: np.ndarray) -> float:
+    """The correlation, over the rows, of their band's points with how safe it is alone."""
+    used = counts.any(axis=0)
+    (good, bad), points = counts[:, used], banding.points[used]
+    woe = weights_of_evidence(bad, good)[0]
+    if not np.ptp(points) * np.ptp(woe) > 0:
+        return math.nan
+    covariance = np.cov(points, -woe, aweights=good + bad)
+    return covariance[0, 1] / math.sqrt(covariance.diagonal().prod())
 
 
 def _inflations(products: np.ndarray) -> np.ndarray:

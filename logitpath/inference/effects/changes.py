@@ -57,6 +57,8 @@ class Fitted:
             return change
         again = np.vstack([fold.log_odds(after) for fold in self.folds])
         again = again.reshape(-1, *change.log_odds.shape)
+        if len(again) < 2:
+            return change
         if centre is not None and centre.any():
             again -= np.average(again, axis=-1, weights=centre, keepdims=True)
         # Folds by time are growing windows, whose plain spread is about one standard error.

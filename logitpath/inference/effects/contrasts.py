@@ -37,6 +37,7 @@ class Contrasts:
     term: Term
     distribution: Distribution
     penalized: bool
+    side: Term | None = None  # of a learnt pair, which parts values that its own bands do not
 
     @cached_property
     def shape(self) -> str:
@@ -44,9 +45,9 @@ class Contrasts:
         values, score = self.distribution.known.values, self._signature[~self.distribution.is_gap]
         if self.column.kind == "category" or len(values) <= 2 or not np.ptp(score):
             return "levels"
-        if self.cuts:
+        if self.cuts and not self.side:
             return "bands"
-        if self.term.bending or not self.term.mean:
+        if self.side or self.term.bending or not self.term.mean:
             return "curve"
         if _is_straight(values, score):
             return "line"
@@ -133,8 +134,9 @@ class Contrasts:
         """Under arbitrary coefficients, values score alike only if the term cannot part them."""
         if not self.term.mean:  # It has no effect of its own, but may have in a pair.
             return np.arange(len(self.distribution.values), dtype=float)
-        basis = Basis([self.column], [self.term])
-        coef = np.sqrt(np.arange(len(self.term.mean))[None] + math.pi)
+        sides = [replace(self.side, mean=[0.0] * len(self.side.names()))] if self.side else []
+        basis = Basis([self.column], [self.term, *sides])
+        coef = np.sqrt(np.arange(len(basis.mean))[None] + math.pi)
         rows = inputs_of([self.column], {self.column.name: self.distribution.values})
         return basis.added(rows, basis.effects(coef))[:, 0]
 

@@ -69,8 +69,6 @@ def grid(own: Contrasts) -> tuple[list[float], list[float]]:
     weights = np.bincount(place[inside].astype(int), known.weights[inside].sum(axis=1), len(even))
     bends = [*own.cuts, *(cut - unit * 1e-6 for cut in own.cuts), own.base.value]
     bends += own.term.grid(own.column.name).knots
-    if own.shape in ("curve", "log"):
-        bends += np.linspace(low, high, POINTS).tolist() * (len(even) < POINTS / 2)
     shares = {x: np.nan for x in bends if low <= x <= even[-1]}
     shares |= dict(zip(even.tolist(), weights / own.distribution.weights.sum(), strict=True))
     return sorted(shares), [shares[x] for x in sorted(shares)]

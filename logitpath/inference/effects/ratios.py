@@ -26,7 +26,10 @@ def given_points(study: Study, name: str, most: int = MOST_GIVEN) -> list[Point]
     """The base, and the commonest other levels or the outer percentiles."""
     own = study.contrasts(name)
     if own.shape not in ("levels", "bands"):
-        return list({p.name: p for p in (own.points[0], own.base, own.points[-1])}.values())
+        low, high = own.points[0], own.points[-1]
+        if own.side:  # A learnt pair may act only in the tails.
+            low, high = (Point(own.text(end), end) for end in own.rounded(own.ends).tolist())
+        return list({p.name: p for p in (low, own.base, high)}.values())
     rarest = sorted(
         own.points, key=lambda p: (p is not own.base, -own.distribution.cases[p.members].sum())
     )

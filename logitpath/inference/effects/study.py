@@ -15,6 +15,8 @@ from logitpath.params.settings import Params
 from logitpath.rows.block import Rows, scrambled
 from logitpath.rows.schema import Schema
 from logitpath.terms.kinds.linear import Linear
+from logitpath.terms.kinds.pair import Pair
+from logitpath.terms.kinds.shape import Shape
 from logitpath.terms.term import Term
 from logitpath.training.trained import Trained
 
@@ -81,7 +83,8 @@ class Study:
                 found = Distribution.of(self.rows, column, schema)
             found = found if settings.gap_rule == "indicator" else found.known
             term = self._alone.get(name) or Linear([name], [], [], slope=False, indicator=False)
-            self._contrasts[name] = Contrasts(column, term, found, settings.penalized)
+            side = self._sides.get(name)
+            self._contrasts[name] = Contrasts(column, term, found, settings.penalized, side)
         return self._contrasts[name]
 
     def base(self, name: str) -> float:
@@ -119,6 +122,11 @@ class Study:
     def _alone(self) -> dict[str, Term]:
         terms = [*self.for_paper, *self.trained.model.terms]
         return {term.label: term for term in terms if len(term.columns) == 1}
+
+    @cached_property
+    def _sides(self) -> dict[str, Term]:
+        shapes = (term.of for term in self.trained.model.terms if isinstance(term, Shape))
+        return {side.label: side for of in shapes if isinstance(of, Pair) for side in of.factors}
 
 
 def _thinned(rows: Rows, stride: int) -> Rows:

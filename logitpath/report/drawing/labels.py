@@ -12,7 +12,8 @@ MOST_LINES = 3
 
 # XML cannot hold most of these, and a line break would spill into the next label.
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\ufffe\uffff]")
-_UP_TO_A_BREAK = re.compile(r".*[ =_:/,，、-]")
+# Not after a minus sign, which belongs to its number.
+_UP_TO_A_BREAK = re.compile(r".*(?:[ =<≤≥_:/,，、]|\w-)")
 
 
 def width(text: str, size: float = FONT_SIZE) -> float:

@@ -98,12 +98,13 @@ def _shape(results: Results, place: int, term: str, rows: list[Row]) -> Picture:
     first, is_ratio = rows[0], results.one_equation or results.has_tests
     lines: dict[str, list[Row]] = {}
     for row in rows:
-        given = row["by"] and f"{results.label(row['by'])} = {level_name(row['by_level'])}"
+        given = row["by"] and _given(results.label(row["by"]), row["by_level"])
         lines.setdefault(", ".join(filter(None, [row.get("class"), given])), []).append(row)
     column, is_date = results.label(first["column"]), bool(first["is_date"])
     chart = _effect_chart(results.label(term), column, lines, is_date, is_ratio)
     caption = [say("shapes.levels" if first["level"] else "shapes.number")]
-    caption += [say("shapes.wald" if results.has_tests else "shapes.folds"), against(results)]
+    intervals = say("shapes.wald" if results.has_tests else "shapes.folds")
+    caption += [intervals * any(defined(row["low"]) for row in rows), against(results)]
     caption = caption if place <= 2 or first["level"] else [say("shapes.likewise")]
     own = (row for row in results.rows("odds_ratios") if row["term"] == term == row["column"])
     if given := next(own, {}).get("given"):
@@ -116,6 +117,11 @@ def _shape(results: Results, place: int, term: str, rows: list[Row]) -> Picture:
         )
         caption.append(say("shapes.gaps", gaps=listing(told)))
     return chart.picture(f"effect_{place}", *caption)
+
+
+def _given(column: str, level: str) -> str:
+    is_band = f"{column}<" in level or f"{column}≥" in level  # which names its column itself
+    return level if is_band else f"{column} = {level_name(level)}"
 
 
 def _of_levels(title: str, lines: Lines, is_ratio: bool) -> Chart:

@@ -41,7 +41,7 @@ def coefficients(results: Results) -> Printed | None:
     has_ratios = results.one_equation or results.has_tests
     lines = [Line(_coefficient(results, row, has_ratios)) for row in rows]
     has_steps = any(line.cells[names.index("terms.step")] for line in lines)
-    notes += [say("terms.units"), say("terms.days") * bool(terms.dates)]
+    notes += [say("terms.units"), say("terms.days") * any(r["column"] in terms.dates for r in rows)]
     notes += [say("terms.steps") * has_steps, say("terms.pieces") * bool(facts["shapes"])]
     notes += [against(results), say("terms.cuts") * results.ordered]
     if terms.references:
