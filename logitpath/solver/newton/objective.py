@@ -156,12 +156,14 @@ class Objective:
         return Penalty.of(strength * l1_ratio, strength * (1 - l1_ratio) * scale, *bounds)
 
     def settled(self, beta: np.ndarray, penalty: Penalty) -> np.ndarray:
-        """Where neither a penalty nor a bound decides what all classes share, it is zero."""
+        """Where no penalty decides what all classes share, it is as near zero as bounds allow."""
         if not self.family.redundant:
             return beta
-        undecided = (penalty.l2 == 0) & np.isinf(penalty.floor) & np.isinf(penalty.ceiling)
-        rows = self.by_row(beta)
-        return (rows - rows.mean(axis=0) * self.by_row(undecided)).ravel()
+        rows, lower, upper = map(self.by_row, (beta, penalty.lower, penalty.upper))
+        shared = rows.mean(axis=0).clip((rows - upper).max(axis=0), (rows - lower).min(axis=0))
+        shared *= self.by_row(penalty.l1 + penalty.l2 == 0).all(axis=0)
+        at_bound = rows - lower == shared, rows - upper == shared
+        return np.select(at_bound, (lower, upper), rows - shared).ravel()
 
     def base_rate(self) -> np.ndarray:
         """The fully shrunk model. With an offset, or bounds that exclude zero, only near it."""
