@@ -22,6 +22,7 @@ import numpy as np
 from benchmarks import projects, tables
 from benchmarks.harness import QUICK, Timing, markdown, publish, timed
 from benchmarks.scaling.cases import BANDED, CALLS, COMMANDS, FITS, MIXED, SIZES, Shape
+from logitpath.blocks import cores
 from logitpath.layout import PARAMS, STAGES
 from logitpath.project import overrides
 from logitpath.record import Record
@@ -131,7 +132,7 @@ def measure(route: str, options: argparse.Namespace) -> str:
                 cells[title][size] = f"{seconds:.{1 + (seconds < 1)}f} s, {timing.peak_mb:,.0f} MB"
                 print(route, size, title, cells[title][size], file=sys.stderr)
     rows = [[title, *(row.get(s, "") for s in options.sizes)] for title, row in cells.items()]
-    return f"{markdown(['', *options.sizes], rows)}\n\nSeed {options.seed}."
+    return f"{markdown(['', *options.sizes], rows)}\n\nSeed {options.seed}. Cores: {cores()}."
 
 
 def main() -> None:
